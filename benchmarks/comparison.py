@@ -12,7 +12,8 @@ from flint import fmpq
 
 from benchmarks.bench import Bench, Failed, Run, Skipped, random_model
 from benchmarks.peers import Answer, Peers, Points
-from exactcmdp.rationals import bit_size, to_fmpq
+from exactcmdp.display import bit_size
+from exactcmdp.rationals import to_fmpq
 
 HEADERS = ("Row", "Work", "exactcmdp", "Peers", "Answer", "Ratio", "Target", "Met")
 _NOT_AT_START_UP = {"sympy", "matplotlib", "dask", "distributed", "gymnasium"}

@@ -10,11 +10,14 @@ from exactcmdp.formats import read_json
 from exactcmdp.formats.json_model import model_document
 from exactcmdp.lp.results import Solution
 from exactcmdp.model import Model
+from exactcmdp.moved import keep_former_names
 from exactcmdp.progress import track
+
+keep_former_names(__name__)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Verification:
     """`reason` says what was proved, or names the condition that failed. True only if valid."""
 
     valid: bool
@@ -26,7 +29,7 @@ class Verdict:
 
 def verify(
     model: Model, result: Solution | Mapping[str, object] | str | os.PathLike[str]
-) -> Verdict:
+) -> Verification:
     """Check by duality a result of `solve`: the object, its JSON data, or the path of that JSON.
 
     >>> from exactcmdp import Row, build_model, solve
@@ -44,9 +47,11 @@ def verify(
     document = result.to_json() if isinstance(result, Solution) else result
     reread = checker.Model(model_document(model))
     try:
-        return Verdict(True, checker.check(reread, document, lambda steps: track(steps, "verify")))
+        return Verification(
+            True, checker.check(reread, document, lambda steps: track(steps, "verify"))
+        )
     except checker.Rejected as rejection:
-        return Verdict(False, str(rejection))
+        return Verification(False, str(rejection))
 
 
 def _read(path: str) -> Mapping[str, object]:

@@ -43,7 +43,7 @@ class Row(NamedTuple):
     moves: Mixture
 
 
-class Step:
+class StepRows:
     """One step's rows, with their payoffs as integers over `unit`."""
 
     def __init__(self, rows: dict[tuple[str, str], Row]) -> None:
@@ -79,7 +79,7 @@ class Model:
         for state in self.initial[0].keys() - self.steps[0].states.keys():
             raise Rejected(f"initial: {shown(state)} has no rows at step 1")
 
-    def read_steps(self, rows: list[Any], horizon: object) -> list[Step]:
+    def read_steps(self, rows: list[Any], horizon: object) -> list[StepRows]:
         H = count(horizon, "horizon", MAX_HORIZON)
         by_step: dict[int, dict[tuple[str, str], Row]] = {0: {}}  # 0 stands for every step
         for place, row in enumerate(rows, 1):
@@ -93,8 +93,8 @@ class Model:
         require(len(shared) * (H - 1) + len(rows) <= MAX_STEP_ROWS, "the model has too many rows")
         for h, own in by_step.items():
             require(shared.keys().isdisjoint(own), f"step {h} duplicates a row that has no step")
-        usual = Step(shared)
-        steps = [Step(shared | by_step[h]) if h in by_step else usual for h in range(1, H + 1)]
+        usual = StepRows(shared)
+        steps = [StepRows(shared | by_step[h]) if h in by_step else usual for h in range(1, H + 1)]
         for h, step in enumerate(steps, 1):
             require(step.states, f"step {h} has no rows")
             for state in steps[h - 2].successors - step.states.keys() if h > 1 else ():

@@ -6,11 +6,12 @@ from typing import Any
 
 from flint import fmpq
 
+from exactcmdp.display import describe, printable, table
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.model import Model
 from exactcmdp.model.build import suggestion, to_name
 from exactcmdp.model.probabilities import ProbabilityReader
-from exactcmdp.rationals import Rational, describe, to_count, to_fmpq, to_rational
+from exactcmdp.rationals import Rational, to_count, to_fmpq, to_rational
 
 _ONE = Rational(1)
 _TABLE_LINES = 20
@@ -134,14 +135,12 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
                     yield printable(state), span, printable(action), remark
 
     def _tabulate(self, style: str, limit: int | None) -> tuple[str, str]:
-        from tabulate import tabulate
-
         lines = list(self._lines())
         kept = sorted(sorted(range(len(lines)), key=lambda i: not lines[i][3])[:limit])
         headers = "state", "steps", "action", ""
-        text = tabulate([lines[i] for i in kept], headers, style, disable_numparse=True)
+        text = table([lines[i] for i in kept], headers, style)
         rest = len(lines) - len(kept)
-        return str(text), f"… and {rest:,} more lines" if rest else ""
+        return text, f"… and {rest:,} more lines" if rest else ""
 
     def table(self, limit: int | None = _TABLE_LINES) -> str:
         """A table of at most `limit` lines. Those that randomise are the last to be left out."""
@@ -152,11 +151,6 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
 
     def _repr_html_(self) -> str:
         return "".join(self._tabulate("html", _TABLE_LINES))  # tabulate escapes the cells
-
-
-def printable(name: str) -> str:
-    """A user's name for a terminal: control characters are shown, not obeyed."""
-    return name if name.isprintable() and name else repr(name)
 
 
 def _simplest(actions: dict[str, Rational]) -> str | dict[str, Rational]:

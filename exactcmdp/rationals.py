@@ -16,14 +16,17 @@ from typing import Any, TypeAlias
 
 from flint import fmpq, fmpz
 
+from exactcmdp.display import describe, exact_text
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.limits import MAX_DIGITS
+from exactcmdp.moved import keep_former_names
+
+keep_former_names(__name__)
 
 Number: TypeAlias = int | float | str | Fraction | Decimal | fmpz | fmpq | numbers.Number
 
 SNAP_DENOMINATOR = 10**6
 _SNAP_ULPS = 4
-_SHORT_BITS = 128  # fractions up to this height are shown whole
 
 _DECIMAL = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?)0*([0-9]+))?")
 _RATIO = re.compile(r"([+-]?)([0-9]+) */ *([+-]?)([0-9]+)")
@@ -242,66 +245,9 @@ def _simplest_between(low: Fraction, high: Fraction) -> tuple[int, int] | None:
     return None
 
 
-def _lowest_terms(value: object) -> tuple[fmpz, fmpz]:
-    if isinstance(value, Fraction):
-        return to_ratio(value)
-    exact = to_fmpq(value)
-    return exact.p, exact.q
-
-
-def exact_text(value: object) -> str:
-    """Every digit, in lowest terms: "3/5" or "16". Python's own limit on digits does not apply."""
-    p, q = _lowest_terms(value)
-    return str(p) if q == 1 else f"{p}/{q}"
-
-
-def bit_size(value: object) -> int:
-    """The bits of the larger of numerator and denominator."""
-    return max(part.bit_length() for part in _lowest_terms(value))
-
-
-def _rounded_decimal(value: fmpq, digits: int) -> Decimal:
-    if not value:
-        return Decimal(0)
-    size = abs(value)
-    # The estimate is at most the true decimal exponent, so the loop only ever drops digits.
-    exponent = math.floor((size.p.bit_length() - size.q.bit_length() - 1) * math.log10(2)) - digits
-    while True:
-        power = fmpz(10) ** abs(exponent)
-        p, q = (size.p, size.q * power) if exponent >= 0 else (size.p * power, size.q)
-        leading = (2 * p + q) // (2 * q)
-        if leading < 10**digits:
-            return Decimal(f"{'-' if value < 0 else ''}{leading}e{exponent}")
-        exponent += 1
-
-
 def _decimal_to_format(value: fmpq, precision: int) -> Decimal:
     """Digits past `precision`, and a last 1 if any were cut, so that it rounds only once."""
     leading_zeros = max(0, value.q.bit_length() - value.p.bit_length()) // 3
     places = precision + leading_zeros + 5
     digits, rest = divmod(abs(value.p) * fmpz(10) ** places, value.q)
     return Decimal(f"{'-' if value < 0 else ''}{digits}{int(rest != 0)}e-{places + 1}")
-
-
-def decimal_text(value: object, digits: int = 6) -> str:
-    """A decimal of at most `digits` significant digits, marked with ≈ unless it is exact.
-
-    >>> decimal_text("33/40"), decimal_text("2/3"), decimal_text("1e-400")
-    ('0.825', '≈0.666667', '1e-400')
-    """
-    exact = to_fmpq(value)
-    rounded = _rounded_decimal(exact, digits)
-    mantissa, mark, exponent = format(rounded, "g").partition("e")
-    if "." in mantissa:
-        mantissa = mantissa.rstrip("0").rstrip(".")
-    is_exact = abs(rounded.adjusted()) < MAX_DIGITS - digits and to_fmpq(rounded) == exact
-    return f"{'' if is_exact else '≈'}{mantissa}{mark}{exponent}"
-
-
-def describe(value: object) -> str:
-    """For reading: a short fraction whole, and a long one as a marked decimal with its size."""
-    bits = bit_size(value)
-    if bits <= _SHORT_BITS:
-        return exact_text(value)
-    text = decimal_text(value, 12)
-    return f"{text} ({'rounded; ' if text[0] == '≈' else ''}{bits:,} bits)"

@@ -12,11 +12,11 @@ from exactcmdp.errors import InputWarning
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.empirical import estimate
 from exactcmdp.learning.perturbation import perturb_with
+from exactcmdp.lemmas import check
+from exactcmdp.lemmas.results import LemmaCheck
 from exactcmdp.lp import evaluate, solve
 from exactcmdp.lp.results import Solution
 from exactcmdp.model import Model
-from exactcmdp.planning import check
-from exactcmdp.planning.results import LemmaCheck
 from exactcmdp.rationals import Rational
 from proofs_checks.families import Family, per_model
 

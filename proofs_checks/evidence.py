@@ -11,10 +11,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar, Literal
 
+from exactcmdp.display import brief, exact_text
 from exactcmdp.model import Model
-from exactcmdp.rationals import exact_text
 from exactcmdp.trials.statistics import CONFIDENCE, Interval, clopper_pearson
-from proofs_checks.facts import Fact, readable
+from proofs_checks.facts import Fact
 from proofs_checks.symbolic import Budget, Identity
 
 Verdict = Literal["proved", "supported", "refuted", "unchecked"]
@@ -209,7 +209,7 @@ class Trials(Evidence):
             return "no trial met the claim's premises, or there is no control"
         for tally in self.families:
             if self._too_often(tally):
-                return f"trials fail more often than {readable(self.allowed)} ({tally})"
+                return f"trials fail more often than {brief(self.allowed)} ({tally})"
         for control in self.controls:
             if not self._too_often(control):
                 return f"a control did not fail ({control})"

@@ -11,7 +11,8 @@ from typing import Literal, Protocol
 
 from flint import arb, ctx, fmpq
 
-from exactcmdp.rationals import decimal_text, describe, exact_text, to_fmpq, to_rational
+from exactcmdp.display import brief, exact_text
+from exactcmdp.rationals import to_fmpq, to_rational
 
 Relation = Literal["=", "≠", "<", "≤", ">", "≥"]
 
@@ -25,7 +26,6 @@ _RELATIONS: dict[Relation, Callable[[Fraction, Fraction], bool]] = {
 }
 _NEGATIONS: dict[Relation, Relation] = {"=": "≠", "≠": "=", "<": "≥", "≤": ">", ">": "≤", "≥": "<"}
 _PRECISIONS = (64, 256, 4096, 65536)
-_READABLE_LENGTH = 20
 
 
 class Fact(Protocol):
@@ -37,12 +37,6 @@ class Fact(Protocol):
         """What was found: a true sentence, whether or not the fact holds."""
 
     def to_json(self) -> dict[str, object]: ...
-
-
-def readable(number: Fraction | int) -> str:
-    """A short fraction whole, and a longer one as a marked decimal."""
-    text = describe(number)
-    return text if len(text) <= _READABLE_LENGTH else decimal_text(number)
 
 
 @dataclass(frozen=True)
@@ -67,11 +61,11 @@ class Comparison:
     @property
     def text(self) -> str:
         found = self.relation if self.holds else _NEGATIONS[self.relation]
-        head = f"{self.name}: {readable(self.value)}"
+        head = f"{self.name}: {brief(self.value)}"
         if found == "=":
             return f"{head}, the same as {self.bound_name}" if self.bound_name else head
         named = f"{self.bound_name} = " if self.bound_name else ""
-        return f"{head} {found} {named}{readable(self.bound)}"
+        return f"{head} {found} {named}{brief(self.bound)}"
 
     def to_json(self) -> dict[str, object]:
         return {

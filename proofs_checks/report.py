@@ -8,10 +8,10 @@ from pathlib import Path
 
 import jinja2
 
+from exactcmdp.display import exact_text
 from exactcmdp.errors import InputError
 from exactcmdp.files import write_whole
 from exactcmdp.formats.json_model import lines
-from exactcmdp.rationals import exact_text
 from proofs_checks.evidence import Replay
 from proofs_checks.results import Audit
 

@@ -3,8 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from tabulate import tabulate
-
+from exactcmdp.display import table
 from proofs_checks.evidence import Finding, Replay
 
 AUDIT_FORMAT = "exactcmdp-audit/1"
@@ -74,7 +73,7 @@ class Audit:
     def __repr__(self) -> str:
         lines = [(c.id, c.printed.verdict, c.repaired.verdict, _reason(c)) for c in self.claims]
         headers = ("claim", "printed", "repaired", "evidence on the claim as printed")
-        return f"{tabulate(lines, headers, disable_numparse=True)}\n\n{self.totals}"
+        return f"{table(lines, headers)}\n\n{self.totals}"
 
 
 def _reason(claim: ClaimResult) -> str:

@@ -5,8 +5,8 @@ from functools import partial
 
 from numpy.random import SeedSequence
 
+from exactcmdp.breakpoints.sweep import Sweep
 from exactcmdp.model import Model
-from exactcmdp.planning.sweep import Sweep
 from proofs_checks.draws import Draw, Setting
 from proofs_checks.evidence import Tally
 from proofs_checks.families import TIE_HEAVY, Family

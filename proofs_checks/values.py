@@ -7,11 +7,11 @@ from random import Random
 
 from flint import fmpq
 
+from exactcmdp.breakpoints import frontier
+from exactcmdp.breakpoints.sweep import Sweep
 from exactcmdp.model import Model
-from exactcmdp.planning import frontier
 from exactcmdp.planning.evaluation import value_vectors
 from exactcmdp.planning.greedy import optimal_actions
-from exactcmdp.planning.sweep import Sweep
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import to_fmpq, to_rational
 from proofs_checks.families import per_model

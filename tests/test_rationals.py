@@ -11,7 +11,8 @@ import sympy
 from flint import fmpq, fmpz
 
 from exactcmdp import InputError, Rational
-from exactcmdp.rationals import decimal_text, describe, to_count, to_rational
+from exactcmdp.display import decimal_text, describe
+from exactcmdp.rationals import to_count, to_rational
 
 
 @pytest.mark.parametrize(

@@ -7,20 +7,19 @@ import click
 
 from exactcmdp.cli import EXIT_NEGATIVE, EXIT_UNDECIDED
 from exactcmdp.cli.model_input import takes_model
-from exactcmdp.cli.output import emit, filters_option, json_option, table
+from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.perturbation_options import seed_option, takes_constants
 from exactcmdp.cli.plot_option import plot_option
 from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner, trials_option
+from exactcmdp.display import decimal_text, describe, exact_text, printable, table
 from exactcmdp.errors import InputError
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.perturbation import perturb_with
+from exactcmdp.lemmas import check
+from exactcmdp.lemmas.results import LemmaCheck, Witness
 from exactcmdp.model import Model
-from exactcmdp.planning import check
-from exactcmdp.planning.results import LemmaCheck, Witness
-from exactcmdp.policy import printable
-from exactcmdp.rationals import decimal_text, describe, exact_text
+from exactcmdp.studies.lemma_rates import FailureCount, LemmaRates, lemma_rates, replayed
 from exactcmdp.trials import Runner
-from exactcmdp.trials.lemmas import LemmaRates, Tally, lemma_rates, replayed
 
 _PERTURBING_FLAGS = ("--epsilon", "--delta", "--zeta", "--constants", "--grid")
 _SHOWN_TIES = 8
@@ -189,6 +188,6 @@ def _campaign_summary(rows: Sequence[LemmaRates]) -> Iterator[str]:
             break
 
 
-def _tally_cells(tally: Tally) -> tuple[str, str]:
+def _tally_cells(tally: FailureCount) -> tuple[str, str]:
     undecided = f" (+{tally.undecided:,} undecided)" if tally.undecided else ""
     return f"{tally.failures:,}{undecided}", str(tally.interval)

@@ -7,10 +7,10 @@ import click
 
 from exactcmdp.cli.model_input import takes_model
 from exactcmdp.cli.output import emit, json_option
+from exactcmdp.display import printable
 from exactcmdp.errors import InputError
 from exactcmdp.formats import flags_to_load, save
 from exactcmdp.model import Model
-from exactcmdp.policy import printable
 
 
 def _shell_word(word: str) -> str:

@@ -3,13 +3,13 @@
 import click
 
 from exactcmdp.cli.model_input import takes_model
-from exactcmdp.cli.output import emit, filters_option, json_option, table
+from exactcmdp.cli.output import emit, filters_option, json_option
+from exactcmdp.display import describe, table
 from exactcmdp.errors import located
 from exactcmdp.formats import load_policy
 from exactcmdp.lp import evaluate
 from exactcmdp.lp.results import Evaluation, budgets_text, numbers_text
 from exactcmdp.model import Model
-from exactcmdp.rationals import describe
 
 
 def _summary(model: Model, grade: Evaluation) -> str:

@@ -5,13 +5,13 @@ from typing import TypeVar
 
 import click
 
+from exactcmdp.breakpoints import frontier
+from exactcmdp.breakpoints.results import Breakpoint, Frontier
 from exactcmdp.cli.model_input import takes_model
-from exactcmdp.cli.output import emit, filters_option, json_option, table
+from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.plot_option import plot_option
+from exactcmdp.display import describe, table
 from exactcmdp.model import Model
-from exactcmdp.planning import frontier
-from exactcmdp.planning.results import Breakpoint, Frontier
-from exactcmdp.rationals import describe
 
 _T = TypeVar("_T")
 _ENDS = 6  # lines shown at each end of a long table

@@ -15,8 +15,8 @@ from exactcmdp.formats import require_savable, save
 from exactcmdp.learning.algorithm import learn
 from exactcmdp.model import Model
 from exactcmdp.model.samples import SampleLog
+from exactcmdp.studies.learning_curve import learning_curve
 from exactcmdp.trials import Runner
-from exactcmdp.trials.learning_curve import learning_curve
 
 
 @click.command("learn")

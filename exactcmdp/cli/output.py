@@ -1,7 +1,7 @@
 """How every command prints: a short summary, or with --json one object."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import click
 
@@ -31,10 +31,3 @@ def emit(
 ) -> None:
     """Print one of the two forms. Only that one is computed."""
     click.echo(json.dumps(document()) if as_json else summary())
-
-
-def table(lines: Iterable[Sequence[object]], headers: Sequence[str] = ()) -> str:
-    """Text as it is given: nothing is read as a number, so nothing is rounded unmarked."""
-    from tabulate import tabulate
-
-    return tabulate(lines, headers, "simple" if headers else "plain", disable_numparse=True)

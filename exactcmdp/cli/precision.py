@@ -13,7 +13,7 @@ from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.model import Model
 from exactcmdp.rationals import to_count
-from exactcmdp.rounding import precision
+from exactcmdp.studies.precision import precision
 
 
 @click.command("precision")

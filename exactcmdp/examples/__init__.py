@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Callable
 
 from exactcmdp.errors import InputError, quoted
+from exactcmdp.examples.grid_world import gridworld
 from exactcmdp.examples.paper import example1
-from exactcmdp.examples.puddles import gridworld
 from exactcmdp.examples.random_family import random_model
 from exactcmdp.model import Model
 from exactcmdp.model.build import suggestion

@@ -10,6 +10,7 @@ from numbers import Integral
 
 from flint import fmpq
 
+from exactcmdp.display import describe
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.formats.lookalikes import respelt, warn_of_lookalikes
 from exactcmdp.formats.outcomes import Outcomes
@@ -20,7 +21,6 @@ from exactcmdp.model import Model, Row, build_model
 from exactcmdp.model.build import to_horizon, to_name
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.model.samples import Pair, SampleLog
-from exactcmdp.rationals import describe
 
 _ROLES = ("state", "action", "next", "probability", "count", "reward", "cost", "step")
 _ZERO = fmpq(0)

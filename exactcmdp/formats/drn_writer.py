@@ -12,12 +12,12 @@ from itertools import accumulate
 
 from flint import fmpq
 
+from exactcmdp.display import exact_text
 from exactcmdp.formats.drn_parser import NOTE
 from exactcmdp.formats.expansion import moves
 from exactcmdp.formats.specs import bound_text
 from exactcmdp.model import Model
 from exactcmdp.progress import track
-from exactcmdp.rationals import exact_text
 
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 

@@ -14,10 +14,11 @@ from collections.abc import Iterable, Iterator
 
 from flint import fmpq
 
+from exactcmdp.display import exact_text
 from exactcmdp.errors import InputWarning
 from exactcmdp.model import Column, Model
 from exactcmdp.progress import track
-from exactcmdp.rationals import exact_text, to_fmpq
+from exactcmdp.rationals import to_fmpq
 
 _LINE = 200  # both readers have a line buffer of fixed size
 _SOPLEX_NUMBER = 8191  # characters; SoPlex 8.0 crashes on a longer number

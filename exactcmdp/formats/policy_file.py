@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from exactcmdp.display import describe
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.formats.json_model import check_keys
 from exactcmdp.formats.json_text import read_document
@@ -9,7 +10,7 @@ from exactcmdp.formats.table import open_table
 from exactcmdp.formats.text import PathLike, opened
 from exactcmdp.model.build import suggestion, to_name
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import describe, to_count
+from exactcmdp.rationals import to_count
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

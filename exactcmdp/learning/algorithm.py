@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from exactcmdp.display import bit_size
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.empirical import (
@@ -12,7 +13,6 @@ from exactcmdp.learning.empirical import (
     require_unit_range,
     to_samples,
 )
-from exactcmdp.learning.oracle_call import AnyOracle, ask, to_oracle
 from exactcmdp.learning.perturbation import check_noise_size, perturb_with
 from exactcmdp.learning.results import Learned
 from exactcmdp.learning.seeds import Seed
@@ -21,8 +21,9 @@ from exactcmdp.learning.theta import default_theta, round_budget, round_model, t
 from exactcmdp.lp import solve
 from exactcmdp.model import Model
 from exactcmdp.model.samples import SampleLog
+from exactcmdp.oracles.asking import AnyOracle, ask, to_oracle
 from exactcmdp.planning.evaluation import totals
-from exactcmdp.rationals import Number, Rational, bit_size, to_fmpq
+from exactcmdp.rationals import Number, Rational, to_fmpq
 
 Source: TypeAlias = Model | SampleLog | Simulator
 

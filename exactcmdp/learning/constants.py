@@ -18,11 +18,12 @@ from dataclasses import dataclass, fields
 
 from flint import arb, ctx, fmpq, fmpz
 
+from exactcmdp.display import describe
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.limits import MAX_DIGITS
 from exactcmdp.model import Model
 from exactcmdp.planning.greedy import best_response
-from exactcmdp.rationals import Number, Rational, describe, to_count, to_fmpq, to_rational
+from exactcmdp.rationals import Number, Rational, to_count, to_fmpq, to_rational
 
 CONSTANTS = ("printed", "repaired")
 _SMALLEST_EXPONENT = 10_000  # ε and ζ decide the size of N, and so the precision of a logarithm

@@ -9,13 +9,14 @@ from dataclasses import replace
 
 from flint import fmpz
 
+from exactcmdp.display import describe
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.binomial import binomial, multinomial
 from exactcmdp.learning.seeds import Seed, stream
 from exactcmdp.model import Column, Distribution, Model
 from exactcmdp.model.samples import Pair
 from exactcmdp.progress import track
-from exactcmdp.rationals import Number, Rational, describe, to_count
+from exactcmdp.rationals import Number, Rational, to_count
 
 REWARDS = ("exact", "bernoulli")
 MAX_SAMPLE_DIGITS = 2_000

@@ -9,12 +9,13 @@ from dataclasses import replace
 
 from flint import fmpz
 
+from exactcmdp.display import bit_size, describe
 from exactcmdp.errors import InputError, located
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.seeds import Seed, stream
 from exactcmdp.model import Column, Layer, Model
 from exactcmdp.progress import track
-from exactcmdp.rationals import Number, bit_size, describe, to_count, to_fmpq, to_rational
+from exactcmdp.rationals import Number, to_count, to_fmpq, to_rational
 
 MAX_NOISE_BITS = 2**35  # of all the perturbed rewards and costs together
 

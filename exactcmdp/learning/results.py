@@ -3,34 +3,18 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from exactcmdp.display import (
+    brief,
+    exact_text,
+    labelled,
+    samples_text,
+)
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.lp.results import budgets_text, numbers_json
 from exactcmdp.model import Constraint, Model
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import (
-    Rational,
-    bit_size,
-    decimal_text,
-    describe,
-    exact_text,
-    to_fmpq,
-    to_rational,
-)
-
-_READABLE_BITS = 40
-
-
-def short(value: object) -> str:
-    """A summary's number: whole if it can be taken in at a glance, and otherwise a decimal."""
-    bits = bit_size(value)
-    return describe(value) if bits <= _READABLE_BITS else f"{decimal_text(value)} ({bits:,} bits)"
-
-
-def samples_text(N: int | None) -> str:
-    if N is None:
-        return "exact"
-    return f"{N:,}" if N < 10**12 else decimal_text(N, 3)
+from exactcmdp.rationals import Rational, to_fmpq, to_rational
 
 
 def parameters_json(chosen: Parameters) -> dict[str, str | None]:
@@ -41,17 +25,13 @@ def parameters_json(chosen: Parameters) -> dict[str, str | None]:
 
 
 def parameters_lines(chosen: Parameters, theta: Rational | None) -> dict[str, str]:
-    targets = f"ε = {short(chosen.epsilon)}, δ = {short(chosen.delta)}, ζ = {short(chosen.zeta)}"
+    targets = f"ε = {brief(chosen.epsilon)}, δ = {brief(chosen.delta)}, ζ = {brief(chosen.zeta)}"
     return {
         "constants": f"{chosen.constants}: {targets}",
-        "rounding": "none" if theta is None else f"θ = {short(theta)}",
-        "noise": f"K = {short(chosen.K)}, v = α = {short(chosen.v)}" if chosen.v else "none",
-        "B′": short(chosen.budget),
+        "rounding": "none" if theta is None else f"θ = {brief(theta)}",
+        "noise": f"K = {brief(chosen.K)}, v = α = {brief(chosen.v)}" if chosen.v else "none",
+        "B′": brief(chosen.budget),
     }
-
-
-def labelled(lines: dict[str, str]) -> str:
-    return "\n".join(f"{label:<15}{text}" for label, text in lines.items())
 
 
 @dataclass(frozen=True, repr=False)
@@ -132,22 +112,22 @@ class Learned:
         budget = budgets_text([self.constraint])
         if self.feasible is None:
             return {
-                "value": f"{short(self.estimated_value)}, estimated",
-                "cost": f"{short(self.estimated_cost)}, estimated",
+                "value": f"{brief(self.estimated_value)}, estimated",
+                "cost": f"{brief(self.estimated_cost)}, estimated",
                 "budget": budget,
                 "verdict": "not graded, because the true model is unknown",
             }
-        lines = {"true value": short(self.value)}
+        lines = {"true value": brief(self.value)}
         if self.optimum is None:
             lines["optimum"] = "none: the true model is infeasible"
         else:
-            lines |= {"optimum": short(self.optimum), "loss": short(self.loss)}
-        lines |= {"true cost": short(self.cost), "budget": budget}
+            lines |= {"optimum": brief(self.optimum), "loss": brief(self.loss)}
+        lines |= {"true cost": brief(self.cost), "budget": budget}
         if self.feasible:
             verdict = f"feasible {'and' if self.epsilon_optimal else 'but not'} ε-optimal"
         else:
             miss = abs(to_fmpq(self.cost) - to_fmpq(self.constraint.budget))
-            verdict = f"not feasible: it misses the budget by {short(miss)}"
+            verdict = f"not feasible: it misses the budget by {brief(miss)}"
         return lines | {"verdict": verdict}
 
 

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import fmpq
 
+from exactcmdp.display import describe
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.empirical import from_counts, out_of_range
 from exactcmdp.learning.seeds import Seed, branch
@@ -16,7 +17,7 @@ from exactcmdp.limits import MAX_STEP_ROWS
 from exactcmdp.model import Column, Distribution, Model, Row, build_model
 from exactcmdp.model.build import to_horizon, to_name
 from exactcmdp.progress import track
-from exactcmdp.rationals import Number, describe, to_count, to_fmpq
+from exactcmdp.rationals import Number, to_count, to_fmpq
 
 Sample: TypeAlias = Callable[[int, Any, Any, np.random.Generator], tuple[Any, Any, Any]]
 Items: TypeAlias = int | Iterable[Hashable]

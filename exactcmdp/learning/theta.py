@@ -17,13 +17,14 @@ from dataclasses import replace
 
 from flint import fmpq, fmpz
 
+from exactcmdp.display import bit_size, describe
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.empirical import from_counts
 from exactcmdp.limits import MAX_DIGITS, MAX_STEP_BITS
 from exactcmdp.model import Column, Constraint, Distribution, Layer, Model
 from exactcmdp.model.entrywise import map_layers, number_count
-from exactcmdp.rationals import Number, Rational, bit_size, describe, to_fmpq, to_rational
+from exactcmdp.rationals import Number, Rational, to_fmpq, to_rational
 
 _POWER_OF_TWO = re.compile(r"\s*2\s*(?:\^|\*\*)\s*-([0-9]{1,18})\s*")
 _ERROR_SHARE = fmpq(1, 10**4)  # of ζε, which the default θ may spend

@@ -6,9 +6,10 @@ from typing import Literal
 
 from flint import fmpq
 
+from exactcmdp.display import describe, printable
 from exactcmdp.model import Constraint, Model, PerConstraint
-from exactcmdp.policy import Policy, printable
-from exactcmdp.rationals import Rational, describe, to_rational
+from exactcmdp.policy import Policy
+from exactcmdp.rationals import Rational, to_rational
 
 RESULT_FORMAT = "exactcmdp-result/1"
 

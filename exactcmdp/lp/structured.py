@@ -17,7 +17,7 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from exactcmdp import progress
-from exactcmdp.lp.bisection import median_weights
+from exactcmdp.lp.median_multiplier import median_weights
 from exactcmdp.lp.results import Solution
 from exactcmdp.lp.simplex import Infeasible, LinearProgram, Optimal, maximise
 from exactcmdp.lp.vertex import basic_policy

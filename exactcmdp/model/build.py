@@ -11,11 +11,12 @@ from itertools import accumulate, compress
 from flint import fmpz
 
 from exactcmdp import progress
+from exactcmdp.display import describe, exact_text
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.limits import MAX_HORIZON, MAX_STEP_BITS, MAX_STEP_ROWS
 from exactcmdp.model.data import Column, Constraint, Distribution, Layer, Model, Row
 from exactcmdp.model.probabilities import ProbabilityReader
-from exactcmdp.rationals import describe, exact_text, to_count, to_ratio, to_rational
+from exactcmdp.rationals import to_count, to_ratio, to_rational
 
 TERMINAL_ACTION = "stay"
 _Ratio = tuple[fmpz, fmpz]

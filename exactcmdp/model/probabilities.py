@@ -9,18 +9,10 @@ from operator import mul
 
 from flint import fmpq
 
+from exactcmdp.display import bit_size, decimal_text, describe
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.model.data import Column
-from exactcmdp.rationals import (
-    SNAP_DENOMINATOR,
-    bit_size,
-    decimal_text,
-    describe,
-    is_decimal,
-    to_fmpq,
-    to_ratio,
-    to_rational,
-)
+from exactcmdp.rationals import SNAP_DENOMINATOR, is_decimal, to_fmpq, to_ratio, to_rational
 
 _DECIMAL_SLACK = fmpq(1, 10**9)
 _FLOAT32_SLACK = fmpq(1, 10**5)
@@ -86,7 +78,7 @@ def _any_numbers(names: Sequence[str], values: Collection[object]) -> tuple[list
                 raise InputError(f"{value} is not a number")
             ratios.append(to_ratio(value))
             if ratios[-1][0] < 0:
-                raise InputError(f"{describe(value)} is negative")
+                raise InputError(f"{describe(fmpq(*ratios[-1]))} is negative")
         except InputError:
             with located(f"the probability of {quoted(name)}"):
                 raise

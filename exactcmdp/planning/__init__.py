@@ -1,6 +1,5 @@
-"""Backward induction, evaluation and the sweep over λ."""
+"""Backward induction and evaluation: the backups, and the filters that make them fast."""
 
-from exactcmdp.planning.lemmas import check
-from exactcmdp.planning.pareto import frontier
+from exactcmdp.moved import keep_former_names
 
-__all__ = ["check", "frontier"]
+keep_former_names(__name__)

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from exactcmdp.rounding.results import Precision, RoundedRun
+    from exactcmdp.studies.precision.results import PrecisionStudy, RoundedRun
 
 _VERDICTS = {
     True: ("holds", "o", canvas.GREEN),
@@ -20,7 +20,7 @@ _VERDICTS = {
 }
 
 
-def plot_precision(study: "Precision") -> "Figure":
+def plot_precision(study: "PrecisionStudy") -> "Figure":
     """A column for each stage: the errors, the verdicts and, after trials, Lemma 1's rate.
 
     An error of exactly 0 has no place on the logarithmic axis, and is left out.

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from flint import fmpq
 
-from exactcmdp import planning
+from exactcmdp.breakpoints import frontier
+from exactcmdp.breakpoints.sweep import breakpoint_enclosures
+from exactcmdp.display import decimal_text
 from exactcmdp.model import Model
-from exactcmdp.planning.sweep import breakpoint_enclosures
 from exactcmdp.plots import canvas
 from exactcmdp.plots.canvas import Scale
-from exactcmdp.rationals import decimal_text, to_fmpq
+from exactcmdp.rationals import to_fmpq
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -65,7 +66,7 @@ def _midpoints(model: Model) -> tuple[list[fmpq], fmpq]:
 
 
 def _exact(model: Model) -> list[fmpq]:
-    return [to_fmpq(point.lambda_) for point in planning.frontier(model).breakpoints]
+    return [to_fmpq(point.lambda_) for point in frontier(model).breakpoints]
 
 
 def _largest_split(old: Sequence[fmpq], new: Sequence[fmpq]) -> _Split:

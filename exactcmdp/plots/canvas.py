@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal
 
 from flint import fmpq
 
+from exactcmdp.display import bit_size, decimal_text, exact_text, printable
 from exactcmdp.errors import import_extra
-from exactcmdp.policy import printable
-from exactcmdp.rationals import bit_size, decimal_text, exact_text, to_fmpq
+from exactcmdp.rationals import to_fmpq
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

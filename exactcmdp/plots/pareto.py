@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from exactcmdp import lp, planning
+from exactcmdp import breakpoints, lp
+from exactcmdp.breakpoints.results import Frontier
 from exactcmdp.model import Model
-from exactcmdp.planning.results import Frontier
 from exactcmdp.plots import canvas
 from exactcmdp.plots.canvas import Scale, number_text
 
@@ -16,7 +16,7 @@ def plot_frontier(model: Model, frontier: Frontier | None = None) -> "Figure":
     """The best reward at each cost. Pass `frontier` if it is already computed."""
     constraint = model.require_one_constraint("the frontier")
     figure = canvas.new_figure(6.4, 4.2)
-    vertices = (planning.frontier(model) if frontier is None else frontier).vertices
+    vertices = (breakpoints.frontier(model) if frontier is None else frontier).vertices
     budgets = [] if constraint.budget is None else [constraint.budget]
     x = Scale.fitting([*(vertex.cost for vertex in vertices), *budgets])
     y = Scale.fitting(vertex.reward for vertex in vertices)

@@ -8,7 +8,7 @@ from exactcmdp.plots.canvas import count_text, log10, number_text
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from exactcmdp.trials.learning_curve import LearningCurve
+    from exactcmdp.studies.learning_curve import LearningCurve
 
 
 def plot_success(curve: "LearningCurve") -> "Figure":

@@ -42,7 +42,7 @@ def trial_seed(seed: int | SeedSequence, label: str, index: int) -> SeedSequence
     return SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, *words, index))
 
 
-class Outcome(NamedTuple):
+class FinishedTrial(NamedTuple):
     """A finished trial. The result travels as text, like one that is read from a file."""
 
     number: int
@@ -53,7 +53,7 @@ class Outcome(NamedTuple):
 class Batch(NamedTuple):
     """Trials that ran together, up to the first that raised."""
 
-    outcomes: list[Outcome]
+    outcomes: list[FinishedTrial]
     seconds: float
     error: Exception | None = None
 
@@ -79,7 +79,7 @@ class Campaign:
             ) from None
 
     def run(self, numbers: Sequence[int]) -> Batch:
-        outcomes: list[Outcome] = []
+        outcomes: list[FinishedTrial] = []
         with _one_at_a_time, progress.showing(False):
             start = time.perf_counter()
             try:
@@ -89,7 +89,7 @@ class Campaign:
                 return Batch(outcomes, time.perf_counter() - start, error)
             return Batch(outcomes, time.perf_counter() - start)
 
-    def _run_one(self, number: int) -> Outcome:
+    def _run_one(self, number: int) -> FinishedTrial:
         with (
             warnings.catch_warnings(record=True) as caught,
             ctx.workprec(_ARB_BITS),
@@ -98,7 +98,7 @@ class Campaign:
             warnings.simplefilter("default", InputWarning)
             result = self.trial(trial_seed(self.seed, self.label, number))
         messages = tuple(dict.fromkeys(str(warning.message) for warning in caught))
-        return Outcome(number, json.dumps(result, separators=(",", ":")), messages)
+        return FinishedTrial(number, json.dumps(result, separators=(",", ":")), messages)
 
 
 def run_packed(key: str, packed: bytes, numbers: Sequence[int]) -> Batch:

@@ -15,39 +15,41 @@ from importlib.metadata import version
 from typing import BinaryIO
 
 from exactcmdp.errors import InputError, InputWarning, quoted
-from exactcmdp.trials.batch import Campaign, Outcome, trial_seed
+from exactcmdp.trials.batch import Campaign, FinishedTrial, trial_seed
 from exactcmdp.trials.fingerprint import fingerprint
 
 FORMAT = "exactcmdp-trials/1"
 _HEADER = json.dumps({"format": FORMAT}).encode() + b"\n"
 
 
-def _line(campaign: str, outcome: Outcome) -> bytes:
+def _line(campaign: str, outcome: FinishedTrial) -> bytes:
     entry = f'{{"campaign":"{campaign}","trial":{outcome.number},"result":{outcome.result}'
     if outcome.warnings:
         entry += f',"warnings":{json.dumps(outcome.warnings)}'
     return f'{entry},"crc":{zlib.crc32(entry.encode())}}}\n'.encode()
 
 
-def _read_line(line: bytes) -> tuple[str, Outcome] | None:
+def _read_line(line: bytes) -> tuple[str, FinishedTrial] | None:
     entry, _, checksum = line.rpartition(b',"crc":')
     if not entry or checksum.strip() != b"%d}" % zlib.crc32(entry):
         return None
     fields = json.loads(line)
     result = json.dumps(fields["result"], separators=(",", ":"))
-    return fields["campaign"], Outcome(fields["trial"], result, tuple(fields.get("warnings", ())))
+    return fields["campaign"], FinishedTrial(
+        fields["trial"], result, tuple(fields.get("warnings", ()))
+    )
 
 
 class Journal:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._path = os.fspath(path)
-        self._finished: dict[str, dict[int, Outcome]] = {}
+        self._finished: dict[str, dict[int, FinishedTrial]] = {}
         self._read_to = 0
         self._accepted = False
         self._open: tuple[BinaryIO, str] | None = None
 
     @contextmanager
-    def recording(self, campaign: Campaign) -> Iterator[dict[int, Outcome]]:
+    def recording(self, campaign: Campaign) -> Iterator[dict[int, FinishedTrial]]:
         """Hold the file for one campaign, and give that campaign's finished trials."""
         first_seed = trial_seed(campaign.seed, campaign.label, 0).generate_state(4).tolist()
         key = fingerprint((version("exactcmdp"), version("numpy"), first_seed, campaign.trial))
@@ -70,7 +72,7 @@ class Journal:
             with self._reporting():
                 file.close()
 
-    def append(self, outcomes: Iterable[Outcome]) -> None:
+    def append(self, outcomes: Iterable[FinishedTrial]) -> None:
         assert self._open
         file, key = self._open
         with self._reporting():

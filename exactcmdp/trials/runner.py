@@ -15,10 +15,11 @@ from typing import Any, Protocol, Self
 from numpy.random import SeedSequence
 
 from exactcmdp import progress
+from exactcmdp.display import describe
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.planning.filters import filters_enabled
-from exactcmdp.rationals import describe, to_count
-from exactcmdp.trials.batch import Batch, Campaign, Outcome, Trial, trial_seed
+from exactcmdp.rationals import to_count
+from exactcmdp.trials.batch import Batch, Campaign, FinishedTrial, Trial, trial_seed
 from exactcmdp.trials.processes import Processes, core_count
 
 MAX_TRIALS = 100_000_000
@@ -106,7 +107,7 @@ class Runner:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _store(self, outcomes: Iterable[Outcome], results: list[Any]) -> int:
+    def _store(self, outcomes: Iterable[FinishedTrial], results: list[Any]) -> int:
         stored = 0
         for outcome in outcomes:
             results[outcome.number] = json.loads(outcome.result)
@@ -120,7 +121,7 @@ class Runner:
 
     def _outcomes(
         self, campaign: Campaign, numbers: Iterator[int], count: int
-    ) -> Generator[Outcome]:
+    ) -> Generator[FinishedTrial]:
         try:
             for batch in self._batches(campaign, numbers, count):
                 if self._journal:

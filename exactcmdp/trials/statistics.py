@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from flint import arb, ctx, fmpq
 
+from exactcmdp.display import describe
 from exactcmdp.errors import InputError, located
-from exactcmdp.rationals import Number, Rational, describe, to_count, to_fmpq, to_rational
+from exactcmdp.rationals import Number, Rational, to_count, to_fmpq, to_rational
 
 CONFIDENCE = Rational(95, 100)
 _EXTRA_DIGITS = 6  # of a bound, beyond those of the number of trials
@@ -45,7 +46,7 @@ def clopper_pearson(failures: int, trials: int, confidence: Number = CONFIDENCE)
     with located("confidence"):
         tail = (1 - to_fmpq(confidence)) / 2
         if not 0 < 2 * tail < 1:
-            raise InputError(f"{describe(confidence)} is not strictly between 0 and 1")
+            raise InputError(f"{describe(1 - 2 * tail)} is not strictly between 0 and 1")
     with ctx.workprec(128 + 2 * n.bit_length()):
         return Interval(to_rational(1 - _upper(n - k, n, tail)), to_rational(_upper(k, n, tail)))
 

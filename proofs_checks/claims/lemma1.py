@@ -7,7 +7,7 @@ from functools import partial
 
 from exactcmdp.examples import example1
 from exactcmdp.learning.perturbation import apply_noise
-from exactcmdp.planning import check
+from exactcmdp.lemmas import check
 from proofs_checks.draws import DELTA, PRINTED, REPAIRED, UNPERTURBED, Setting
 from proofs_checks.evidence import Calculation, Finding, Trials
 from proofs_checks.facts import Comparison

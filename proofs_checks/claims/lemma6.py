@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from proofs_checks import budgets
+from proofs_checks import error_sums
 from proofs_checks.claims.lemma4 import events
 from proofs_checks.draws import DELTA, PRINTED, REPAIRED, Draw, epsilon3
 from proofs_checks.evidence import Calculation, Counterexample, Finding, Replay, Trials
@@ -82,12 +82,12 @@ def _printed(lab: Lab) -> Finding:
 
 
 def _repaired(lab: Lab) -> Finding:
-    net = budgets.lemma6_on_the_net
+    net = error_sums.lemma6_on_the_net
     errors = Calculation(
         "The proof's error budget, for all H ≥ 1 and all ε, ζ ≤ 1. Its probabilistic steps are "
         "not checked, which is why this is not a whole proof.",
         steps=[
-            budgets.variance("the sum of variances, within 9H²", repaired_N, repaired_v),
+            error_sums.variance("the sum of variances, within 9H²", repaired_N, repaired_v),
             net("the errors on the net of λ, within ε₃/8", repaired_N, repaired_v),
             Budget("the way to the net, within 7ε₃/8", 6 * H * epsilon2, 7 * symbolic_epsilon3 / 8),
         ],

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from exactcmdp.planning.evaluation import totals
-from proofs_checks import budgets
+from proofs_checks import error_sums
 from proofs_checks.claims.lemma6 import assumed_events
 from proofs_checks.draws import DELTA, PRINTED, REPAIRED, Draw, epsilon3
 from proofs_checks.evidence import Calculation, Counterexample, Finding, Replay, Trials
@@ -126,13 +126,13 @@ def _repaired(lab: Lab) -> Finding:
         "The proof's error budget, for all H ≥ 1 and all ε, ζ ≤ 1. Its probabilistic steps are "
         "not checked, which is why this is not a whole proof.",
         steps=[
-            budgets.variance("the sum of variances, within 9H²", repaired_N, repaired_v),
-            budgets.lemma7_small_terms("the small terms, within ε₃/4", repaired_N, repaired_v),
-            budgets.lemma7_total("all errors, within ε₃", repaired_N, repaired_v),
+            error_sums.variance("the sum of variances, within 9H²", repaired_N, repaired_v),
+            error_sums.lemma7_small_terms("the small terms, within ε₃/4", repaired_N, repaired_v),
+            error_sums.lemma7_total("all errors, within ε₃", repaired_N, repaired_v),
         ],
         controls=[
-            budgets.lemma7_total("with the printed N", printed_N, repaired_v),
-            budgets.lemma7_total("with the printed v", repaired_N, printed_v),
+            error_sums.lemma7_total("with the printed N", printed_N, repaired_v),
+            error_sums.lemma7_total("with the printed v", repaired_N, printed_v),
         ],
     )
     trials = Trials(

@@ -6,13 +6,13 @@ from functools import partial
 
 from exactcmdp.examples import example1
 from exactcmdp.learning.theta import round_model, rounding_bound
+from exactcmdp.lemmas import check
 from exactcmdp.lp.occupancy import occupancy_lp
 from exactcmdp.lp.simplex import Infeasible, maximise
 from exactcmdp.model import Distribution, Model
-from exactcmdp.planning import check
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.rationals import Rational
-from exactcmdp.rounding.printed_rule import broken_row
+from exactcmdp.studies.precision.printed_rule import broken_row
 from proofs_checks.draws import DELTA, REPAIRED, Draw
 from proofs_checks.evidence import Counterexample, Finding, Replay, Trials
 from proofs_checks.facts import Answer, Comparison

@@ -7,7 +7,7 @@ import click
 from exactcmdp.cli.output import emit, json_option
 from exactcmdp.cli.perturbation_options import seed_option
 from exactcmdp.cli.trial_options import takes_runner, trials_option
-from exactcmdp.policy import printable
+from exactcmdp.display import printable
 from exactcmdp.trials import Runner
 
 

@@ -11,8 +11,8 @@ from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.perturbation_options import rewards_option, seed_option, takes_constants
 from exactcmdp.cli.plot_option import plot_option
 from exactcmdp.cli.trial_options import refuse_flags, takes_runner
-from exactcmdp.learning.worst_oracle import DEFAULT_CAP
 from exactcmdp.model import Model
+from exactcmdp.oracles.worst import DEFAULT_CAP
 from proofs_checks.example1 import experiment
 
 

@@ -6,16 +6,17 @@ from contextlib import nullcontext
 from statistics import median_low
 from typing import Any, TypeAlias
 
+from exactcmdp.display import describe, exact_text
 from exactcmdp.errors import InputError, InputWarning, import_extra, located, quoted
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import CONSTANTS, Parameters, parameters
 from exactcmdp.learning.empirical import check_rewards, to_samples
-from exactcmdp.learning.oracles import ORACLES, installed_oracles
 from exactcmdp.learning.perturbation import check_noise_size
-from exactcmdp.learning.worst_oracle import DEFAULT_CAP
 from exactcmdp.lp import solve
 from exactcmdp.model import Model
-from exactcmdp.rationals import Number, describe, exact_text, to_count, to_fmpq, to_rational
+from exactcmdp.oracles.ordinary import ORACLES, installed_oracles
+from exactcmdp.oracles.worst import DEFAULT_CAP
+from exactcmdp.rationals import Number, to_count, to_fmpq, to_rational
 from exactcmdp.trials import Runner
 from proofs_checks.example1.results import OracleComparison, OracleRow
 from proofs_checks.example1.trial import EXTREMES, OracleTrial, Outcome

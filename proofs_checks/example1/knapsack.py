@@ -12,8 +12,8 @@ from typing import NamedTuple
 from flint import fmpq
 
 from exactcmdp.errors import InputError
-from exactcmdp.learning.optimal_face import OptimalFace, arrivals, optimal_face
 from exactcmdp.model import Model
+from exactcmdp.oracles.optimal_face import OptimalFace, arrivals, optimal_face
 from exactcmdp.policy import Policy
 
 _ZERO, _ONE = fmpq(0), fmpq(1)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, fields
 from itertools import groupby
 
+from exactcmdp.display import decimal_text, describe, exact_text, table
 from exactcmdp.errors import InputError
-from exactcmdp.rationals import Rational, decimal_text, describe, exact_text
+from exactcmdp.rationals import Rational
 
 _HEADERS = ("perturbation", "oracle", "failures", "median cost", "greatest cost", "median error")
 
@@ -63,8 +64,6 @@ class OracleComparison:
         }
 
     def __repr__(self) -> str:
-        from tabulate import tabulate
-
         parts = [
             f"{'Example 1' if self.is_example1 else 'The model'}: B = {describe(self.budget)}, "
             f"B′ = {describe(self.rows[0].budget)}, ε = {describe(self.epsilon)}, "
@@ -72,7 +71,7 @@ class OracleComparison:
         ]
         for (S, N), rows in groupby(self.rows, key=lambda row: (row.states, row.samples)):
             samples = "exact" if N is None else f"{N:,}" if N < 10**15 else decimal_text(N)
-            lines = tabulate(map(_cells, rows), _HEADERS, disable_numparse=True)
+            lines = table(map(_cells, rows), _HEADERS)
             parts.append(f"S = {S:,}, N = {samples}\n{lines}")
         return "\n\n".join([*parts, "\n".join(self._notes())])
 

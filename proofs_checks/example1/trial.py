@@ -8,10 +8,10 @@ from numpy.random import SeedSequence
 
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.empirical import estimate
-from exactcmdp.learning.oracles import ORACLES
 from exactcmdp.learning.perturbation import perturb_with
-from exactcmdp.learning.worst_oracle import cost_range
 from exactcmdp.model import Model
+from exactcmdp.oracles.ordinary import ORACLES
+from exactcmdp.oracles.worst import cost_range
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational

@@ -4,8 +4,8 @@ from fractions import Fraction
 import pytest
 
 from exactcmdp.planning.filters import filters_enabled, filters_off
+from exactcmdp.studies.lemma_rates import FailureCount
 from exactcmdp.trials import Runner
-from exactcmdp.trials.lemmas import Tally
 from exactcmdp.trials.statistics import clopper_pearson
 from tests.support import WEATHER, run_cli, run_json
 
@@ -83,10 +83,10 @@ def test_workers_obey_the_switch_for_the_filters():
 
 
 def test_undecided_trials_are_counted_apart_and_widen_the_interval(monkeypatch):
-    tally = Tally.of([True, None, False, None, True])
+    tally = FailureCount.of([True, None, False, None, True])
     assert (tally.failures, tally.undecided, tally.undecided_trials) == (1, 2, (1, 3))
     assert tally.interval == (clopper_pearson(1, 5).lower, clopper_pearson(3, 5).upper)
-    monkeypatch.setattr("exactcmdp.planning.chains.MAX_VECTORS", 0)
+    monkeypatch.setattr("exactcmdp.lemmas.chains.MAX_VECTORS", 0)
     result = run_cli(*CAMPAIGN, "--trials", 20, "--jobs", 1)
     assert result.exit_code == 3 and "undecided)" in result.stdout
 

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from exactcmdp import Row, build_model, check, frontier, load, perturb, solve
-from exactcmdp.planning import chains
+from exactcmdp.breakpoints.envelope import Envelope
+from exactcmdp.lemmas import chains
 from exactcmdp.planning.backup import ExactBackup
-from exactcmdp.planning.envelope import Envelope
 from exactcmdp.planning.filters import EXACT, filters_off
 from exactcmdp.planning.greedy import Planner
 from tests.support import tiny_model

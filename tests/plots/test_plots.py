@@ -12,7 +12,7 @@ from exactcmdp import InputError, Row, build_model, plots
 from exactcmdp.examples import example1
 from exactcmdp.formats.json_model import model_from_document
 from exactcmdp.learning.perturbation import apply_noise
-from exactcmdp.trials.learning_curve import learning_curve
+from exactcmdp.studies.learning_curve import learning_curve
 from proofs_checks.example1 import compare_oracles
 from tests.support import WEATHER, run_cli
 

@@ -10,7 +10,7 @@ from exactcmdp.examples import example1, gridworld
 from exactcmdp.learning.empirical import estimate
 from exactcmdp.learning.perturbation import apply_noise, draw_noise
 from proofs_checks.example1 import extreme_policies
-from tests.learning.lp_vertices import graded, optimal_vertices, policies_of
+from tests.oracles.lp_vertices import graded, optimal_vertices, policies_of
 
 
 def empirical_model(true, N, K, seed, budget):

@@ -1,0 +1,196 @@
+"""Every λ in [0, 1] at which the optimal actions for λR − (1−λ)C change, a step at a time.
+
+Each Vₕ(s) is piecewise linear in λ, and all pieces of a step back up in one float product. The
+floats only filter: what they cannot prove goes to balls and then to integers, for that piece alone.
+Where a step has too many lines to hold, [0, 1] is cut into windows that are finished in turn.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from exactcmdp import progress
+from exactcmdp.breakpoints.envelope import Envelope, Window, block_size
+from exactcmdp.breakpoints.points import Point, Rows
+from exactcmdp.breakpoints.quotient import Quotient
+from exactcmdp.breakpoints.results import Tie
+from exactcmdp.breakpoints.schedule import Schedule, StepSchedule
+from exactcmdp.model import Column, Layer, Model
+from exactcmdp.planning.filters import EXACT
+from exactcmdp.planning.floats import FloatBackup, exponent_of
+from exactcmdp.planning.steps import Mask, steps_of
+from exactcmdp.planning.valuations import Valuations
+from exactcmdp.rationals import Rational, to_rational
+
+WINDOW_LINES = 2**21  # at 16 bytes each
+_PLOTTING_WIDTH = 2.0**-36
+_LOPSIDED_BITS = 12  # a scale is not free: the paper's noise no longer cancels in R + C
+_ONE = fmpq(1)
+
+
+class Stop(NamedTuple):
+    """The sweep at one point. `ties` is reused for the next stop, so copy it to keep it."""
+
+    point: Point
+    piece: int  # a piece that touches the point
+    changed_pairs: int  # how many (step, state) pairs change their optimal actions here
+    optimal_policies: int
+    ties: Mapping[tuple[int, int], Rows]  # by (h, state)
+
+
+def total_and_cost(layer: Layer, cost_scale: fmpq = _ONE) -> Sequence[Column]:
+    cost = layer.costs[0]
+    if cost_scale != 1:
+        numerators = tuple(p * cost_scale.p for p in cost.numerators)
+        cost = Column(numerators, cost.denominator * cost_scale.q)
+    return layer.reward + cost, cost
+
+
+def _cost_scale(model: Model) -> fmpq:
+    """A power of two that brings the costs to the size of the rewards, if they are far from it.
+
+    Otherwise the breakpoints crowd at λ = 0 or 1, where floats cannot tell them apart.
+    """
+    layers = set(model.layers)
+    rewards, costs = [layer.reward for layer in layers], [layer.costs[0] for layer in layers]
+    gap = exponent_of(rewards) - exponent_of(costs)
+    return fmpq(2) ** gap if abs(gap) > _LOPSIDED_BITS else _ONE
+
+
+class Sweep:
+    """`points` runs from λ = 0 through every breakpoint to λ = 1. All is in canonical signs.
+
+    The work is done in the model's quotient. `stops` and `tie` speak of the model itself.
+    With `balanced`, the costs may be rescaled, which moves the points and keeps their order and
+    their ties. `lambda_at` and `reward_and_cost` undo that.
+    """
+
+    def __init__(self, model: Model, purpose: str, *, balanced: bool = False) -> None:
+        model.require_one_constraint(purpose)
+        self.quotient = Quotient(model.canonical())
+        model = self.quotient.model
+        self._cost_scale = _cost_scale(model) if balanced else _ONE
+        self.steps = steps_of(model, partial(total_and_cost, cost_scale=self._cost_scale))
+        self.schedule = Schedule(self.quotient, [[] for _ in self.steps])
+        self.valuations = Valuations(self.steps, model.smoothing, self.schedule.tail)
+        self.points = [Point(0.0, 0.0)]
+        self._floats = FloatBackup(self.steps, model.smoothing, one_scale=True)
+        self._below: dict[int, Mask] = {}
+        # Depth first, so that few windows are held and each step's come by increasing λ.
+        self._pending: list[Callable[[], Window]] = [self._last_step]
+        for _ in progress.track(iter(lambda: bool(self._pending), False), "sweeping λ"):
+            self._refine(self._pending.pop()())
+
+    def _last_step(self) -> Window:
+        h = len(self.steps) - 1
+        return Window(h, [self.points[0], Point(1.0, 1.0)], self._floats.q(h, None)[None], 0)
+
+    def _refine(self, window: Window) -> None:
+        h = window.h
+        envelope = Envelope(window, self.steps[h], self._floats, self.valuations)
+        first, self._below[h], points, parents = envelope.refine(self._below.get(h))
+        switches = [
+            (piece, event.state, event.after[0])
+            for piece, point in enumerate(points[:-1])
+            if piece and point.events[-1].h == h
+            for event in point.events
+            if event.h == h
+        ]
+        pieces, states, rows = np.array(switches, np.intp).reshape(-1, 3).T.copy()
+        offset, count = self.schedule.piece_count(h), len(parents)
+        schedule = StepSchedule(offset, first, pieces, states, rows, parents + window.first_tail)
+        self.schedule.steps[h].append(schedule)
+        if not h:
+            self.points += points[1:]
+            return
+        parts = min(count, math.ceil(count * len(self.steps[h - 1].rows) / WINDOW_LINES))
+        for stop, start in pairwise(count * part // parts for part in range(parts, -1, -1)):
+            ends = points[start : stop + 1]
+            self._pending.append(partial(self._back_up, window, schedule, start, ends))
+
+    def _back_up(
+        self, window: Window, schedule: StepSchedule, start: int, points: list[Point]
+    ) -> Window:
+        """The lines of the step before `window`, on its refined pieces from `start` on."""
+        h, q, width = window.h - 1, window.q, len(self.steps[window.h - 1].rows)
+        earlier = np.empty((len(points) - 1, 2, width))
+        size = block_size(max(width, len(schedule.first)))
+        columns = np.arange(2)[:, None]
+        for at in range(0, len(earlier), size):
+            block = earlier[at : at + size]
+            low, high = start + at, start + at + len(block)
+            parents = schedule.parents[low:high, None, None] - window.first_tail
+            lines = (2 * parents + columns) * q.shape[2]
+            block[:] = self._floats.q(h, q.take(lines + schedule.rows_between(low, high)[:, None]))
+        return Window(h, points, earlier, schedule.offset + start)
+
+    def stops(self) -> Iterator[Stop]:
+        ties: dict[tuple[int, int], Rows] = {}
+        count = 1
+
+        def set_optimal(changes: Iterable[tuple[int, int, Rows]]) -> int:
+            """Record the new optimal rows, and count the original states that they are for."""
+            nonlocal count
+            sizes: Counter[int] = Counter()
+            states = 0
+            for h, merged_state, merged_rows in changes:
+                for state, rows in self.quotient.lift_rows(h, merged_state, merged_rows):
+                    states += 1
+                    sizes[len(ties.pop((h, state), (0,)))] -= 1
+                    if len(rows) > 1:
+                        ties[h, state] = rows
+                        sizes[len(rows)] += 1
+            count *= math.prod(size**times for size, times in sizes.items() if times > 0)
+            count //= math.prod(size**-times for size, times in sizes.items() if times < 0)
+            return states
+
+        set_optimal(
+            (h, state, (row,))
+            for h, windows in enumerate(self.schedule.steps)
+            if self.quotient.is_merged(h)
+            for state, row in enumerate(windows[0].first.tolist())
+        )
+        for i, point in enumerate(self.points):
+            changed = set_optimal((event.h, event.state, event.at) for event in point.events)
+            yield Stop(point, min(i, len(self.points) - 2), changed, count, ties)
+            set_optimal((event.h, event.state, event.after) for event in point.events)
+
+    def lambda_at(self, point: Point) -> Rational:
+        at = point.exact
+        return to_rational(at if self._cost_scale == 1 else at / (at + self._cost_scale * (1 - at)))
+
+    def reward_and_cost(self, piece: int) -> tuple[fmpq, fmpq]:
+        """The totals of the policy that is optimal on a piece."""
+        total, cost = self.valuations.totals(self.quotient.model.start, piece)
+        return total - cost, cost / self._cost_scale
+
+    def tie(self, h: int, state: int, rows: Rows) -> Tie:
+        layer = self.quotient.original.layers[h]
+        return Tie(h + 1, layer.states[state], tuple(layer.actions[row] for row in rows))
+
+
+def breakpoint_enclosures(model: Model) -> list[tuple[float, float]]:
+    """Narrow floats (low, high) around each breakpoint, at a small part of `frontier`'s cost."""
+    points = Sweep(model, "the sweep over λ").points[1:-1]
+    for point in points:
+        for precision in point.crossing.stages() if point.crossing else [EXACT]:
+            if point.high - point.low > _PLOTTING_WIDTH:
+                point.value(precision)
+    return [(point.low, point.high) for point in points]
+
+
+def smallest_breakpoint_gap(model: Model) -> Rational | None:
+    """The least distance between two breakpoints, or None where there are fewer than two."""
+    neighbours = list(pairwise(Sweep(model, "the sweep over λ").points[1:-1]))
+    if not neighbours:
+        return None
+    # Rounding is monotone, so a gap that is proved larger in floats is larger.
+    at_most = min(b.high - a.low for a, b in neighbours)
+    close = [(a, b) for a, b in neighbours if b.low - a.high <= at_most]
+    return to_rational(min(b.exact - a.exact for a, b in close))

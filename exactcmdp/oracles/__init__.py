@@ -1,0 +1,1 @@
+"""Planning oracles: each picks one optimal solution of a model's LP, which may have many."""

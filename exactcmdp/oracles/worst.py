@@ -1,0 +1,207 @@
+"""How much an exact oracle's choice matters: the range of true costs over the optimal solutions.
+
+Every vertex of the empirical LP's optimal face is graded in the true model, and completed in the
+worst (or best) way at the states that it never reaches. The true cost is not linear in the
+empirical occupancy, so a point inside the face can be worse than every vertex. The figure for the
+whole face is therefore only a bound, unless the search was complete and one of these holds:
+
+- the face is a single point, apart from ties that cannot matter;
+- the two models have the same transitions, which makes the true cost linear;
+- no deterministic policy on the optimal actions does worse, even without the budget. The true cost
+  is affine in each state's choice, so then no randomised one does.
+"""
+
+import functools
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+from typing import TypeAlias
+
+from flint import fmpq
+
+from exactcmdp.errors import InputError, located, quoted
+from exactcmdp.model import Model
+from exactcmdp.oracles.face_twins import NamedRows, without_twins
+from exactcmdp.oracles.face_vertices import Occupancy, supports, vertices_on
+from exactcmdp.oracles.optimal_face import cost_to_go, optimal_face
+from exactcmdp.planning.evaluation import occupancy
+from exactcmdp.policy import Policy
+from exactcmdp.progress import track
+from exactcmdp.rationals import Rational, to_count, to_fmpq, to_rational
+
+DEFAULT_CAP = 10_000  # candidate supports of a vertex
+
+_ZERO, _ONE = fmpq(0), fmpq(1)
+_Weights: TypeAlias = dict[tuple[int, str], dict[str, fmpq]]  # at the reached (step, state) pairs
+
+
+@dataclass(frozen=True)
+class Extreme:
+    """An optimal policy of the empirical model and its cost in the true one.
+
+    Unless `exact`, some other optimal policy may be more extreme still.
+    """
+
+    cost: Rational
+    exact: bool
+    policy: Policy
+
+
+@dataclass(frozen=True)
+class CostRange:
+    """`complete` is False where the cap stopped the search before it had seen every vertex."""
+
+    worst: Extreme
+    best: Extreme
+    vertices: int
+    complete: bool
+
+
+def cost_range(
+    empirical: Model, true: Model, *, constraint: str | None = None, cap: int = DEFAULT_CAP
+) -> CostRange | None:
+    """The worst and best true cost over the vertices of the empirical LP's optimal face.
+
+    None if the empirical model is infeasible. With several constraints, name the one to grade.
+    Under a ">=" budget the worst cost is the least. At most `cap` supports are tried.
+    """
+    with located("cap"):
+        cap = min(to_count(cap, least=1), sys.maxsize)
+    i = _constraint_index(true, constraint)
+    estimated_rows, true_rows = NamedRows(empirical), NamedRows(true)
+    _require_same_shape(estimated_rows, true_rows)
+    face = optimal_face(empirical)
+    if face is None:
+        return None
+    face = without_twins(face, estimated_rows, true_rows)
+    searches = [_Search(true.canonical(), i, sign) for sign in (1, -1)]
+
+    # The solver's own vertex comes first, so that even a capped search has an answer.
+    start: _Weights = {}
+    for (step, state, action), d in occupancy(face.model, face.basic_policy).items():
+        if d:
+            start.setdefault((step, state), {})[action] = to_fmpq(d)
+    for search in searches:
+        search.offer(start, is_vertex=True)
+
+    vertices, candidates = 0, supports(face)
+    for _, support in zip(track(range(cap), "supports"), candidates, strict=False):
+        points = [(point, True) for point in vertices_on(face, support)]
+        vertices += len(points)
+        if not points and not any(step.extra for step in support):
+            points = [([dict.fromkeys(step.base.values(), _ONE) for step in support], False)]
+        for point, is_vertex in points:
+            weights = _named(face.model, point)
+            for search in searches:
+                search.offer(weights, is_vertex=is_vertex)
+    complete = not list(islice(candidates, 1))
+
+    settled = vertices == 1 or _same_transitions(estimated_rows, true_rows)
+    worst, best = (
+        Extreme(
+            to_rational(-search.cost if true.constraints[i].at_least else search.cost),
+            complete and (settled or search.is_unbeaten),
+            search.policy(),
+        )
+        for search in searches
+    )
+    return CostRange(worst, best, max(vertices, 1), complete)
+
+
+def worst_oracle(true: Model, *, cap: int = DEFAULT_CAP) -> Callable[[Model], Policy | None]:
+    """An oracle for `learn` that knows the true model, and picks its worst optimal vertex."""
+    return functools.partial(_worst_policy, true, cap)
+
+
+def _worst_policy(true: Model, cap: int, empirical: Model) -> Policy | None:
+    found = cost_range(empirical, true, cap=cap)
+    return None if found is None else found.worst.policy
+
+
+class _Search:
+    """Keeps the vertex with the greatest sign·(true cost i)."""
+
+    def __init__(self, true: Model, i: int, sign: int) -> None:
+        self._true, self._i, self._sign = true, i, sign
+        self._choices: _Weights = {}
+        self._ceiling: fmpq | None = None  # over all that was offered, vertex or not
+        self.cost = _ZERO
+
+    @property
+    def is_unbeaten(self) -> bool:
+        return self._ceiling == self._sign * self.cost
+
+    def offer(self, weights: _Weights, *, is_vertex: bool) -> None:
+        cost, choices = self._completed(weights)
+        score = self._sign * cost
+        self._ceiling = score if self._ceiling is None else max(self._ceiling, score)
+        if is_vertex and (not self._choices or score > self._sign * self.cost):
+            self.cost, self._choices = cost, choices
+
+    def policy(self) -> Policy:
+        shares = {
+            pair: {action: w / sum(weights.values(), _ZERO) for action, w in weights.items()}
+            for pair, weights in self._choices.items()
+        }
+        return Policy(dict(sorted(shares.items(), key=lambda entry: entry[0][0])))
+
+    def _completed(self, weights: _Weights) -> tuple[fmpq, _Weights]:
+        """Backward induction in the true model, free only where `weights` is silent."""
+        true, choices = self._true, {}
+        V: list[fmpq] = []
+        for h in reversed(range(true.horizon)):
+            layer, Q, V = true.layers[h], cost_to_go(true, h, self._i, V), []
+            for s, state in enumerate(layer.states):
+                rows = {layer.actions[row]: row for row in layer.rows_of(s)}
+                played = weights.get((h + 1, state))
+                if played is None:
+                    scores = {action: self._sign * Q(row) for action, row in rows.items()}
+                    played = {max(scores, key=scores.__getitem__): _ONE}
+                choices[h + 1, state] = played
+                total = sum((w * Q(rows[action]) for action, w in played.items()), _ZERO)
+                V.append(total / sum(played.values(), _ZERO))
+        return sum((p * V[s] for s, p in true.start.probabilities()), _ZERO), choices
+
+
+def _named(model: Model, point: Occupancy) -> _Weights:
+    weights: _Weights = {}
+    for step, (layer, played) in enumerate(zip(model.layers, point, strict=True), start=1):
+        for row, d in played.items():
+            weights.setdefault((step, layer.states[layer.state_of[row]]), {})[
+                layer.actions[row]
+            ] = d
+    return weights
+
+
+def _constraint_index(model: Model, name: str | None) -> int:
+    names = [constraint.name for constraint in model.constraints]
+    if name is None and len(names) == 1:
+        return 0
+    if name is None or name not in names:
+        known = ", ".join(quoted(other) for other in names if other is not None) or "none by name"
+        raise InputError(f"constraint: name one of the true model's; it has {known}")
+    return names.index(name)
+
+
+def _require_same_shape(estimated: NamedRows, actual: NamedRows) -> None:
+    empirical, true = estimated.model, actual.model
+    if empirical.horizon != true.horizon:
+        raise InputError(
+            f"the empirical model has horizon {empirical.horizon}, and the true one {true.horizon}"
+        )
+    for step, state, action in sorted(estimated.keys() ^ actual.keys())[:1]:
+        owner = "empirical" if (step, state, action) in estimated else "true"
+        raise InputError(
+            f"step {step}, state {quoted(state)}, action {quoted(action)} "
+            f"is only in the {owner} model"
+        )
+
+
+def _same_transitions(estimated: NamedRows, actual: NamedRows) -> bool:
+    empirical, true = estimated.model, actual.model
+    return (
+        empirical.initial == true.initial
+        and (empirical.smoothing == true.smoothing or true.horizon == 1)
+        and all(row.next == actual[key].next for key, row in estimated.items())
+    )

@@ -1,5 +1,0 @@
-"""How many bits a model needs: Algorithm 1 at each precision, with everything else held fixed."""
-
-from exactcmdp.rounding.study import precision
-
-__all__ = ["precision"]

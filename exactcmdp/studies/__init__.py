@@ -1,0 +1,1 @@
+"""Questions that take many runs: rounding precision, samples needed, and failure rates."""

@@ -1,0 +1,201 @@
+"""How often Algorithm 1 succeeds at each N, and so how many samples a model really needs."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.random import SeedSequence
+
+from exactcmdp.display import decimal_text, exact_text, labelled, samples_text, table
+from exactcmdp.errors import InputError, located, quoted
+from exactcmdp.learning.algorithm import Learner
+from exactcmdp.learning.constants import Parameters
+from exactcmdp.learning.empirical import to_samples
+from exactcmdp.learning.results import parameters_json, parameters_lines
+from exactcmdp.learning.seeds import Seed
+from exactcmdp.model import Model
+from exactcmdp.rationals import Number, Rational, to_count, to_rational
+from exactcmdp.trials.runner import Runner
+from exactcmdp.trials.statistics import Interval, clopper_pearson
+
+MAX_POINTS = 1_000
+
+
+@dataclass(frozen=True, repr=False)
+class CurvePoint:
+    """The trials at one N, with the failures by cause. N is None for the true model itself."""
+
+    N: int | None
+    trials: int
+    no_policy: int
+    over_budget: int
+    suboptimal: int
+
+    @property
+    def failures(self) -> int:
+        return self.no_policy + self.over_budget + self.suboptimal
+
+    @property
+    def success_rate(self) -> Rational:
+        return Rational(self.trials - self.failures, self.trials)
+
+    @property
+    def interval(self) -> Interval:
+        """The 95% Clopper–Pearson interval of the success rate."""
+        return clopper_pearson(self.trials - self.failures, self.trials)
+
+    def to_json(self) -> dict[str, object]:
+        counts = ("trials", "failures", "no_policy", "over_budget", "suboptimal")
+        return {
+            "N": "exact" if self.N is None else exact_text(self.N),
+            **{name: getattr(self, name) for name in counts},
+            "success_rate": str(self.success_rate),
+            "interval": [str(end) for end in self.interval],
+        }
+
+    def __repr__(self) -> str:
+        return f"<N = {samples_text(self.N)}: {self.failures} of {self.trials} trials failed>"
+
+
+@dataclass(frozen=True, repr=False)
+class LearningCurve:
+    """A trial succeeds if its policy is feasible and ε-optimal in the true model."""
+
+    rows: tuple[CurvePoint, ...]
+    parameters: Parameters
+    theta: Rational | None
+
+    @property
+    def theorem_N(self) -> int:
+        return self.parameters.N
+
+    @property
+    def needed_N(self) -> int | None:
+        """The least N tried from which every larger N tried succeeds at a rate of 1 − δ or more."""
+        needed = None
+        for row in reversed(self.rows):
+            if row.N is not None:
+                if row.success_rate < 1 - self.parameters.delta:
+                    break
+                needed = row.N
+        return needed
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "trials": self.rows[0].trials,
+            "parameters": parameters_json(self.parameters),
+            "theta": None if self.theta is None else str(self.theta),
+            "theorem_N": exact_text(self.theorem_N),
+            "needed_N": None if self.needed_N is None else exact_text(self.needed_N),
+            "rows": [row.to_json() for row in self.rows],
+        }
+
+    def __repr__(self) -> str:
+        headers = ("N", "successes", "95% interval", "no policy", "over budget", "loss > ε")
+        lines = [
+            (
+                samples_text(row.N),
+                f"{row.trials - row.failures}/{row.trials}",
+                *map(str, (row.interval, row.no_policy, row.over_budget, row.suboptimal)),
+            )
+            for row in self.rows
+        ]
+        closing = {"N needed": self._needed_text(), "theorem's N": samples_text(self.theorem_N)}
+        opening = parameters_lines(self.parameters, self.theta)
+        return "\n\n".join((labelled(opening), table(lines, headers), labelled(closing)))
+
+    def _needed_text(self) -> str:
+        target = f"a success rate of {decimal_text(1 - self.parameters.delta)}"
+        tried = [row.N for row in self.rows if row.N is not None]
+        if not tried:
+            return "not measured: no samples were drawn"
+        if self.needed_N is None:
+            return f"not found: the largest N tried falls short of {target}"
+        if self.needed_N == tried[0]:
+            return f"at most {samples_text(tried[0])}: no N tried falls short of {target}"
+        return f"{samples_text(self.needed_N)}: from there on, every N tried reaches {target}"
+
+
+def learning_curve(
+    model: Model,
+    *,
+    trials: Number,
+    samples: Number | Iterable[Number] | None = None,
+    seed: Seed = 0,
+    runner: Runner | None = None,
+    **options: Any,
+) -> LearningCurve:
+    """Run `learn` many times at each N. `options` are its other keywords.
+
+    `samples` is a list, or a text such as "100,500" or "1e2..1e6". A range goes by factors of 10,
+    or by the factor after a colon: "16..1024:2". "theorem" and "exact" may be listed too.
+
+    >>> from exactcmdp.examples import example1
+    >>> learning_curve(example1(2), trials=5, samples="1e9,exact").rows
+    (<N = 1,000,000,000: 0 of 5 trials failed>, <N = exact: 0 of 5 trials failed>)
+    """
+    if not isinstance(model, Model):
+        raise InputError("trials need a true model, to draw from and to grade in")
+    with located("trials"):
+        count = to_count(trials, least=1)
+    learner = Learner.prepare(model, **options)
+    sizes = _sample_sizes("theorem" if samples is None else samples, learner.parameters.N)
+    if runner is None:
+        with Runner() as own:
+            rows = tuple(_point(learner, N, count, seed, own) for N in sizes)
+    else:
+        rows = tuple(_point(learner, N, count, seed, runner) for N in sizes)
+    return LearningCurve(rows, learner.parameters, learner.theta)
+
+
+def _point(learner: Learner, N: int | None, count: int, seed: Seed, runner: Runner) -> CurvePoint:
+    # The label seeds the trials, so a row does not depend on which other N are tried.
+    label = f"N = {'exact' if N is None else exact_text(N)}"
+    trial = functools.partial(_trial, learner, N)
+    tally = Counter(runner.run(trial, count, seed=seed, label=label))
+    return CurvePoint(N, count, tally["no policy"], tally["over budget"], tally["suboptimal"])
+
+
+def _trial(learner: Learner, N: int | None, seed: SeedSequence) -> str:
+    learned = learner.run(N, seed)
+    if learned.policy is None:
+        return "no policy"
+    if not learned.feasible:
+        return "over budget"
+    return "success" if learned.epsilon_optimal else "suboptimal"
+
+
+def _sample_sizes(samples: object, theorem_N: int) -> list[int | None]:
+    """Each N once, in increasing order, and None for "exact" last."""
+    if isinstance(samples, str):
+        samples = samples.split(",")
+    sizes: set[int | None] = set()
+    for item in samples if isinstance(samples, Iterable) else [samples]:
+        word = item.strip().lower() if isinstance(item, str) else ""
+        if ".." in word:
+            sizes.update(_range(word, theorem_N))
+        else:
+            sizes.add(to_samples(theorem_N if word == "theorem" else item))
+        if len(sizes) > MAX_POINTS:
+            raise InputError(f"samples: more than {MAX_POINTS:,} values of N")
+    if not sizes:
+        raise InputError("samples: the list is empty")
+    return sorted(sizes, key=lambda N: (N is None, N))
+
+
+def _range(text: str, theorem_N: int) -> list[int]:
+    ends, _, step = text.partition(":")
+    first, _, last = ends.partition("..")
+    low, high = (
+        to_samples(theorem_N if end.strip() == "theorem" else end) for end in (first, last)
+    )
+    with located(f"samples {quoted(text)}"):
+        factor = to_rational(step or 10)
+        if low is None or high is None or low > high or factor <= 1:
+            raise InputError("write LOW..HIGH or LOW..HIGH:FACTOR, with LOW ≤ HIGH and FACTOR > 1")
+    sizes = [low]
+    while sizes[-1] < high and len(sizes) <= MAX_POINTS:
+        sizes.append(min(high, max(sizes[-1] + 1, round(sizes[-1] * factor))))
+    return sizes

@@ -1,0 +1,87 @@
+"""The paper rounds 1/N to a multiple of θ. A row of N samples then no longer sums to 1."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from exactcmdp.display import bit_size, exact_text
+from exactcmdp.examples import example1
+from exactcmdp.learning.theta import round_model
+from exactcmdp.model import Model
+from exactcmdp.rationals import Rational, to_rational
+
+_READABLE_BITS = 10  # fine enough that 1/N is seldom rounded to 0, and short enough to print
+
+
+@dataclass(frozen=True)
+class BrokenRow:
+    """One row of counts over N, rounded by the printed rule and by largest remainder."""
+
+    from_model: bool  # False where no θ tried breaks a row, and Example 1 with S = 3 stands in
+    step: int
+    state: str
+    action: str
+    N: int
+    theta: Rational
+    unrounded: dict[str, Rational]
+    printed: dict[str, Rational]
+    largest_remainder: dict[str, Rational]
+
+    @property
+    def printed_sum(self) -> Rational:
+        return to_rational(sum(self.printed.values()))
+
+    def to_json(self) -> dict[str, object]:
+        rules = ("unrounded", "printed", "largest_remainder")
+        return {
+            "from_model": self.from_model,
+            "step": self.step,
+            "state": self.state,
+            "action": self.action,
+            "N": exact_text(self.N),
+            "theta": str(self.theta),
+            "printed_sum": str(self.printed_sum),
+            **{rule: {s: str(p) for s, p in getattr(self, rule).items()} for rule in rules},
+        }
+
+
+def broken_row(estimate: Model, thetas: Sequence[Rational]) -> BrokenRow:
+    """A row that the printed rule breaks at one of these θ. Its denominator is taken for N.
+
+    >>> row = broken_row(example1(3), [Rational(1, 1024)])
+    >>> row.printed_sum, list(row.largest_remainder.values())
+    (1023/1024, [171/512, 341/1024, 341/1024])
+    """
+    return next(_broken_rows(estimate, thetas, from_model=True), None) or next(
+        _broken_rows(example1(3), [Rational(1, 2**_READABLE_BITS)], from_model=False)
+    )
+
+
+def _broken_rows(model: Model, thetas: Sequence[Rational], from_model: bool) -> Iterator[BrokenRow]:
+    places: dict[int, tuple[int, int]] = {}  # the first (layer, row) with each N
+    for h, layer in enumerate(model.layers[:-1]):
+        for index, row in enumerate(layer.transitions or ()):
+            if len(row.successors) > 1:
+                places.setdefault(row.total, (h, index))
+    candidates = [
+        (theta, N, round(1 / (N * theta)) * theta) for theta in thetas for N in list(places)[:100]
+    ]
+    candidates.sort(key=lambda c: (c[2] == 0, abs(bit_size(c[0]) - 1 - _READABLE_BITS)))
+    for theta, N, unit in candidates:
+        if N * unit == 1:
+            continue
+        h, index = places[N]
+        layer, states = model.layers[h], model.layers[h + 1].states
+        rounded = round_model(model, theta).layers[h].transitions
+        assert layer.transitions and rounded
+        unrounded, ours = layer.transitions[index].named(states), rounded[index].named(states)
+        yield BrokenRow(
+            from_model,
+            h + 1,
+            layer.states[layer.state_of[index]],
+            layer.actions[index],
+            N,
+            theta,
+            unrounded,
+            printed={state: to_rational(p * N * unit) for state, p in unrounded.items()},
+            largest_remainder={state: ours.get(state, Rational(0)) for state in unrounded},
+        )

@@ -1,0 +1,226 @@
+"""A study in words and tables, with the answer first."""
+
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+
+from exactcmdp.display import decimal_text, describe, printable, table
+from exactcmdp.rationals import Rational
+from exactcmdp.studies.precision.printed_rule import BrokenRow
+from exactcmdp.studies.precision.results import (
+    STAGES,
+    FloatRun,
+    PrecisionStudy,
+    RoundedRun,
+    Run,
+    Stage,
+    last_unbroken,
+    theta_text,
+)
+
+_WIDTH = 100
+_SHOWN_SUCCESSORS = 4
+_COLUMNS = ("value\nlost", "over\nbudget", "actions\nchanged", "Lemma\n1", "Lemma\n2")
+
+
+def summary(study: PrecisionStudy) -> str:
+    parts = (_answer, _rounded_tables, _rates, _float_table, _margins)
+    blocks = [block for part in parts for block in part(study)]
+    return "\n\n".join([*blocks, _printed_rule(study.printed_rule)])
+
+
+def _short(number: object) -> str:
+    return "-" if number is None else decimal_text(number, 3)
+
+
+def _paragraph(text: str, bullet: bool = False) -> str:
+    first, later = ("- ", "  ") if bullet else ("", "")
+    return textwrap.fill(
+        text, _WIDTH, initial_indent=first, subsequent_indent=later, break_on_hyphens=False
+    )
+
+
+def _table(title: str, lines: Iterable[Sequence[object]], headers: Sequence[str] = ()) -> str:
+    body = table(lines, headers)
+    return f"{_paragraph(title)}\n{body}"
+
+
+def _named(row: RoundedRun) -> str:
+    if row.bits is None:
+        return f"θ = {theta_text(row.theta)}"
+    return f"{row.bits:,} bit{'' if row.bits == 1 else 's'}"
+
+
+def _answer(study: PrecisionStudy) -> Iterator[str]:
+    margins = study.margins
+    proved = (
+        f"A coarse θ can pass by luck. From {margins.safe_bits:,} bits on it is proved that "
+        f"rounding moves no policy's value or cost by more than {_short(margins.budget_margin / 2)}"
+        ", half of the budget that the algorithm holds back."
+    )
+    advice = [*(_advice(study, stage) for stage in STAGES), proved]
+    yield "\n".join(["Recommendation", *(_paragraph(line, bullet=True) for line in advice)])
+    estimate = "the true model" if study.samples is None else f"{describe(study.samples)} samples"
+    text = (
+        "With b bits, every number is rounded to a multiple of θ = 2^-b. A θ is good if its policy "
+        f"keeps to the true budget and is within ε = {_short(study.parameters.epsilon)} of the "
+        "optimum, and Lemmas 1 and 2 hold (there are next to no ties). It is recommended if every "
+        f"finer θ tried is good too. This is one draw of the noise, with {estimate} as the estimate"
+    )
+    more = "." if study.unrounded.lemma1_trials else "; --trials tests the lemmas on more draws."
+    yield _paragraph(text + more)
+    if faults := study.unrounded.faults:
+        remedies = []
+        if study.unrounded.lemma1 is False:
+            remedies.append("a larger --grid")
+        if study.parameters.constants == "printed":
+            remedies.append("--constants repaired")
+        if study.samples is not None:
+            remedies.append("more --samples")
+        if study.unrounded.status == "infeasible":
+            remedies.append("a looser --budget")
+        if not study.unrounded.overshoot and not study.unrounded.epsilon_optimal:
+            remedies.append("a smaller --zeta")
+        yield _paragraph(
+            f"Caution: with no rounding at all, this draw has faults ({', '.join(faults)}). More "
+            f"bits cannot cure those.{' Try ' + ', or '.join(remedies) + '.' if remedies else ''}"
+        )
+
+
+def _advice(study: PrecisionStudy, stage: Stage) -> str:
+    rows, best = study.stage(stage), study.recommended[stage]
+    text = f"Rounding {stage} perturbing{', as the paper does' if stage == 'before' else ''}: "
+    if best is None:
+        faults = ", ".join(rows[-1].faults)
+        return f"{text}no θ tried will do. At the finest, {_named(rows[-1])}: {faults}."
+    text += f"use {_named(best)}."
+    coarser = [row for row in rows if row.theta > best.theta]
+    if coarser:
+        text += f" At {_named(coarser[-1])}: {', '.join(coarser[-1].faults)}."
+    else:
+        text += " Nothing coarser was tried."
+    if best.lemma1_trials and best.lemma1_trials.failures:
+        tally = best.lemma1_trials
+        text += (
+            f" But with {_named(best)} Lemma 1 failed in {tally.failures:,} of {tally.trials:,} "
+            "other draws"
+        )
+        clean = last_unbroken((r, not (r.lemma1_trials and r.lemma1_trials.failures)) for r in rows)
+        text += (
+            f"; from {_named(clean)} on, in none." if clean else ", and in some at the finest θ."
+        )
+    return text
+
+
+def _cells(run: Run) -> list[str]:
+    words = {True: "holds", False: "FAILS", None: "-" if run.lemma1 is None else "?"}
+    changed = "-" if run.actions_changed is None else f"{run.actions_changed:,}"
+    graded = [_short(run.value_lost), _short(run.overshoot), changed]
+    return [*graded, words[run.lemma1], words[run.lemma2]]
+
+
+def _size(run: Run) -> str:
+    return "-" if run.solution_bits is None else f"{run.solution_bits:,}"
+
+
+def _verdict(run: Run) -> str:
+    if run.status != "optimal":
+        return run.status
+    return "no" if run.faults else "yes"
+
+
+def _rounded_tables(study: PrecisionStudy) -> Iterator[str]:
+    headers = ("θ", *_COLUMNS, "error", "bound", "solution\nbits", "good")
+    plain = study.unrounded
+    for stage in STAGES:
+        lines = [
+            (
+                theta_text(row.theta),
+                *_cells(row),
+                _short(row.error),
+                _short(row.bound),
+                _size(row),
+                _verdict(row),
+            )
+            for row in study.stage(stage)
+        ]
+        lines.append(("none", *_cells(plain), "-", "-", _size(plain), _verdict(plain)))
+        yield _table(f"Rounding {stage} perturbing", lines, headers)
+    optimum = "none: it is infeasible" if study.optimum is None else decimal_text(study.optimum)
+    yield _paragraph(
+        f"Value and budget are graded in the true model, whose optimum is {optimum}. The error is "
+        "how far rounding moved this policy's value or cost; no policy's can pass the bound."
+    )
+
+
+def _rates(study: PrecisionStudy) -> Iterator[str]:
+    def cells(run: Run) -> tuple[str, str]:
+        assert run.lemma1_trials
+        return f"{run.lemma1_trials.failures:,}", str(run.lemma1_trials.interval)
+
+    if tally := study.unrounded.lemma1_trials:
+        pairs = zip(*map(study.stage, STAGES), strict=True)
+        lines = [(theta_text(a.theta), *cells(a), *cells(b)) for a, b in pairs]
+        yield _table(
+            f"Failures of Lemma 1 in {tally.trials:,} draws, with 95% Clopper–Pearson intervals",
+            [*lines, ("none", *cells(study.unrounded) * 2)],
+            ("θ", "before", "rate", "after", "rate"),
+        )
+
+
+def _float_table(study: PrecisionStudy) -> Iterator[str]:
+    lines = [(run.name, *_cells(run), _short(run.error), _verdict(run)) for run in study.floats]
+    title = "Floating point: the perturbed model cast and solved exactly, and HiGHS's own policy"
+    notes = (_float_note(run, study) for run in study.floats)
+    shown = _table(title, lines, ("", *_COLUMNS, "error", "good"))
+    yield "\n".join([shown, *(_paragraph(note, bullet=True) for note in notes if note)])
+
+
+def _float_note(run: FloatRun, study: PrecisionStudy) -> str | None:
+    if run.noise_lost is None:
+        return run.note and f"{run.name}: {run.note}"
+    alpha = "loses α (1 − α is held as 1)" if run.alpha_lost else "keeps α"
+    noise = f"keeps {run.noise_bits} of the noise's {study.parameters.K.bit_length() - 1:,} bits"
+    if run.noise_lost:
+        noise = f"loses all the noise of {run.noise_lost:,} of {study.row_count:,} rows"
+    return f"{run.name} {alpha}, and {noise}."
+
+
+def _with_power(number: Rational | None) -> str:
+    if number is None:
+        return "none (fewer than two breakpoints)"
+    bits = number.denominator.bit_length() - number.numerator.bit_length()
+    return f"{_short(number)}, about 2^{-bits}"
+
+
+def _margins(study: PrecisionStudy) -> Iterator[str]:
+    margins = study.margins
+    lines = [
+        ("smallest gap between breakpoints", _with_power(margins.smallest_gap)),
+        ("the same, unperturbed", _with_power(margins.unperturbed_gap)),
+        ("step of the noise, v = α", _with_power(margins.v)),
+        ("largest noise, Kv", _with_power(margins.largest_noise)),
+        ("budget held back, ζε/20", _with_power(margins.budget_margin)),
+    ]
+    yield _table("Margins that rounding must respect", lines)
+
+
+def _printed_rule(row: BrokenRow) -> str:
+    place = f"step {row.step}, state {printable(row.state)}, action {printable(row.action)}"
+    if not row.from_model:
+        place = "Example 1 with S = 3, since no θ tried breaks a row of this model"
+    states = list(row.unrounded)[:_SHOWN_SUCCESSORS]
+    rest = ["…"] * (len(row.unrounded) > len(states))
+    rules = {
+        "unrounded": row.unrounded,
+        "the paper: round 1/N": row.printed,
+        "here: largest remainder": row.largest_remainder,
+    }
+    return _table(
+        f"The paper's rule breaks a row: N = {describe(row.N)}, "
+        f"θ = {theta_text(row.theta)} ({place})",
+        [
+            (rule, *(describe(p[state]) for state in states), *rest, describe(sum(p.values())))
+            for rule, p in rules.items()
+        ],
+        ("", *map(printable, states), *rest, "sum"),
+    )
