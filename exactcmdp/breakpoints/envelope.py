@@ -1,9 +1,4 @@
-"""One step of the sweep: each state's upper envelope of its rows' lines, over a window of λ.
-
-The later steps' breakpoints cut [0, 1] into pieces, and on a piece every Q is the line λT − C.
-So the optimal rows at the two ends of a piece decide it: if they share rows, exactly those are
-optimal inside; if not, lines cross inside.
-"""
+"""One step of the sweep: the best rows of each state, all along one window."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -41,6 +36,12 @@ class Refined(NamedTuple):
 
 
 class Envelope:
+    """The upper envelope of each state's lines: which rows are highest at each λ of a window.
+
+    The optimal rows at the two ends of a piece decide it. If the ends share rows, exactly those
+    are optimal inside. If not, lines cross inside, and each crossing on top is a new point.
+    """
+
     def __init__(
         self, window: Window, step: Step, floats: FloatBackup, valuations: Valuations
     ) -> None:
@@ -99,7 +100,7 @@ class Envelope:
     def _not_beaten(
         self, q: Floats, low: Floats, high: Floats, starts: Indexes, state_of: Indexes
     ) -> Mask:
-        """The float filter, for q[point, column, row] and each point's enclosure.
+        """The rows that floats cannot prove worse at each point, from q[point, column, row].
 
         Scores are compared at the low end. Up to the true λ, one row gains on another at most the
         enclosure's width times the spread of the state's slopes, so a row further behind than that
@@ -185,7 +186,6 @@ class Envelope:
             if slope > self._slope_error:
                 most = (cost + self._cost_error) / (slope - self._slope_error)
                 point.high = min(high, most * (1 + 4 * ROUNDOFF))
-            point.rises_in_floats = min(cost, slope - cost) > self._score_error
         return point
 
     def _crossings(self, piece: int, state: int, first: Rows, last: Rows) -> list[Point]:
@@ -205,7 +205,6 @@ class Envelope:
             best = tuple(self._settle(piece, sorted(rivals), point))
             if flat[0] in best:
                 at, after = tuple(sorted(tied.union(best))), steep
-                point.two_lines = len(best) == 1
             else:
                 at, after = best, self._by_slope(piece, best, 1)
                 below = self._by_slope(piece, best, -1)

@@ -1,7 +1,7 @@
-"""Values of λ that are known by where they come from, and computed only as far as needed.
+"""The sweep's points. Two lines λT − C cross at λ = ΔC/ΔT, which can have 10⁵ digits.
 
-The sweep carries the columns T = R + C and C, so that λR − (1−λ)C = λT − C. The paper's noise
-cancels in T. Two rows' lines cross at λ = ΔC/ΔT.
+So a point is stored as the two rows that cross, with two floats that enclose its λ. More digits
+are computed only when a comparison needs them.
 """
 
 import math
@@ -28,7 +28,7 @@ class Event(NamedTuple):
 
 
 class Crossing(NamedTuple):
-    """Where row `steep` overtakes row `flat` at step h, with `tail` followed afterwards."""
+    """Where row `steep` overtakes row `flat` at step h, on piece `tail` of step h + 1."""
 
     valuations: Valuations
     h: int
@@ -43,13 +43,11 @@ class Crossing(NamedTuple):
 class Point:
     """A λ with low ≤ λ ≤ high. The enclosure tightens whenever more is computed."""
 
-    __slots__ = ("_known", "crossing", "events", "high", "low", "rises_in_floats", "two_lines")
+    __slots__ = ("_known", "crossing", "events", "high", "low")
 
     def __init__(self, low: float, high: float, crossing: Crossing | None = None) -> None:
         self.low, self.high, self.crossing = low, high, crossing
         self.events: list[Event] = []
-        self.two_lines = False  # whether no third line passes through the crossing
-        self.rises_in_floats = False  # whether floats proved ΔR > 0 and ΔC > 0 at the crossing
         self._known: dict[Precision, Any] = {} if crossing else {EXACT: fmpq(int(low))}
 
     def value(self, precision: Precision) -> Any:

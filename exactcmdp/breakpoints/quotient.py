@@ -1,4 +1,4 @@
-"""A model with its look-alike rows and states merged, and the way back.
+"""The quotient of a model: its alike rows and states merged. To lift is to undo the merging.
 
 Two rows are alike if they have the same payoffs and the same probability of each class of next
 states. Two states are alike if they offer the same classes of rows. Alike rows tie at every λ, and

@@ -51,6 +51,7 @@ class Schedule:
         return sum(last.offset + len(last.parents) for last in self.steps[h][-1:])
 
     def tail(self, h: int, piece: int) -> tuple[Indexes, int]:
+        """The row of each state on a piece of step h, and the next step's piece that holds it."""
         window = self.steps[h][bisect_right(self.steps[h], piece, key=attrgetter("offset")) - 1]
         return window.rows_on(piece - window.offset), int(window.parents[piece - window.offset])
 

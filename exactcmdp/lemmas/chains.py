@@ -1,8 +1,10 @@
 """Whether the policies that are optimal at one λ have value vectors that form a chain.
 
-The distinct vectors are built backwards, a step at a time. Two tails that are incomparable stay so
-whatever comes before them, so the first such pair ends the search. Reward and cost are ordered
-together: at one λ they move together or one is constant, so that loses nothing.
+A vector holds a policy's values at every (step, state), and a chain is a set of vectors of which
+any two are ordered entry by entry. A tail is what a policy does from some step on. The distinct
+vectors are built backwards, a step at a time. Two tails that are incomparable stay so whatever
+comes before them, so the first such pair ends the search. Reward and cost are ordered together: at
+one λ they move together or one is constant, so that loses nothing.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

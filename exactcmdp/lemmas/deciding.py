@@ -8,10 +8,7 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import islice, product
 
-from flint import fmpz
-
 from exactcmdp import progress
-from exactcmdp.breakpoints.points import Point
 from exactcmdp.breakpoints.sweep import Stop, Sweep, total_and_cost
 from exactcmdp.lemmas.chains import Chain, Incomparable, order_at
 from exactcmdp.lemmas.results import Lemma1, Lemma2, LemmaCheck, Witness
@@ -87,24 +84,11 @@ def _lemma2(sweep: Sweep, entrywise: bool) -> Lemma2:
 def _is_ordered_locally(stop: Stop) -> bool:
     """Whether this point's vectors are proved ordered without computing them.
 
-    Where one state alone passes from one line to another, the vectors on the two sides differ by
-    one temporal difference times reach probabilities, which are not negative. Ties that last
-    through the point lie on one line, and add no vector.
+    Suppose that one state alone changes its optimal rows. Two rows that tie there have ΔC = λ·ΔT
+    and ΔR = (1−λ)·ΔT, which have one sign. The vectors differ by these times the probability of
+    reaching that state, so they are ordered. A tie that lasts through the point adds no vector.
     """
     point = stop.point
     if point.crossing is None:
         return all(event.at == event.after for event in point.events)
-    return stop.changed_pairs == 1 and point.two_lines and _rises(point)
-
-
-def _rises(point: Point) -> bool:
-    """Whether the temporal difference is not negative, for cost (ΔC) and reward (ΔT − ΔC)."""
-    assert point.crossing is not None
-    if point.rises_in_floats:
-        return True
-    valuations, h, tail, flat, steep = point.crossing
-    rows, stages = sorted((flat, steep)), point.crossing.stages()
-    cost, reward = (fmpz(0), fmpz(1)), (fmpz(1), fmpz(-1))
-    return steep in valuations.maximisers(h, tail, rows, lambda _: cost, stages) and (
-        steep in valuations.maximisers(h, tail, rows, lambda _: reward, stages)
-    )
+    return stop.changed_pairs == 1
