@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from flint import fmpq
 
-from exactcmdp.display import describe, printable
+from exactcmdp.display import describe, labelled, printable
 from exactcmdp.model import Constraint, Model, PerConstraint
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational, to_rational
@@ -34,6 +34,15 @@ def budgets_text(constraints: Sequence[Constraint]) -> str:
     return ", ".join(bounds) or "none"
 
 
+class Answer(NamedTuple):
+    """A solve's result before it gets names: indices from 0, in the canonical model's signs."""
+
+    totals: tuple[fmpq, ...]  # (value, cost, …); if infeasible, of a policy that minimises μ·C
+    multipliers: tuple[fmpq, ...]
+    rows: list[list[int]] | None  # [layer][state]: the row that it plays. None if infeasible.
+    mixed: dict[tuple[int, int], dict[int, fmpq]]  # overrides `rows`, as in `Policy.from_rows`
+
+
 @dataclass(frozen=True, repr=False)
 class Solution:
     """An optimum or a proof that there is none. `to_json()` is the certificate.
@@ -48,6 +57,13 @@ class Solution:
     cost: PerConstraint | None = None
     policy: Policy | None = None
     least_cost: Rational | None = None  # if infeasible with one constraint: the nearest to it
+
+    @classmethod
+    def of(cls, model: Model, answer: Answer) -> "Solution":
+        totals, mu, rows, mixed = answer
+        if rows is None:
+            return cls.infeasible(model, mu, totals[1] if len(mu) == 1 else None)
+        return cls.optimal(model, totals, mu, Policy.from_rows(model, rows, mixed))
 
     @classmethod
     def optimal(
@@ -84,7 +100,6 @@ class Solution:
         return document
 
     def __repr__(self) -> str:
-        lines = [f"status      {self.status}", f"budget      {budgets_text(self.constraints)}"]
         nearest = "most cost" if any(c.at_least for c in self.constraints) else "least cost"
         shown = {
             "value": self.value,
@@ -92,10 +107,9 @@ class Solution:
             nearest: self.least_cost,
             "multiplier": self.multiplier,
         }
-        lines += [f"{label:<12}{numbers_text(x)}" for label, x in shown.items() if x is not None]
-        if self.policy is not None:
-            lines += ["", self.policy.table()]
-        return "\n".join(lines)
+        lines = {"status": self.status, "budget": budgets_text(self.constraints)}
+        lines |= {label: numbers_text(x) for label, x in shown.items() if x is not None}
+        return labelled(lines, 12) + ("" if self.policy is None else f"\n\n{self.policy.table()}")
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,25 @@
 """From an optimal mixture of policies to a vertex of the occupancy LP.
 
-A vertex is a deterministic base policy and at most m extra actions. A mixture can have far more
-where ties abound. Going from the last step back, each state's extras join the few that are
-already there. Whenever they are dependent on the tight constraints, flow moves along that
-dependence until an extra, a base action or a slack reaches zero. Every action involved is optimal
-for R − μ·C and tight constraints stay tight, so the value never changes.
+A vertex plays one base action at each (step, state), and at most m extra actions in all. A mixture
+can have far more extras where ties abound, so we take them in from the last step back. Whenever
+some change of the extras' occupancies leaves every tight budget as it is, we follow it until an
+extra, a base action or a slack reaches zero. Every action involved is optimal for R − μ·C and
+tight budgets stay tight, so the value never changes.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
+from operator import sub
 from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpq_mat
 
 from exactcmdp import progress
+from exactcmdp.lp.column_generation import Mixture
 from exactcmdp.planning.evaluation import flows
 from exactcmdp.planning.greedy import Planner
-from exactcmdp.policy import Policy
 from exactcmdp.rationals import to_fmpq
 
 _Pair: TypeAlias = tuple[int, int]  # (h, state)
@@ -27,18 +28,16 @@ _Mixed: TypeAlias = dict[_Pair, dict[int, fmpq]]
 _ZERO, _ONE = fmpq(0), fmpq(1)
 
 
-def basic_policy(
-    planner: Planner, mixture: Mapping[int, fmpq], base: int, slacks: Sequence[fmpq]
-) -> tuple[Policy, Sequence[fmpq]]:
-    """A vertex as good as `mixture`, and its slacks. It follows `base` where nothing reaches."""
-    mixed = _departures(planner, mixture, base)
+def to_vertex(
+    planner: Planner, mixture: Mixture[int], budgets: Sequence[fmpq]
+) -> tuple[_Mixed, Sequence[fmpq]]:
+    """Where a vertex as good as `mixture` departs from `mixture.greedy`, and its costs."""
+    mixed, costs = _departures(planner, mixture.shares, mixture.greedy), mixture.totals[1:]
     # The master's k + 1 policies are affinely independent, so k extras that span them are too.
-    if sum(len(rows) - 1 for rows in mixed.values()) >= len(mixture):
-        purifier = _Purifier(planner, base, slacks)
-        mixed = purifier.run(mixed)
-        slacks = [slack.level for slack in purifier.slacks]
-    rows = (chosen.tolist() for chosen in planner.choices(base))
-    return Policy.from_rows(planner.model, rows, mixed), slacks
+    if sum(len(rows) - 1 for rows in mixed.values()) < len(mixture.shares):
+        return mixed, costs
+    purifier = _Purifier(planner, mixture.greedy, list(map(sub, budgets, costs)))
+    return purifier.run(mixed), list(map(sub, budgets, (s.level for s in purifier.slacks)))
 
 
 def _departures(planner: Planner, mixture: Mapping[int, fmpq], base: int) -> _Mixed:
@@ -186,12 +185,13 @@ class _Purifier:
         for pair, base in list(self._bases.items()):
             own = [extra for extra in self._extras if extra[:2] == pair]
             if own and not base.level:
-                heir = own.pop()
-                base.level, self._base_rows[pair] = self._extras.pop(heir), heir[2]
-                # The heir now takes up whatever the old base action did.
-                del base.rates[heir]
+                promoted = own.pop()
+                base.level, self._base_rows[pair] = self._extras.pop(promoted), promoted[2]
+                # A change of the state's inflow, or of its other extras, now falls on the promoted
+                # action, and so reaches each gauge at that action's rate.
+                del base.rates[promoted]
                 for gauge in self._gauges():
                     if gauge is not base:
-                        gauge.add(gauge.rates.pop(heir), base)
+                        gauge.add(gauge.rates.pop(promoted), base)
             if not own:
                 del self._bases[pair]

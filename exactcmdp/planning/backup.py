@@ -1,8 +1,4 @@
-"""The Bellman backup in integers or in balls.
-
-Exact values at step h are integers over `denominator(h)`, which depends on neither the policy nor
-the column, so they compare without a gcd or even a product.
-"""
+"""The Bellman backup in integers or in balls."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -25,6 +21,12 @@ class _Scales(NamedTuple):
 
 
 class ExactBackup:
+    """Computes a step's Q from the next step's V, for the reward and every cost at once.
+
+    Exact values at step h are integers over `denominator(h)`, which depends on neither the policy
+    nor the column, so they compare without a gcd or even a product.
+    """
+
     def __init__(self, steps: Sequence[Step], alpha: Fraction) -> None:
         self._steps = steps
         self._alpha = to_fmpq(alpha)

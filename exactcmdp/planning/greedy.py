@@ -20,12 +20,18 @@ _PROPOSAL_TIE = 2.0**-8
 
 
 class Planner:
-    """Finds and values the deterministic policies of one model. A policy is its tail at step 0."""
+    """Finds and values the deterministic policies of one model.
+
+    A tail is what a policy plays from some step to the end. Each distinct tail gets a number, and
+    is stored as its first step's rows and the next tail's number; −1 is the empty tail. A whole
+    policy is the tail that starts at the first step, so it is passed around as that number.
+    """
 
     def __init__(self, model: Model) -> None:
         self.model = model
         self.steps = steps_of(model)
         self.floats = FloatBackup(self.steps, model.smoothing)
+        self.exponents: Sequence[int] = self.floats.exponents
         self._tails: list[tuple[Indexes, int]] = []
         self._names: dict[tuple[bytes, int], int] = {}
         self.valuations = Valuations(self.steps, model.smoothing, lambda _, t: self._tails[t])
@@ -43,7 +49,7 @@ class Planner:
     def name(self, choices: Sequence[Indexes]) -> int:
         tail = -1
         for rows in reversed(choices):
-            tail = self._tail(rows, tail)
+            tail = self._tail(rows.astype(np.intp), tail)
         return tail
 
     def tails(self, policy: int) -> list[int]:
@@ -70,7 +76,7 @@ class Planner:
             choices.append(self.steps[h].first(self._within(h, weights @ q, ties[h])))
             values = q.take(choices[-1], axis=1)
         assert values is not None
-        return choices[::-1], values @ self._start
+        return [rows.astype(np.int32) for rows in choices[::-1]], values @ self._start
 
     def _within(self, h: int, scores: Floats, margin: float) -> Mask:
         step = self.steps[h]
@@ -78,8 +84,7 @@ class Planner:
 
     def scaled_weights(self, weights: Column) -> Floats:
         """Floats of size at most 1 that weigh the scaled columns as `weights` do the true ones."""
-        least = min(self.floats.exponents)
-        pairs = zip(weights.numerators, self.floats.exponents, strict=True)
+        least, pairs = min(self.exponents), zip(weights.numerators, self.exponents, strict=True)
         shifted = Column(tuple(w << (e - least) for w, e in pairs), fmpz(1))
         return np.array(scaled_floats(shifted.numerators, fmpz(1), exponent_of([shifted])))
 

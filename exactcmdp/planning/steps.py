@@ -17,6 +17,9 @@ Mask: TypeAlias = NDArray[np.bool_]
 Floats: TypeAlias = NDArray[np.float64]
 Numbers: TypeAlias = NDArray[Any]  # of fmpz or arb objects
 
+# Measured against numpy's loop over objects, with values of 20,000 bits. At 50 states FLINT's
+# product is 2.1 times as fast on full rows, and even at 1/4 full; it is even at 16 entries, and
+# 1.5 times as fast at 144. With values of 200 bits it breaks even at 1/2 full.
 _FLINT_DENSITY = 1 / 4
 _FLINT_ENTRIES = 128
 

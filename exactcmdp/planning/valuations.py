@@ -1,7 +1,6 @@
 """Values of deterministic policies in integers or in balls, computed only when asked for.
 
-A policy's steps from h on are its tail at h, named by an integer. Policies that share a tail share
-its values, and those used last are kept, up to a fixed amount of memory.
+A tail at h is what a policy plays from step h to the end, and the caller names it by an integer.
 """
 
 from collections import OrderedDict
@@ -29,6 +28,8 @@ _OBJECT_BYTES = 80
 
 
 class Valuations(ExactBackup):
+    """Values tails. Policies that share a tail share its values, and the latest are kept."""
+
     def __init__(self, steps: Sequence[Step], alpha: Fraction, tails: Tails) -> None:
         super().__init__(steps, alpha)
         self._tails = tails

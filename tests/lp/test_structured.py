@@ -7,7 +7,7 @@ import sympy
 
 from exactcmdp import Row, build_model, evaluate, solve
 from exactcmdp.formats.json_model import model_from_document
-from exactcmdp.lp import structured
+from exactcmdp.lp import column_generation
 from exactcmdp.planning.evaluation import occupancy
 from exactcmdp.planning.filters import filters_off
 from tests.support import (
@@ -113,7 +113,7 @@ def test_the_policy_is_a_vertex_where_everything_ties(seed):
 def test_a_useless_proposal_costs_only_time(seed, monkeypatch):
     model = tiny_model(seed, constraints=seed % 3 + 1, states=4, horizon=5, signs=True)
     first_actions = lambda planner, _: ([planner.name([s.starts for s in planner.steps])], [])  # noqa: E731
-    monkeypatch.setattr(structured, "_propose", first_actions)
+    monkeypatch.setattr(column_generation, "_propose", first_actions)
     assert_certified(model, solve(model))
 
 
