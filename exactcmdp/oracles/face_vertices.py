@@ -12,7 +12,8 @@ from typing import NamedTuple, TypeAlias
 from flint import fmpq, fmpq_mat
 
 from exactcmdp.model import Model
-from exactcmdp.oracles.optimal_face import OptimalFace, arrivals, cost_to_go
+from exactcmdp.oracles.optimal_face import OptimalFace
+from exactcmdp.planning.bellman import arrivals, backup
 
 _ZERO = fmpq(0)
 
@@ -89,7 +90,7 @@ def _cost_line(model: Model, support: Sequence[PlayedRows], i: int) -> tuple[fmp
     advantages: list[fmpq] = []
     for h in reversed(range(model.horizon)):
         layer, (base, extra) = model.layers[h], support[h]
-        Q = cost_to_go(model, h, i, V)
+        Q = backup(model, h, layer.costs[i], V)
         V = [Q(base[s]) if s in base else _ZERO for s in range(len(layer.states))]
         advantages[:0] = [Q(row) - V[layer.state_of[row]] for row in extra]
     return sum((p * V[s] for s, p in model.start.probabilities()), _ZERO), advantages

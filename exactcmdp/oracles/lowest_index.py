@@ -7,7 +7,8 @@ greatest cost over optimal rows, so one forward pass decides every row.
 
 from flint import fmpq
 
-from exactcmdp.oracles.optimal_face import OptimalFace, arrivals, cost_to_go
+from exactcmdp.oracles.optimal_face import OptimalFace
+from exactcmdp.planning.bellman import arrivals, backup
 from exactcmdp.policy import Policy
 
 _ZERO = fmpq(0)
@@ -61,7 +62,7 @@ def _extreme_costs(face: OptimalFace, *, greatest: bool) -> list[dict[int, fmpq]
     costs: list[dict[int, fmpq]] = []
     V: list[fmpq] = []
     for h in reversed(range(face.model.horizon)):
-        Q = cost_to_go(face.model, h, 0, V)
+        Q = backup(face.model, h, face.model.layers[h].costs[0], V)
         costs.append({row: Q(row) for rows in face.rows[h] for row in rows})
         V = [pick(costs[-1][row] for row in rows) for rows in face.rows[h]]
     return costs[::-1]

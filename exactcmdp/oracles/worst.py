@@ -14,26 +14,27 @@ whole face is therefore only a bound, unless the search was complete and one of 
 import functools
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TypeAlias
 
 from flint import fmpq
 
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.model import Model
-from exactcmdp.oracles.face_twins import NamedRows, without_twins
+from exactcmdp.model import Column, Distribution, Layer, Model
+from exactcmdp.oracles.face_twins import moves, without_twins
 from exactcmdp.oracles.face_vertices import Occupancy, supports, vertices_on
-from exactcmdp.oracles.optimal_face import cost_to_go, optimal_face
-from exactcmdp.planning.evaluation import occupancy
+from exactcmdp.oracles.optimal_face import optimal_face
+from exactcmdp.planning.bellman import backup
+from exactcmdp.planning.evaluation import flows, plays_of
 from exactcmdp.policy import Policy
 from exactcmdp.progress import track
-from exactcmdp.rationals import Rational, to_count, to_fmpq, to_rational
+from exactcmdp.rationals import Rational, to_count, to_rational
 
 DEFAULT_CAP = 10_000  # candidate supports of a vertex
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
-_Weights: TypeAlias = dict[tuple[int, str], dict[str, fmpq]]  # at the reached (step, state) pairs
+_Weights: TypeAlias = dict[tuple[int, int], dict[int, fmpq]]  # {(h, state): {row: weight}}
 
 
 @dataclass(frozen=True)
@@ -69,19 +70,17 @@ def cost_range(
     with located("cap"):
         cap = min(to_count(cap, least=1), sys.maxsize)
     i = _constraint_index(true, constraint)
-    estimated_rows, true_rows = NamedRows(empirical), NamedRows(true)
-    _require_same_shape(estimated_rows, true_rows)
+    true = _in_order_of(empirical, true)
     face = optimal_face(empirical)
     if face is None:
         return None
-    face = without_twins(face, estimated_rows, true_rows)
-    searches = [_Search(true.canonical(), i, sign) for sign in (1, -1)]
+    canonical = true.canonical()
+    face = without_twins(face, canonical)
+    searches = [_Search(canonical, i, sign) for sign in (1, -1)]
 
     # The solver's own vertex comes first, so that even a capped search has an answer.
-    start: _Weights = {}
-    for (step, state, action), d in occupancy(face.model, face.basic_policy).items():
-        if d:
-            start.setdefault((step, state), {})[action] = to_fmpq(d)
+    basic = flows(face.model, plays_of(face.model, face.basic_policy))
+    start = [{row: fmpq(d) for row, d in flow.items()} for flow, _ in basic]
     for search in searches:
         search.offer(start, is_vertex=True)
 
@@ -92,12 +91,11 @@ def cost_range(
         if not points and not any(step.extra for step in support):
             points = [([dict.fromkeys(step.base.values(), _ONE) for step in support], False)]
         for point, is_vertex in points:
-            weights = _named(face.model, point)
             for search in searches:
-                search.offer(weights, is_vertex=is_vertex)
+                search.offer(point, is_vertex=is_vertex)
     complete = not list(islice(candidates, 1))
 
-    settled = vertices == 1 or _same_transitions(estimated_rows, true_rows)
+    settled = vertices == 1 or _same_transitions(empirical, true)
     worst, best = (
         Extreme(
             to_rational(-search.cost if true.constraints[i].at_least else search.cost),
@@ -132,46 +130,32 @@ class _Search:
     def is_unbeaten(self) -> bool:
         return self._ceiling == self._sign * self.cost
 
-    def offer(self, weights: _Weights, *, is_vertex: bool) -> None:
-        cost, choices = self._completed(weights)
+    def offer(self, point: Occupancy, *, is_vertex: bool) -> None:
+        cost, choices = self._completed(point)
         score = self._sign * cost
         self._ceiling = score if self._ceiling is None else max(self._ceiling, score)
         if is_vertex and (not self._choices or score > self._sign * self.cost):
             self.cost, self._choices = cost, choices
 
     def policy(self) -> Policy:
-        shares = {
-            pair: {action: w / sum(weights.values(), _ZERO) for action, w in weights.items()}
-            for pair, weights in self._choices.items()
-        }
-        return Policy(dict(sorted(shares.items(), key=lambda entry: entry[0][0])))
+        first_rows = (layer.starts[:-1] for layer in self._true.layers)
+        return Policy.from_rows(self._true, first_rows, self._choices)
 
-    def _completed(self, weights: _Weights) -> tuple[fmpq, _Weights]:
-        """Backward induction in the true model, free only where `weights` is silent."""
+    def _completed(self, point: Occupancy) -> tuple[fmpq, _Weights]:
+        """Backward induction in the true model, free only at the states that `point` misses."""
         true, choices = self._true, {}
         V: list[fmpq] = []
-        for h in reversed(range(true.horizon)):
-            layer, Q, V = true.layers[h], cost_to_go(true, h, self._i, V), []
-            for s, state in enumerate(layer.states):
-                rows = {layer.actions[row]: row for row in layer.rows_of(s)}
-                played = weights.get((h + 1, state))
-                if played is None:
-                    scores = {action: self._sign * Q(row) for action, row in rows.items()}
+        for h, layer in reversed(list(enumerate(true.layers))):
+            Q, V = backup(true, h, layer.costs[self._i], V), []
+            for s in range(len(layer.states)):
+                played = {row: point[h][row] for row in layer.rows_of(s) if row in point[h]}
+                if not played:
+                    scores = {row: self._sign * Q(row) for row in layer.rows_of(s)}
                     played = {max(scores, key=scores.__getitem__): _ONE}
-                choices[h + 1, state] = played
-                total = sum((w * Q(rows[action]) for action, w in played.items()), _ZERO)
+                choices[h, s] = played
+                total = sum((w * Q(row) for row, w in played.items()), _ZERO)
                 V.append(total / sum(played.values(), _ZERO))
         return sum((p * V[s] for s, p in true.start.probabilities()), _ZERO), choices
-
-
-def _named(model: Model, point: Occupancy) -> _Weights:
-    weights: _Weights = {}
-    for step, (layer, played) in enumerate(zip(model.layers, point, strict=True), start=1):
-        for row, d in played.items():
-            weights.setdefault((step, layer.states[layer.state_of[row]]), {})[
-                layer.actions[row]
-            ] = d
-    return weights
 
 
 def _constraint_index(model: Model, name: str | None) -> int:
@@ -184,24 +168,48 @@ def _constraint_index(model: Model, name: str | None) -> int:
     return names.index(name)
 
 
-def _require_same_shape(estimated: NamedRows, actual: NamedRows) -> None:
-    empirical, true = estimated.model, actual.model
+def _row_numbers(layer: Layer) -> dict[tuple[str, str], int]:
+    return {(layer.states[layer.state_of[row]], a): row for row, a in enumerate(layer.actions)}
+
+
+def _in_order_of(empirical: Model, true: Model) -> Model:
+    """The true model, with its states and rows numbered as the empirical model's are."""
     if empirical.horizon != true.horizon:
         raise InputError(
             f"the empirical model has horizon {empirical.horizon}, and the true one {true.horizon}"
         )
-    for step, state, action in sorted(estimated.keys() ^ actual.keys())[:1]:
-        owner = "empirical" if (step, state, action) in estimated else "true"
-        raise InputError(
-            f"step {step}, state {quoted(state)}, action {quoted(action)} "
-            f"is only in the {owner} model"
-        )
+
+    def renumbered(row: Distribution, h: int) -> Distribution:
+        states = true.layers[h].states
+        return row._replace(successors=tuple(numbers[h][states[s]] for s in row.successors))
+
+    numbers = [{state: s for s, state in enumerate(layer.states)} for layer in empirical.layers]
+    orders = []
+    for step, pair in enumerate(zip(empirical.layers, true.layers, strict=True), start=1):
+        wanted, own = map(_row_numbers, pair)
+        for state, action in sorted(wanted.keys() ^ own.keys())[:1]:
+            raise InputError(
+                f"step {step}, state {quoted(state)}, action {quoted(action)} is only in the "
+                f"{'empirical' if (state, action) in wanted else 'true'} model"
+            )
+        orders.append([own[key] for key in wanted])
+    layers = []
+    for h, (layer, rows) in enumerate(zip(true.layers, orders, strict=True)):
+        columns = (layer.reward, *layer.costs)
+        R, *C = (Column(tuple(c.numerators[r] for r in rows), c.denominator) for c in columns)
+        old = layer.transitions if h + 1 < true.horizon else None
+        P = old and tuple(renumbered(old[row], h + 1) for row in rows)
+        layers.append(replace(empirical.layers[h], reward=R, costs=tuple(C), transitions=P))
+    return replace(true, layers=tuple(layers), start=renumbered(true.start, 0))
 
 
-def _same_transitions(estimated: NamedRows, actual: NamedRows) -> bool:
-    empirical, true = estimated.model, actual.model
+def _same_transitions(empirical: Model, true: Model) -> bool:
     return (
         empirical.initial == true.initial
         and (empirical.smoothing == true.smoothing or true.horizon == 1)
-        and all(row.next == actual[key].next for key, row in estimated.items())
+        and all(
+            moves(empirical, h, row) == moves(true, h, row)
+            for h, layer in enumerate(true.layers)
+            for row in range(len(layer.actions))
+        )
     )

@@ -10,6 +10,7 @@ from exactcmdp import progress
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.model import Column, Model
 from exactcmdp.model.build import TERMINAL_ACTION
+from exactcmdp.planning.bellman import backup
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational, to_fmpq, to_rational
 
@@ -45,7 +46,7 @@ def flows(model: Model, plays: Plays) -> Iterator[tuple[dict[int, fmpz], fmpz]]:
         mass = {state: x for state, x in enumerate(arrivals) if x}
 
 
-def _plays(model: Model, policy: Policy) -> Plays:
+def plays_of(model: Model, policy: Policy) -> Plays:
     steps = policy.on_rows(model)
 
     def plays(h: int, state: int) -> Mapping[int, fmpq]:
@@ -66,7 +67,7 @@ def totals(model: Model, policy: Policy) -> tuple[Rational, ...]:
     sums = [fmpz(0)] * (1 + len(model.constraints))
     scales = [fmpz(1)] * len(sums)  # column c's sum is over scales[c]·reached
     reached = fmpz(1)
-    for h, (flow, denominator) in enumerate(flows(model, _plays(model, policy))):
+    for h, (flow, denominator) in enumerate(flows(model, plays_of(model, policy))):
         growth, reached = denominator // reached, denominator
         for c, column in enumerate((model.layers[h].reward, *model.layers[h].costs)):
             gained = sum((x * column.numerators[row] for row, x in flow.items()), fmpz(0))
@@ -79,7 +80,7 @@ def totals(model: Model, policy: Policy) -> tuple[Rational, ...]:
 
 def occupancy(model: Model, policy: Policy) -> dict[tuple[int, str, str], Rational]:
     """The paper's d(s, a, h), keyed (step, state, action), zeros included."""
-    steps = zip(model.layers, flows(model, _plays(model, policy)), strict=True)
+    steps = zip(model.layers, flows(model, plays_of(model, policy)), strict=True)
     return {
         (step, layer.states[layer.state_of[row]], action): to_rational(fmpq(flow.get(row, 0), q))
         for step, (layer, (flow, q)) in enumerate(steps, start=1)
@@ -87,29 +88,26 @@ def occupancy(model: Model, policy: Policy) -> dict[tuple[int, str, str], Ration
     }
 
 
+def values_by_step(model: Model, plays: Plays) -> list[list[list[fmpq]]]:
+    """V[h][column][state], where the columns are the reward and then each cost."""
+    steps: list[list[list[fmpq]]] = [[[] for _ in range(1 + len(model.constraints))]]
+    for h, layer in reversed(list(enumerate(model.layers))):
+        played = [plays(h, state) for state in range(len(layer.states))]
+        columns = zip((layer.reward, *layer.costs), steps[-1], strict=True)
+        steps.append(
+            [
+                [sum((p * Q(row) for row, p in rows.items()), fmpq(0)) for rows in played]
+                for Q in (backup(model, h, payoff, later) for payoff, later in columns)
+            ]
+        )
+    return steps[:0:-1]
+
+
 def value_vectors(model: Model, policy: Policy) -> dict[tuple[int, str], tuple[Rational, ...]]:
     """(value, cost, …) to go from every (step, state)."""
-    plays, alpha = _plays(model, policy), to_fmpq(model.smoothing)
-    steps: list[list[list[fmpq]]] = []  # [step from the end][column][state]
-    for h in reversed(range(model.horizon)):
-        layer, here = model.layers[h], []
-        for c, column in enumerate((layer.reward, *layer.costs)):
-            later = steps[-1][c] if steps else []
-            spread = alpha * sum(later, fmpq(0)) / max(len(later), 1)
-            values = [spread] * len(layer.states)
-            for state in range(len(values)):
-                for row, p in plays(h, state).items():
-                    moves = (
-                        layer.transitions[row].probabilities()
-                        if later and layer.transitions
-                        else ()
-                    )
-                    expected = sum((q * later[s] for s, q in moves), fmpq(0))
-                    values[state] += p * (column[row] + (1 - alpha) * expected)
-            here.append(values)
-        steps.append(here)
+    steps = zip(model.layers, values_by_step(model, plays_of(model, policy)), strict=True)
     return {
         (step, state): tuple(to_rational(values[index]) for values in columns)
-        for step, (layer, columns) in enumerate(zip(model.layers, steps[::-1], strict=True), 1)
+        for step, (layer, columns) in enumerate(steps, start=1)
         for index, state in enumerate(layer.states)
     }

@@ -13,7 +13,8 @@ from flint import fmpq
 
 from exactcmdp.errors import InputError
 from exactcmdp.model import Model
-from exactcmdp.oracles.optimal_face import OptimalFace, arrivals, optimal_face
+from exactcmdp.oracles.optimal_face import OptimalFace, optimal_face
+from exactcmdp.planning.bellman import arrivals
 from exactcmdp.policy import Policy
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
