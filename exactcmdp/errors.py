@@ -10,6 +10,10 @@ class InputError(ValueError):
     """Bad input. The message names the place and the cause."""
 
 
+class LimitReached(RuntimeError):
+    """A stated cap, or the memory at hand, leaves the answer undecided. Commands exit with 3."""
+
+
 class InputWarning(UserWarning):
     """Input that was accepted, but not quite as it was given or not as the theory assumes."""
 

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from exactcmdp import progress
-from exactcmdp.errors import InputError, InputWarning
+from exactcmdp.errors import InputError, InputWarning, LimitReached
 
 EXIT_NEGATIVE, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_INTERRUPTED = 1, 2, 3, 130
 
@@ -53,8 +53,9 @@ class _Commands(click.Group):
         except InputError as error:
             click.echo(f"error: {error}", err=True)
             ctx.exit(EXIT_BAD_INPUT)
-        except MemoryError:  # uncaught, it would exit 1, which reads as a negative answer
-            click.echo("error: out of memory, so the answer is undecided", err=True)
+        except (LimitReached, MemoryError) as error:  # exit 1 would read as a negative answer
+            cause = str(error) if isinstance(error, LimitReached) else "out of memory"
+            click.echo(f"error: {cause}; the answer is undecided", err=True)
             ctx.exit(EXIT_UNDECIDED)
         except KeyboardInterrupt:
             click.echo("\ninterrupted", err=True)

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 from exactcmdp.errors import InputError
 from exactcmdp.trials import Runner
 
-RUNNER_FLAGS = ("--jobs", "--scheduler", "--journal")
+RUNNER_FLAGS = ("--jobs", "--scheduler", "--journal", "--adopt-journal")
 
 
 def trials_option(text: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -18,7 +18,7 @@ def trials_option(text: str) -> Callable[[Callable[..., None]], Callable[..., No
 
 
 def takes_runner(command: Callable[..., None]) -> Callable[..., None]:
-    """Add --jobs, --scheduler and --journal to a command, which receives a `runner`."""
+    """Add the RUNNER_FLAGS to a command, which receives a `runner`."""
 
     @click.option(
         "--jobs",
@@ -32,15 +32,15 @@ def takes_runner(command: Callable[..., None]) -> Callable[..., None]:
         metavar="FILE",
         help="Keep finished trials in FILE. The same command then resumes where it stopped.",
     )
+    @click.option(
+        "--adopt-journal",
+        is_flag=True,
+        help="Continue a journal that an earlier release wrote for this same command.",
+    )
     @functools.wraps(command)
-    def with_runner(
-        *arguments: Any,
-        jobs: int | None,
-        scheduler: str | None,
-        journal: str | None,
-        **options: Any,
-    ) -> None:
-        with Runner(jobs, scheduler, journal) as runner:
+    def with_runner(*arguments: Any, **options: Any) -> None:
+        names = "jobs", "scheduler", "journal", "adopt_journal"
+        with Runner(*map(options.pop, names)) as runner:
             command(*arguments, runner=runner, **options)
 
     return with_runner

@@ -10,7 +10,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, TypeAlias
 
@@ -23,6 +23,8 @@ from exactcmdp.planning.filters import filters_off
 from exactcmdp.rationals import to_count
 
 Trial: TypeAlias = Callable[[SeedSequence], Any]
+# A campaign's name, its revision, and then all the data that its results depend on.
+Identity: TypeAlias = tuple[object, ...]
 
 _ARB_BITS = 53  # what a new process starts with
 
@@ -64,6 +66,7 @@ class Campaign:
     seed: int | SeedSequence
     label: str
     filtered: bool
+    identity: Identity | None = None
     key: str = field(default_factory=lambda: secrets.token_hex(16))
 
     @cached_property
@@ -72,7 +75,7 @@ class Campaign:
         import cloudpickle
 
         try:
-            return bytes(cloudpickle.dumps(self))
+            return bytes(cloudpickle.dumps(replace(self, identity=None)))
         except (pickle.PicklingError, TypeError, ValueError) as error:
             raise InputError(
                 f"the trial cannot be sent to another process ({error}); run it with one job"

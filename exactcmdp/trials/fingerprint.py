@@ -1,4 +1,4 @@
-"""A digest of a trial and all that it holds, equal from one run of a program to the next.
+"""The name of a campaign in a journal: a digest, equal from one run of a program to the next.
 
 A pickle will not do: its bytes depend on which equal objects are shared, on the order of sets and
 on what has been cached so far.
@@ -7,16 +7,39 @@ on what has been cached so far.
 import copyreg
 import hashlib
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import MISSING, fields, is_dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from pathlib import PurePath
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from flint import fmpz
+from flint import fmpq, fmpz
 
 from exactcmdp.errors import InputError
+from exactcmdp.model import Model
+
+
+def plain_data(value: Any) -> object:
+    """Records and numbers without their classes, so that renaming code changes no digest.
+
+    A field at its default is left out, so that adding one changes none either.
+    """
+    if isinstance(value, Fraction | fmpq):
+        return int(value.numerator), int(value.denominator)
+    if isinstance(value, Model):  # a stationary model's one layer is listed once
+        numbers = {layer: n for n, layer in enumerate(dict.fromkeys(value.layers))}
+        return _fields(replace(value, layers=tuple(numbers))), [*map(numbers.get, value.layers)]
+    if isinstance(value, tuple | list | Mapping):
+        return tuple(map(plain_data, value.items() if isinstance(value, Mapping) else value))
+    return _fields(value) if is_dataclass(value) and not callable(value) else value
+
+
+def _fields(record: Any) -> dict[str, object]:
+    entries = ((field, getattr(record, field.name)) for field in fields(record))
+    return {f.name: plain_data(x) for f, x in entries if f.default is MISSING or x != f.default}
 
 
 def fingerprint(value: object) -> str:

@@ -1,7 +1,8 @@
 """The file of finished trials: JSON lines, only ever appended to.
 
 The first line gives the format. Each later line is one trial, with the fingerprint of its campaign
-and a checksum. A last line that was cut short is dropped, and its trial runs again.
+and a checksum. A last line that was cut short is dropped, and its trial runs again. Lines of the
+campaign "adopted" say which old fingerprint a campaign has taken over.
 """
 
 import json
@@ -15,10 +16,12 @@ from importlib.metadata import version
 from typing import BinaryIO
 
 from exactcmdp.errors import InputError, InputWarning, quoted
+from exactcmdp.trials.adoption import matching_campaign
 from exactcmdp.trials.batch import Campaign, FinishedTrial, trial_seed
-from exactcmdp.trials.fingerprint import fingerprint
+from exactcmdp.trials.fingerprint import fingerprint, plain_data
 
 FORMAT = "exactcmdp-trials/1"
+_ADOPTED = "adopted"
 _HEADER = json.dumps({"format": FORMAT}).encode() + b"\n"
 
 
@@ -40,10 +43,19 @@ def _read_line(line: bytes) -> tuple[str, FinishedTrial] | None:
     )
 
 
+def _key(campaign: Campaign) -> str:
+    first_seed = trial_seed(campaign.seed, campaign.label, 0).generate_state(4).tolist()
+    if campaign.identity is None:
+        return fingerprint((version("exactcmdp"), version("numpy"), first_seed, campaign.trial))
+    return f"id-{fingerprint(plain_data((first_seed, campaign.identity)))}"
+
+
 class Journal:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], adopt: bool = False) -> None:
+        self._adopt = adopt
         self._path = os.fspath(path)
         self._finished: dict[str, dict[int, FinishedTrial]] = {}
+        self._unwritten: list[bytes] = []
         self._read_to = 0
         self._accepted = False
         self._open: tuple[BinaryIO, str] | None = None
@@ -51,8 +63,7 @@ class Journal:
     @contextmanager
     def recording(self, campaign: Campaign) -> Iterator[dict[int, FinishedTrial]]:
         """Hold the file for one campaign, and give that campaign's finished trials."""
-        first_seed = trial_seed(campaign.seed, campaign.label, 0).generate_state(4).tolist()
-        key = fingerprint((version("exactcmdp"), version("numpy"), first_seed, campaign.trial))
+        key = _key(campaign)
         if os.path.exists(self._path) and not os.path.isfile(self._path):
             raise InputError(f"journal {self._path}: it is not a regular file")
         with self._reporting():
@@ -61,12 +72,14 @@ class Journal:
             with self._reporting():
                 self._lock(file)
                 self._catch_up(file)
-                self._accept(key)
+                adopted = self._accept(campaign, key)
                 file.truncate(self._read_to)
                 file.write(b"" if self._read_to else _HEADER)
+                file.writelines(self._unwritten)
+                self._unwritten.clear()
                 file.flush()
             self._open = file, key
-            yield self._finished.get(key, {})
+            yield adopted | self._finished.get(key, {})
         finally:
             self._open = None
             with self._reporting():
@@ -121,11 +134,38 @@ class Journal:
             message = f"journal {self._path}: ignored {damaged:,} damaged line(s)"
             warnings.warn(message, InputWarning, stacklevel=2)
 
-    def _accept(self, key: str) -> None:
-        """A command starts with the same campaign each time. Its later ones may be new."""
-        if not self._accepted and self._finished and key not in self._finished:
+    def _accept(self, campaign: Campaign, key: str) -> dict[int, FinishedTrial]:
+        """Refuse another command's journal, and give the old trials that this campaign adopts.
+
+        A command starts with the same campaign each time. Its later ones may be new.
+        """
+        taken = dict(json.loads(line.result) for line in self._finished.get(_ADOPTED, {}).values())
+        is_known = key in self._finished or key in taken
+        old = {
+            name: trials
+            for name, trials in self._finished.items()
+            if name not in (_ADOPTED, *taken.values()) and not name.startswith("id-")
+        }
+        if not (self._accepted or is_known or not self._finished or (self._adopt and old)):
+            hint = "if an earlier release ran this command, add --adopt-journal; else " * bool(old)
             raise InputError(
                 "it holds the trials of another campaign (another model, seed, setting or "
-                "version), and was left as it is; name a new file, or delete this one"
+                f"version), and was left as it is; {hint}name a new file, or delete this one"
             )
+        if not self._accepted and self._adopt and not taken and not old:
+            message = f"journal {self._path}: --adopt-journal found nothing to adopt"
+            warnings.warn(message, InputWarning, stacklevel=2)
+        # Revision 1 is what a campaign computed when journals went by its code.
+        is_old = campaign.identity is None or campaign.identity[1] == 1
+        if old and is_old and not is_known and (self._adopt or taken):
+            if match := matching_campaign(campaign, old):
+                line = FinishedTrial(len(taken), json.dumps([key, match]), ())
+                self._unwritten.append(_line(_ADOPTED, line))
+                taken[key] = match
+            elif not taken:
+                raise InputError(
+                    "its trials give other results when they are run again, so it is not this "
+                    "command's journal; it was left as it is"
+                )
         self._accepted = True
+        return self._finished.get(taken.get(key, ""), {})

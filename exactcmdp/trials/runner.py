@@ -19,7 +19,7 @@ from exactcmdp.display import describe
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.planning.filters import filters_enabled
 from exactcmdp.rationals import to_count
-from exactcmdp.trials.batch import Batch, Campaign, FinishedTrial, Trial, trial_seed
+from exactcmdp.trials.batch import Batch, Campaign, FinishedTrial, Identity, Trial, trial_seed
 from exactcmdp.trials.processes import Processes, core_count
 
 MAX_TRIALS = 100_000_000
@@ -38,11 +38,12 @@ class _Workers(Protocol):
 
 
 class Runner:
-    """Runs seeded trials. The results do not depend on any of these three arguments.
+    """Runs seeded trials. The results do not depend on any of these arguments.
 
     `jobs` is the number of local processes; by default there is one a core, once the work proves
     long enough to pay for them. `scheduler` is the address of a Dask scheduler to use instead.
-    `journal` is a file that keeps finished trials, so that they never run twice.
+    `journal` is a file that keeps finished trials, so that they never run twice. `adopt_journal`
+    continues one whose campaigns were named by their code, after checking a few of its trials.
 
     >>> from numpy.random import default_rng
     >>> def die(seed):
@@ -59,7 +60,10 @@ class Runner:
         jobs: int | None = None,
         scheduler: str | None = None,
         journal: str | os.PathLike[str] | None = None,
+        adopt_journal: bool = False,
     ) -> None:
+        if adopt_journal and journal is None:
+            raise InputError("--adopt-journal needs --journal")
         if jobs is not None and scheduler is not None:
             raise InputError("give jobs or a scheduler, not both: a cluster has its own workers")
         if scheduler is not None and not (isinstance(scheduler, str) and scheduler.strip()):
@@ -71,21 +75,31 @@ class Runner:
         if journal is not None:
             from exactcmdp.trials.journal import Journal
 
-            self._journal = Journal(journal)
+            self._journal = Journal(journal, adopt_journal)
         self._workers: tuple[_Workers, weakref.finalize[[], Runner]] | None = None
         self._warned: set[str] = set()
         self._earlier_seconds = 0.0
 
     def run(
-        self, trial: Trial, count: int, *, seed: int | SeedSequence = 0, label: str
+        self,
+        trial: Trial,
+        count: int,
+        *,
+        seed: int | SeedSequence = 0,
+        label: str,
+        identity: Identity | None = None,
     ) -> list[Any]:
-        """What `trial(trial_seed(seed, label, i))` gives for i = 0 … count − 1, as JSON data."""
+        """What `trial(trial_seed(seed, label, i))` gives for i = 0 … count − 1, as JSON data.
+
+        A journal knows the campaign by `identity`: (name, revision, data, …). Without one, it goes
+        by the trial's code and all that the trial holds.
+        """
         with located("trials"):
             count = to_count(count)
             if count > MAX_TRIALS:
                 raise InputError(f"{describe(count)} is past the limit of {MAX_TRIALS:,}")
         trial_seed(seed, label, 0)  # refuses a bad seed before a worker starts
-        campaign = Campaign(trial, seed, label, filters_enabled())
+        campaign = Campaign(trial, seed, label, filters_enabled(), identity)
         results: list[Any] = [None] * count
         with ExitStack() as held:
             kept = held.enter_context(self._journal.recording(campaign)) if self._journal else {}
