@@ -138,6 +138,13 @@ def to_ratio(value: object) -> tuple[fmpz, fmpz]:
     raise InputError(f"{quoted(value)} is not a number")
 
 
+def refuse_bool(value: object) -> object:
+    """Where a person types a number, `true` is a slip. In an array it is a 1."""
+    if isinstance(value, bool):
+        raise InputError(f"{value} is not a number")
+    return value
+
+
 def is_decimal(value: object) -> bool:
     """Whether a number came as digits or a float, which may be rounded, and not as a ratio."""
     if isinstance(value, str):

@@ -1,6 +1,6 @@
 """Reading and writing models. A format is a module, imported on first use, and a line in a table.
 
-A reader has `read(source, **flags)`. A writer has `lines(model)`, and `flags(model)` for what its
+A reader is `read(source, **flags)`. A writer is `lines(model)`, with `flags(model)` for what its
 file leaves out.
 """
 
@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.files import require_writable, write_whole
 from exactcmdp.formats.json_text import read_document
-from exactcmdp.formats.text import PathLike, first_characters
+from exactcmdp.formats.text import PathLike, read_lines
 from exactcmdp.model import Model
 from exactcmdp.model.samples import SampleLog
 
@@ -31,7 +31,7 @@ class _Reader(NamedTuple):
 
 
 _FILE_FLAGS = ("horizon", "initial", "terminal")
-_TABLE = _Reader("csv_model", "a table", (*_FILE_FLAGS, "maximize", "minimize"))
+_TABLE = _Reader("table", "a table", (*_FILE_FLAGS, "maximize", "minimize"))
 _READERS = {
     "builtin:": _Reader("builtin", "a built-in model", ("horizon",)),
     "gym:": _Reader("gym", "a Gymnasium environment", ("horizon", "initial", "cost")),
@@ -40,13 +40,7 @@ _READERS = {
     ".tsv": _TABLE,
     ".drn": _Reader("drn", "a DRN file", (*_FILE_FLAGS, "maximize", "minimize", "limit")),
 }
-_WRITERS = {
-    ".json": "json_model",
-    ".csv": "csv_writer",
-    ".tsv": "tsv_writer",
-    ".drn": "drn_writer",
-    ".lp": "lp_writer",
-}
+_WRITERS = {".json": "json_model", ".csv": "table", ".tsv": "table", ".drn": "drn", ".lp": "lp"}
 
 
 def _module(name: str) -> ModuleType:
@@ -71,7 +65,10 @@ def _reader(source: str) -> _Reader:
         raise InputError(f"{_ending(source)} files are written, but not read")
     # Excel ends its Unicode tables in .txt, and Notepad adds that to any name. A pipe can be read
     # only once, so it is taken for JSON.
-    start = first_characters(source) if os.path.isfile(source) else ""
+    start = ""
+    if os.path.isfile(source):
+        with read_lines(source) as lines:
+            start = next(filter(None, map(str.strip, lines)), "")
     if start.startswith(("//", "@type")):
         return _READERS[".drn"]
     return _READERS[".json"] if start[:1] in ("", "{", "[") else _TABLE
@@ -114,18 +111,7 @@ def load(
     The keywords are the command line's flags. They supply what the source lacks, and one that does
     not apply to it is an error. A log of samples gives its empirical model.
     """
-    loaded = load_source(
-        source,
-        budget=budget,
-        horizon=horizon,
-        initial=initial,
-        terminal=terminal,
-        maximize=maximize,
-        minimize=minimize,
-        limit=limit,
-        cost=cost,
-    )
-    return model_of(loaded)
+    return model_of(load_source(**locals()))
 
 
 def model_of(loaded: Model | SampleLog) -> Model:
@@ -152,7 +138,8 @@ def require_savable(path: str) -> None:
 
 def save(model: Model, path: PathLike) -> None:
     """Write a .json, .csv, .tsv, .drn or .lp file, whole or not at all."""
-    write_whole(path, _writer(path).lines(model))
+    options = {"delimiter": "\t"} if _ending(_path(path)) == ".tsv" else {}
+    write_whole(path, _writer(path).lines(model, **options))
 
 
 def flags_to_load(model: Model, path: PathLike) -> list[str] | None:

@@ -7,10 +7,10 @@ from typing import Any
 from flint import fmpq
 
 from exactcmdp.errors import InputError, InputWarning, import_extra, located, quoted
-from exactcmdp.formats.outcomes import Outcomes
 from exactcmdp.formats.specs import split_spec
+from exactcmdp.formats.transitions import Outcomes
 from exactcmdp.model import Model, Row, build_model
-from exactcmdp.model.build import to_name
+from exactcmdp.model.build import to_horizon, to_name
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.rationals import to_fmpq
 
@@ -46,9 +46,8 @@ def from_gymnasium(
     if getattr(env, "fickle_passenger", False):
         raise InputError("the table P leaves the fickle passenger out, so it is not this process")
     reader = ProbabilityReader()
-    rows = list(_rows(env.P, _cost_function(env, cost), reader))
     model = build_model(
-        rows,
+        _rows(env.P, _cost_function(env, cost), reader),
         horizon=horizon,
         initial=_start(env) if initial is None else initial,
         budget=budget,
@@ -90,27 +89,22 @@ def _rows(table: Mapping[Any, Any], cost: Cost, reader: ProbabilityReader) -> It
         for action, entries in (
             actions.items() if isinstance(actions, Mapping) else enumerate(actions)
         ):
-            place = f"P[{to_name(state)}][{to_name(action)}]"
-            with located(place):
-                row = _row(state, action, entries, cost, reader, place)
-            yield row
+            yield _row(state, action, entries, cost, reader)
 
 
-def _row(
-    state: Any, action: Any, entries: Any, cost: Cost, reader: ProbabilityReader, place: str
-) -> Row:
+def _row(state: Any, action: Any, entries: Any, cost: Cost, reader: ProbabilityReader) -> Row:
+    place = f"P[{to_name(state)}][{to_name(action)}]"
     try:
         possible = [(p, s, reward, bool(ends)) for p, s, reward, ends in entries if p]
     except (TypeError, ValueError):
-        raise InputError(
-            "expected a list of (probability, next state, reward, terminated)"
-        ) from None
+        fields = "probability, next state, reward, terminated"
+        raise InputError(f"{place}: expected a list of ({fields})") from None
     successors = [TERMINAL if ends else to_name(s) for _, s, _, ends in possible]
     outcomes = Outcomes(successors, [entry[0] for entry in possible], reader, place)
-    with located("reward"):
+    with located(f"{place}: reward"):
         reward = outcomes.mean([to_fmpq(entry[2]) for entry in possible])
     costs = [cost(state, action, *entry[1:]) for entry in possible]
-    with located("cost"):
+    with located(f"{place}: cost"):
         return Row(state, action, reward, _mean_cost(outcomes, costs), outcomes.next, place=place)
 
 
@@ -124,8 +118,7 @@ def _mean_cost(outcomes: Outcomes, costs: list[Any]) -> fmpq | dict[Any, fmpq]:
 def read(spec: str, *, horizon: object = None, initial: object = None, cost: Any = None) -> Model:
     """From `gym:FrozenLake-v1,map_name=8x8`."""
     name, texts = split_spec(spec)
-    if horizon is None:
-        raise InputError("an environment does not say how many steps there are; give --horizon")
+    H = to_horizon(horizon)
     gymnasium = import_extra("gymnasium", "gym")
     options = {key: _option(key, text) for key, text in texts.items()}
     if options.get("map_name", "") is None and "desc" not in options:
@@ -138,7 +131,7 @@ def read(spec: str, *, horizon: object = None, initial: object = None, cost: Any
         cause = str(error).partition(" was raised from the environment creator")[0]
         raise InputError(f"Gymnasium cannot make it: {type(error).__name__}: {cause}") from None
     try:
-        model = from_gymnasium(env, horizon=horizon, cost=cost, initial=initial)
+        model = from_gymnasium(env, horizon=H, cost=cost, initial=initial)
     finally:
         env.close()
     if cost is None:

@@ -6,7 +6,7 @@ from exactcmdp.display import describe
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.formats.json_model import check_keys
 from exactcmdp.formats.json_text import read_document
-from exactcmdp.formats.table import open_table
+from exactcmdp.formats.table.columns import open_table
 from exactcmdp.formats.text import PathLike, opened
 from exactcmdp.model.build import suggestion, to_name
 from exactcmdp.policy import Policy
@@ -71,8 +71,6 @@ def _from_table(path: PathLike) -> Policy:
             if action in actions or line.repeats > 1:
                 raise InputError(f"line {line.number}: the action {quoted(action)} is given twice")
             actions[action] = line.exact("probability")[0] if "probability" in line.cells else "1"
-    if not choices:
-        raise InputError("the table has a header, but no data")
     return Policy(choices)
 
 

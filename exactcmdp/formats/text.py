@@ -1,11 +1,9 @@
 """Text files as people save them: any byte-order mark, any line ending, old 8-bit accents."""
 
-import codecs
 import io
 import os
-import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
 
@@ -14,20 +12,8 @@ from exactcmdp.limits import MAX_FILE_BYTES
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-# UTF-32's mark begins with UTF-16's, so it comes first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# Without a mark, ASCII characters give a wide encoding away by where their zero bytes fall.
-_ZERO_PATTERNS = {
-    "x000": "utf-32-le",
-    "000x": "utf-32-be",
-    "x0x0": "utf-16-le",
-    "0x0x": "utf-16-be",
-}
+_ENCODINGS = ["utf_8", "cp1252", *(f"utf_{n}{end}" for n in (16, 32) for end in ("", "_le", "_be"))]
+_HEAD = 1 << 24  # bytes that decide the encoding of a file that streams
 _SIGNATURES = {
     b"PK\x03\x04": "a workbook or a zip archive; save the table as CSV, or unpack it",
     b"\xd0\xcf\x11\xe0": "an Excel workbook; save the table as CSV",
@@ -35,11 +21,6 @@ _SIGNATURES = {
     b"\x93NUMPY": "a numpy array, not text",
     b"{\\rtf": "rich text; save it as plain text",
 }
-_NOT_UTF8 = re.compile("[\udc80-\udcff]")
-_WINDOWS_1252 = {
-    0xDC00 + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)
-}
-_BLOCK = 1 << 16
 
 
 @contextmanager
@@ -48,7 +29,7 @@ def opened(path: PathLike) -> Iterator[io.BufferedReader]:
     if "\0" in os.fspath(path):
         raise InputError("no such file")
     try:
-        with open(path, "rb") as file:
+        with open(path, "rb", buffering=_HEAD) as file:
             yield file
     except FileNotFoundError:
         raise InputError("no such file") from None
@@ -58,74 +39,61 @@ def opened(path: PathLike) -> Iterator[io.BufferedReader]:
         raise InputError(f"cannot read the file: {error.strerror or error}") from None
 
 
-def _encoding(head: bytes) -> str:
+def _strangeness(reading: object) -> int:
+    """Every format here is mostly ASCII, so the right reading has the fewest other characters."""
+    text = str(reading).rstrip("\0")
+    return len(text) - len(text.encode("ascii", "ignore")) + text.count("\0")
+
+
+def _encoding(data: bytes | bytearray, path: PathLike) -> str:
     for signature, kind in _SIGNATURES.items():
-        if head.startswith(signature):
+        if data.startswith(signature):
             raise InputError(f"the file is {kind}")
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if wide := _ZERO_PATTERNS.get("".join("x" if byte else "0" for byte in head[:4])):
-        return wide
-    if b"\0" in head.rstrip(b"\0") or head.startswith(b"\0"):
-        raise InputError("the file is not text: it holds zero bytes")
-    return "utf-8"
+    if data.isascii() and b"\0" not in data:  # nothing to ask, and the import takes 16 ms
+        return "utf_8"
+    from charset_normalizer import from_bytes
 
-
-@contextmanager
-def _decoded(path: PathLike, whole: bool) -> Iterator[io.TextIOWrapper]:
-    with opened(path) as file:
-        if whole:
-            _check_size(os.fstat(file.fileno()).st_size)
-        encoding = _encoding(file.peek(1024)[:1024])
-        errors = "surrogateescape" if encoding == "utf-8" else "strict"
-        try:
-            with io.TextIOWrapper(file, encoding, errors) as text:
-                yield text
-        except UnicodeError:
-            raise InputError(f"the file is cut short, or is not valid {encoding.upper()}") from None
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"the file is past the limit of {MAX_FILE_BYTES // 2**30} GiB")
-
-
-def _repaired(pieces: Iterable[str], path: PathLike) -> Iterator[str]:
-    """Bytes that are not UTF-8 are read as Windows-1252, which is what Excel and Notepad wrote."""
-    warned = False
-    for piece in pieces:
-        if not piece.isascii():
-            piece = piece.removeprefix("\ufeff")  # files joined end to end keep their marks
-            if _NOT_UTF8.search(piece):
-                piece = piece.translate(_WINDOWS_1252)
-                if not warned:
-                    warned = True
-                    message = f"{os.fspath(path)} is not UTF-8; it was read as Windows-1252"
-                    warnings.warn(message, InputWarning, stacklevel=2)
-        yield piece
+    # Its own ranking is for prose: it garbled 5% of small UTF-8 tables with names such as λ≤½.
+    readings = from_bytes(data, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    reading = min(readings, key=_strangeness, default=None)
+    if reading is None or "\0" in str(reading)[:1024].rstrip("\0"):
+        raise InputError("the file is cut short, or is not text")
+    if reading.encoding == "cp1252":
+        if not data.decode("utf-8", "ignore").isascii():
+            raise InputError("the file mixes UTF-8 with another encoding; save it all as UTF-8")
+        message = f"{os.fspath(path)} is not UTF-8; it was read as Windows-1252"
+        warnings.warn(message, InputWarning, stacklevel=1)  # from one place, so it is shown once
+    return reading.encoding
 
 
 def read_text(path: PathLike) -> str:
     """The whole file."""
-    blocks, size = [], 0
-    with _decoded(path, whole=True) as file:
-        while block := file.read(_BLOCK):
-            blocks.append(block)
-            size += len(block)
-            _check_size(size)  # a pipe does not tell its size beforehand
-    text = "".join(blocks)
-    return next(_repaired([text], path)).rstrip("\0\x1a")
+    with opened(path) as file:
+        data, size = bytearray(), os.fstat(file.fileno()).st_size  # a pipe's size is 0
+        while max(size, len(data)) <= MAX_FILE_BYTES and (block := file.read(_HEAD)):
+            data += block
+    if max(size, len(data)) > MAX_FILE_BYTES:
+        raise InputError(f"the file is past the limit of {MAX_FILE_BYTES // 2**30} GiB")
+    text = io.IncrementalNewlineDecoder(None, True).decode(data.decode(_encoding(data, path)), True)
+    return text.removeprefix("\ufeff").rstrip("\0\x1a")
 
 
 @contextmanager
 def read_lines(path: PathLike, *, whole: bool = False) -> Iterator[Iterator[str]]:
-    """The file's lines, one at a time. The limit on size holds only if all are to be kept."""
-    with _decoded(path, whole) as file:
-        yield _repaired(file, path)
-
-
-def first_characters(path: PathLike) -> str:
-    """How the text begins, past any white space."""
-    with _decoded(path, whole=False) as file:
-        return file.read(1024).lstrip("\ufeff \t\n")
+    """The file's lines, one at a time. With `whole` they are to be kept, so the size is limited."""
+    if whole:
+        yield (line.removeprefix("\ufeff") for line in io.StringIO(read_text(path)))
+        return
+    with opened(path) as file:
+        head = file.peek()
+        cuts = range(_HEAD, 0, -4) if len(head) == _HEAD else ()  # never inside a character
+        end = next((cut for cut in cuts if head[cut - 4 : cut].isascii()), None)
+        try:
+            with io.TextIOWrapper(file, _encoding(head[:end], path)) as text:
+                # Files joined end to end keep their byte-order marks.
+                yield (line.removeprefix("\ufeff") for line in text)
+        except UnicodeDecodeError:
+            raise InputError(
+                f"the file is cut short, or its encoding changes after {_HEAD >> 20} MiB; "
+                "save it as UTF-8"
+            ) from None

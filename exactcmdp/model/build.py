@@ -16,7 +16,8 @@ from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.limits import MAX_HORIZON, MAX_STEP_BITS, MAX_STEP_ROWS
 from exactcmdp.model.data import Column, Constraint, Distribution, Layer, Model, Row
 from exactcmdp.model.probabilities import ProbabilityReader
-from exactcmdp.rationals import to_count, to_ratio, to_rational
+from exactcmdp.model.samples import Pair
+from exactcmdp.rationals import refuse_bool, to_count, to_ratio, to_rational
 
 TERMINAL_ACTION = "stay"
 _Ratio = tuple[fmpz, fmpz]
@@ -34,6 +35,11 @@ def to_name(value: object) -> str:
     raise InputError(f"a name must be a string or an integer, not {quoted(value)}")
 
 
+def to_names(given: Iterable[object]) -> list[str]:
+    """From one name, or several."""
+    return list(dict.fromkeys(map(to_name, [given] if isinstance(given, str | int) else given)))
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """The tail of a message about a name that is not among the known ones."""
     known, composed = list(known), unicodedata.normalize("NFC", name)
@@ -45,6 +51,8 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 
 def to_horizon(value: object) -> int:
+    if value is None:
+        raise InputError("the input does not say how many steps there are; give --horizon")
     with located("horizon"):
         horizon = to_count(value, least=1)
         if horizon > MAX_HORIZON:
@@ -69,8 +77,7 @@ class _ReadRow:
         place = self.place or f"row {self.position}"
         if self.state is None:
             return place
-        step = "" if self.step is None else f"step {self.step}, "
-        return f"{place} ({step}state {quoted(self.state)}, action {quoted(self.action)})"
+        return f"{place} ({Pair(self.step, self.state, self.action)})"
 
 
 def build_model(
@@ -102,7 +109,7 @@ def build_model(
     if not read:
         raise InputError("the model has no rows")
     constraints = _constraints(budget, read)
-    for name in dict.fromkeys(map(to_name, [terminal] if isinstance(terminal, str) else terminal)):
+    for name in to_names(terminal):
         read += _terminal_rows(name, read, H)
     layers = _layers(read, H, [constraint.name for constraint in constraints])
     with located("initial"):
@@ -115,9 +122,7 @@ def build_model(
 
 def _number(value: object, what: str) -> _Ratio:
     try:
-        if isinstance(value, bool):
-            raise InputError(f"{value} is not a number")
-        return to_ratio(value)
+        return to_ratio(refuse_bool(value))
     except InputError as error:
         raise InputError(f"{what}: {error}") from None
 

@@ -15,7 +15,7 @@ from flint import fmpq, fmpz
 
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.limits import MAX_STEP_BITS
-from exactcmdp.rationals import Rational, to_ratio, to_rational
+from exactcmdp.rationals import Rational, refuse_bool, to_ratio, to_rational
 
 _T = TypeVar("_T")
 
@@ -137,9 +137,7 @@ class Constraint:
         if isinstance(budget, str) and budget.lstrip()[:2] in ("<=", ">="):
             sense, budget = budget.lstrip()[:2], budget.lstrip()[2:]
         with located("budget" if name is None else f"budget {quoted(name)}"):
-            if isinstance(budget, bool):
-                raise InputError(f"{budget} is not a number")
-            return cls(name, to_rational(budget), sense == ">=")
+            return cls(name, to_rational(refuse_bool(budget)), sense == ">=")
 
     @property
     def text(self) -> str | None:

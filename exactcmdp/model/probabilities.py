@@ -10,9 +10,16 @@ from operator import mul
 from flint import fmpq
 
 from exactcmdp.display import bit_size, decimal_text, describe
-from exactcmdp.errors import InputError, InputWarning, located, quoted
+from exactcmdp.errors import InputError, InputWarning, quoted
 from exactcmdp.model.data import Column
-from exactcmdp.rationals import SNAP_DENOMINATOR, is_decimal, to_fmpq, to_ratio, to_rational
+from exactcmdp.rationals import (
+    SNAP_DENOMINATOR,
+    is_decimal,
+    refuse_bool,
+    to_fmpq,
+    to_ratio,
+    to_rational,
+)
 
 _DECIMAL_SLACK = fmpq(1, 10**9)
 _FLOAT32_SLACK = fmpq(1, 10**5)
@@ -74,14 +81,11 @@ def _any_numbers(names: Sequence[str], values: Collection[object]) -> tuple[list
     ratios = []
     for name, value in zip(names, values, strict=True):
         try:
-            if isinstance(value, bool):
-                raise InputError(f"{value} is not a number")
-            ratios.append(to_ratio(value))
+            ratios.append(to_ratio(refuse_bool(value)))
             if ratios[-1][0] < 0:
                 raise InputError(f"{describe(fmpq(*ratios[-1]))} is negative")
-        except InputError:
-            with located(f"the probability of {quoted(name)}"):
-                raise
+        except InputError as error:
+            raise InputError(f"the probability of {quoted(name)}: {error}") from None
     column = Column.of_ratios(ratios)
     return [int(p) for p in column.numerators], int(column.denominator)
 

@@ -65,7 +65,7 @@ def test_numbers_keep_every_digit(tmp_path):
         ('{"terminal": []}', "unknown key 'terminal'"),
         (b"PK\x03\x04\0\0", "workbook"),
         (b"\x1f\x8b\x08", "gzip"),
-        (b"abc\0\0\x01", "not text"),
+        (b"abc\0\0\x01\x02", "not text"),
         ("{}".encode("utf-16")[:-1], "cut short"),
     ],
     ids=lambda value: ascii(value[:24]),

@@ -7,7 +7,8 @@ from fractions import Fraction
 import pytest
 
 from exactcmdp import InputWarning, Row, build_model, load, save, solve
-from exactcmdp.formats import load_source, table
+from exactcmdp.formats import load_source, text
+from exactcmdp.formats.table import columns
 from tests.formats.support import awkward_model, refusal, written
 
 pytestmark = pytest.mark.filterwarnings("error::exactcmdp.InputWarning")
@@ -262,7 +263,8 @@ def test_a_slip_of_case_in_a_log_is_pointed_out(tmp_path):
 
 
 def test_memory_does_not_grow_with_the_log(tmp_path, monkeypatch):
-    monkeypatch.setattr(table, "_BATCH", 50)
+    monkeypatch.setattr(columns, "_BATCH", 50)
+    monkeypatch.setattr(text, "_HEAD", 4096)
 
     def peak(samples):
         lines = "".join(f"1,a,go,{i}e-6\n" for i in range(samples))  # no two are the same

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from flint import fmpq
 
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.formats.drn_parser import Action, Drn, State, parse_drn
-from exactcmdp.formats.outcomes import Outcomes
+from exactcmdp.formats.drn.parser import Action, Drn, State, parse_drn
 from exactcmdp.formats.specs import split_bound
 from exactcmdp.formats.text import PathLike, read_lines
+from exactcmdp.formats.transitions import Outcomes
 from exactcmdp.model import Constraint, Model, Row, build_model
 from exactcmdp.model.build import to_horizon, to_name
 from exactcmdp.model.probabilities import ProbabilityReader
@@ -108,8 +108,6 @@ def _bound(text: str, models: Sequence[str]) -> tuple[str, object]:
 
 def _horizon(given: object, drn: Drn) -> int:
     unrolled = drn.note.get("unrolled")
-    if given is None and unrolled is None:
-        raise InputError("a DRN file does not say how many steps there are; give --horizon")
     H = to_horizon(unrolled if given is None else given)
     if unrolled not in (None, H):
         raise InputError(
@@ -125,10 +123,9 @@ def _state_name(index: int, state: State) -> str:
 
 def _outcomes(action: Action, names: Sequence[str], reader: ProbabilityReader) -> Outcomes:
     place = f"line {action.line}"
-    with located(place):
-        if (last := max(action.successors, default=0)) >= len(names):
-            raise InputError(f"unknown successor {last}: the last state is {len(names) - 1}")
-        return Outcomes([names[i] for i in action.successors], action.probabilities, reader, place)
+    if (last := max(action.successors, default=0)) >= len(names):
+        raise InputError(f"{place}: unknown successor {last}: the last state is {len(names) - 1}")
+    return Outcomes([names[i] for i in action.successors], action.probabilities, reader, place)
 
 
 def _start(drn: Drn, names: Sequence[str], reader: ProbabilityReader) -> object:

@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from exactcmdp.errors import InputError, InputWarning, quoted
-from exactcmdp.formats.cells import NumberReader, read_name
+from exactcmdp.errors import InputError, InputWarning, located, quoted
+from exactcmdp.formats.table.cells import NumberReader, read_name
 from exactcmdp.formats.text import PathLike, read_lines
 from exactcmdp.limits import MAX_DIGITS
 from exactcmdp.progress import track
@@ -76,6 +76,9 @@ class Line:
             raise InputError(f"line {self.number}: the {role} is empty")
         return read_name(self.cells[role])
 
+    def place(self, role: str) -> str:
+        return f"line {self.number}, column {quoted(role)}"
+
     def exact(self, role: str) -> tuple[str, fmpq]:
         """A number as text, and its value. An empty cell is an error."""
         try:
@@ -83,7 +86,7 @@ class Line:
                 raise InputError("the cell is empty")
             return self.numbers.read(self.cells[role], self.number)
         except InputError as error:
-            raise InputError(f"line {self.number}, column {quoted(role)}: {error}") from None
+            raise InputError(f"{self.place(role)}: {error}") from None
 
     def whole(self, role: str, least: int) -> int:
         cell = self.cells[role]
@@ -91,12 +94,10 @@ class Line:
             return int(cell)
         self.cells[role] = self.numbers.without_thousands(cell)
         value = self.exact(role)[1]
-        try:
+        with located(self.place(role)):
             if role == "step" and not value:
                 raise InputError("steps run from 1, not from 0; add 1 to each")
             return to_count(value, least)
-        except InputError as error:
-            raise InputError(f"line {self.number}, column {quoted(role)}: {error}") from None
 
 
 class Table:
@@ -109,7 +110,7 @@ class Table:
         self._numbers, self._source = NumberReader(delimiter), source
         # The first column is left out: pandas and R write their row numbers there, without a name.
         self._nameless = [i for i, cell in enumerate(self._header) if i and not cell.strip()]
-        self._has_hash = False
+        self._has_hash = self._has_data = False
         self.roles = [column.role for column in self._columns.values()]
 
     def lines(self) -> Iterator[Line]:
@@ -139,6 +140,8 @@ class Table:
             raise InputError(f"line {self._above + previous + 1}: {_csv_cause(error)}") from None
         yield from self._parsed(batch)
         self._numbers.finish()
+        if not self._has_data:
+            raise InputError("the table has a header, but no data")
 
     def _warn_of_doubts(self, record: Sequence[str], number: int) -> None:
         """Once each: data under no name, and data that may be meant as a comment."""
@@ -174,6 +177,7 @@ class Table:
                 cells = dict(zip(self.roles, texts, strict=True))
                 for role in percentages:
                     cells[role] = cells[role] and f"{cells[role].removesuffix('%')}%"
+                self._has_data = True
                 yield Line(number, cells, self._numbers, repeats)
 
 

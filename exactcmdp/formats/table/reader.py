@@ -7,18 +7,19 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
+from typing import Any
 
 from flint import fmpq
 
 from exactcmdp.display import describe
-from exactcmdp.errors import InputError, InputWarning, located, quoted
+from exactcmdp.errors import InputError, InputWarning
 from exactcmdp.formats.lookalikes import respelt, warn_of_lookalikes
-from exactcmdp.formats.outcomes import Outcomes
-from exactcmdp.formats.table import COST_PREFIX, Line, Table, open_table
+from exactcmdp.formats.table.columns import COST_PREFIX, Line, Table, open_table
 from exactcmdp.formats.text import PathLike
+from exactcmdp.formats.transitions import Outcomes
 from exactcmdp.limits import MAX_HORIZON
 from exactcmdp.model import Model, Row, build_model
-from exactcmdp.model.build import to_horizon, to_name
+from exactcmdp.model.build import to_horizon, to_name, to_names
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.model.samples import Pair, SampleLog
 
@@ -28,32 +29,12 @@ _NOWHERE = "\udc00"  # stands for an empty `next`; no name can be a lone surroga
 
 
 @dataclass(slots=True)
-class _Transitions:
-    """The lines of one pair, in a table with probabilities."""
-
-    line: int
-    successors: list[str] = field(default_factory=list)
-    probabilities: list[str] = field(default_factory=list)
-    payoffs: list[list[fmpq]] = field(default_factory=list)
-
-
-@dataclass(slots=True)
-class _Tally:
-    """What the samples of one pair add up to."""
+class _Summary:
+    """What the lines of one pair add up to."""
 
     line: int
     payoffs: list[fmpq]
-    successors: dict[str, int] = field(default_factory=dict)
-
-
-@dataclass(frozen=True, slots=True)
-class _Summary:
-    """One pair, whichever kind of table it came from."""
-
-    pair: Pair
-    line: int
-    next: dict[str, fmpq]
-    payoffs: Sequence[fmpq]
+    next: dict[str, Any] = field(default_factory=dict)
 
 
 def read(
@@ -71,25 +52,24 @@ def read(
         if {"probability", "count"} <= set(table.roles):
             raise InputError("a table has probabilities or counts, not both; remove one column")
         # Refuse now what a long log would otherwise be read through for.
-        H = None if horizon is None and "step" in table.roles else _horizon(horizon, [])
+        H = None if horizon is None and "step" in table.roles else to_horizon(horizon)
         costs = [role for role in table.roles if role.startswith("cost")]
         lines = _Lines(table, ["reward", *costs])
         if "probability" in table.roles:
             summaries = _from_transitions(lines)
         else:
             summaries, counts = _from_samples(lines)
-    if not summaries:
-        raise InputError("the table has a header, but no data")
-    pairs = [summary.pair for summary in summaries]
-    H = H or _horizon(None, pairs)
-    ends = [to_name(end) for end in ([terminal] if isinstance(terminal, str | int) else terminal)]
-    states = {pair.state for pair in pairs}
-    _respell_successors(summaries, states.union(ends))
-    states = states.union(*(summary.next for summary in summaries))
+    pairs = list(counts or summaries)
+    warn_of_lookalikes((pair.state for pair in pairs), (pair.action for pair in pairs))
+    steps = [pair.step or 0 for pair in summaries]
+    H = H or to_horizon(max(steps) if all(steps) else None)
+    ends, states = to_names(terminal), {pair.state for pair in summaries}
+    _respell_successors(summaries.values(), states.union(ends))
+    states = states.union(*(summary.next for summary in summaries.values()))
     model = build_model(
-        (_row(summary, costs, H, lines.without_next) for summary in summaries),
+        (_row(*item, costs, H, lines.without_next) for item in summaries.items()),
         horizon=H,
-        initial=_only_first_state(pairs) if initial is None else _as_in_table(initial, states),
+        initial=_first_state(summaries) if initial is None else _as_in_table(initial, states),
         terminal=[_as_in_table(name, states) for name in ends],
         minimize=minimize is not None,
     )
@@ -114,21 +94,14 @@ def _check_objective(maximize: object, minimize: object) -> None:
             raise InputError(f"a table's objective is its reward: write {flag} reward")
 
 
-def _horizon(given: object, pairs: Sequence[Pair]) -> int:
-    steps = [pair.step for pair in pairs if pair.step is not None]
-    if given is None and (not steps or len(steps) < len(pairs)):
-        raise InputError("the table does not say how many steps there are; give --horizon")
-    return to_horizon(max(steps) if given is None else given)
-
-
-def _only_first_state(pairs: Iterable[Pair]) -> str:
+def _first_state(pairs: Iterable[Pair]) -> str:
     first = {pair.state for pair in pairs if pair.step in (None, 1)}
     if len(first) != 1:
         raise InputError("the table does not say where the process starts; give --initial")
     return first.pop()
 
 
-def _respell_successors(summaries: Sequence[_Summary], states: Collection[str]) -> None:
+def _respell_successors(summaries: Collection[_Summary], states: Collection[str]) -> None:
     spellings = respelt({name for summary in summaries for name in summary.next}, states)
     for summary in summaries if spellings else ():
         for name in [name for name in summary.next if name in spellings]:
@@ -149,7 +122,7 @@ class _Lines:
     """Each line of a table with its pair, its successor, and its reward and costs."""
 
     def __init__(self, table: Table, payoffs: Sequence[str]) -> None:
-        self._table, self._payoffs = table, payoffs
+        self._table, self.payoffs = table, payoffs
         self.without_next: dict[Pair, int] = {}
         self.outside_unit: str | None = None
 
@@ -164,28 +137,21 @@ class _Lines:
             pair = Pair(step, line.name("state"), line.name("action"))
             if not cells.get("next"):
                 self.without_next.setdefault(pair, line.number)
-            payoffs = [line.exact(role)[1] if cells.get(role) else _ZERO for role in self._payoffs]
+            payoffs = [line.exact(role)[1] if cells.get(role) else _ZERO for role in self.payoffs]
             if self.outside_unit is None:
                 self._note_range(line, payoffs)
             yield line, pair, line.name("next") if cells.get("next") else _NOWHERE, payoffs
 
-    def gap(self, line: Line) -> str | None:
-        """The place of the line's first empty reward or cost."""
-        for role in self._payoffs:
-            if line.cells.get(role) == "":
-                return f"line {line.number}, column {quoted(role)}"
-        return None
-
     def _note_range(self, line: Line, payoffs: Sequence[fmpq]) -> None:
-        for role, amount in zip(self._payoffs, payoffs, strict=True):
+        for role, amount in zip(self.payoffs, payoffs, strict=True):
             if not 0 <= amount <= 1:
                 kind = role.partition(":")[0]
                 self.outside_unit = f"line {line.number}: the {kind} is {describe(amount)}"
                 return
 
 
-def _from_transitions(lines: _Lines) -> list[_Summary]:
-    groups: dict[Pair, _Transitions] = {}
+def _from_transitions(lines: _Lines) -> dict[Pair, _Summary]:
+    groups: dict[Pair, list[tuple[int, str, str, list[fmpq]]]] = defaultdict(list)
     for line, pair, successor, payoffs in lines:
         if successor == _NOWHERE and not line.cells["probability"]:
             probability = "1"  # a row of the last step needs neither
@@ -195,60 +161,50 @@ def _from_transitions(lines: _Lines) -> list[_Summary]:
                 raise InputError(
                     f"line {line.number}: the probability {describe(value)} is negative"
                 )
-        group = groups.get(pair) or groups.setdefault(pair, _Transitions(line.number))
-        group.successors += [successor] * line.repeats
-        group.probabilities += [probability] * line.repeats
-        group.payoffs += [payoffs] * line.repeats
-    warn_of_lookalikes((pair.state for pair in groups), (pair.action for pair in groups))
+        groups[pair] += [(line.number, successor, probability, payoffs)] * line.repeats
     reader = ProbabilityReader()
-    summaries = []
+    summaries = {}
     for pair, group in groups.items():
-        place = f"line {group.line} ({pair})"
-        with located(place):
-            outcomes = Outcomes(group.successors, group.probabilities, reader, place)
-        means = [outcomes.mean(column) for column in zip(*group.payoffs, strict=True)]
-        summaries.append(_Summary(pair, group.line, outcomes.next, means))
+        (first, *_), successors, probabilities, amounts = zip(*group, strict=True)
+        outcomes = Outcomes(successors, probabilities, reader, f"line {first} ({pair})")
+        means = [outcomes.mean(column) for column in zip(*amounts, strict=True)]
+        summaries[pair] = _Summary(first, means, outcomes.next)
     reader.warn()
     return summaries
 
 
-def _from_samples(lines: _Lines) -> tuple[list[_Summary], dict[Pair, int]]:
-    tallies: dict[Pair, _Tally] = {}
+def _from_samples(lines: _Lines) -> tuple[dict[Pair, _Summary], dict[Pair, int]]:
+    sums: dict[Pair, _Summary] = {}
     counts: dict[Pair, int] = defaultdict(int)
-    first_gap = None
+    gap = None
     for line, pair, successor, payoffs in lines:
         count = line.repeats * (line.whole("count", least=0) if "count" in line.cells else 1)
         counts[pair] += count
         if count:
-            first_gap = first_gap or lines.gap(line)
-            tally = tallies.get(pair)
-            if tally is None:
-                tally = tallies[pair] = _Tally(line.number, [_ZERO] * len(payoffs))
-            tally.successors[successor] = tally.successors.get(successor, 0) + count
-            tally.payoffs = [x + count * y for x, y in zip(tally.payoffs, payoffs, strict=True)]
-    warn_of_lookalikes((pair.state for pair in counts), (pair.action for pair in counts))
-    if first_gap:  # in a log that is more often a missing measurement than a 0
-        message = f"empty cells count as samples of 0; the first is {first_gap}"
+            if not gap and "" in line.cells.values():
+                gap = next((line.place(x) for x in lines.payoffs if line.cells.get(x) == ""), None)
+            if (seen := sums.get(pair)) is None:
+                seen = sums[pair] = _Summary(line.number, [_ZERO] * len(payoffs))
+            seen.next[successor] = seen.next.get(successor, 0) + count
+            seen.payoffs = [x + count * y for x, y in zip(seen.payoffs, payoffs, strict=True)]
+    if gap:  # in a log that is more often a missing measurement than a 0
+        message = f"empty cells count as samples of 0; the first is {gap}"
         warnings.warn(message, InputWarning, stacklevel=2)
-    if counts and not tallies:
+    if not sums:
         raise InputError("the log has no samples: every count is 0")
-    summaries = [
-        _Summary(
-            pair,
-            tally.line,
-            {successor: fmpq(n, counts[pair]) for successor, n in tally.successors.items()},
-            [total / counts[pair] for total in tally.payoffs],
-        )
-        for pair, tally in tallies.items()
-    ]
-    return summaries, dict(counts)
+    for pair, seen in sums.items():
+        seen.next = {successor: fmpq(n, counts[pair]) for successor, n in seen.next.items()}
+        seen.payoffs = [total / counts[pair] for total in seen.payoffs]
+    return sums, dict(counts)
 
 
-def _row(summary: _Summary, costs: Sequence[str], H: int, without_next: Mapping[Pair, int]) -> Row:
-    step, state, action = summary.pair
+def _row(
+    pair: Pair, summary: _Summary, costs: Sequence[str], H: int, without_next: Mapping[Pair, int]
+) -> Row:
+    step, state, action = pair
     if _NOWHERE in summary.next and (step or 1) < H:
         raise InputError(
-            f"line {without_next[summary.pair]} ({summary.pair}): 'next' is missing; "
+            f"line {without_next[pair]} ({pair}): 'next' is missing; "
             "only lines of the last step may leave it out"
         )
     reward, *amounts = summary.payoffs

@@ -1,10 +1,13 @@
-"""From what each transition pays to what its row pays on average."""
+"""Between rows and single transitions, for the formats that list those one by one."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from flint import fmpq
 
+from exactcmdp.errors import located
+from exactcmdp.model import Model
 from exactcmdp.model.probabilities import ProbabilityReader
+from exactcmdp.rationals import to_fmpq
 
 
 class Outcomes:
@@ -24,7 +27,8 @@ class Outcomes:
         reader: ProbabilityReader,
         place: object,
     ) -> None:
-        self._weights, self._total = reader.read(successors, probabilities, place)
+        with located(place):
+            self._weights, self._total = reader.read(successors, probabilities, place)
         merged: dict[str, int] = {}
         for successor, weight in zip(successors, self._weights, strict=True):
             if weight:
@@ -37,3 +41,16 @@ class Outcomes:
             return values[0]
         terms = (weight * x for weight, x in zip(self._weights, values, strict=True))
         return sum(terms, fmpq(0)) / self._total
+
+
+def moves(model: Model, step: int, row: int) -> Iterator[tuple[int, fmpq]]:
+    """Each successor's index and its positive probability, (1−α)·P + α·uniform."""
+    transitions = model.layers[step - 1].transitions
+    assert transitions is not None, "only the last step has none"
+    if not model.smoothing:
+        yield from transitions[row].probabilities()
+        return
+    alpha, count = to_fmpq(model.smoothing), len(model.layers[step].states)
+    given, kept, spread = dict(transitions[row].probabilities()), 1 - alpha, alpha / count
+    for successor in range(count):
+        yield successor, kept * given[successor] + spread if successor in given else spread

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-from exactcmdp.formats.cells import name_cell, number_cell
-from exactcmdp.formats.expansion import moves
 from exactcmdp.formats.specs import budget_flags, initial_flags
-from exactcmdp.formats.table import COST_PREFIX
+from exactcmdp.formats.table.cells import name_cell, number_cell
+from exactcmdp.formats.table.columns import COST_PREFIX
+from exactcmdp.formats.transitions import moves
 from exactcmdp.model import Model
 from exactcmdp.progress import track
 

@@ -13,9 +13,9 @@ from itertools import accumulate
 from flint import fmpq
 
 from exactcmdp.display import exact_text
-from exactcmdp.formats.drn_parser import NOTE
-from exactcmdp.formats.expansion import moves
+from exactcmdp.formats.drn.parser import NOTE
 from exactcmdp.formats.specs import bound_text
+from exactcmdp.formats.transitions import moves
 from exactcmdp.model import Model
 from exactcmdp.progress import track
 

@@ -7,8 +7,8 @@ from typing import Any
 from flint import fmpq
 
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.formats.outcomes import Outcomes
-from exactcmdp.formats.tensor import Tensor, is_array, to_tensor
+from exactcmdp.formats.arrays.tensor import Tensor, is_array, to_tensor
+from exactcmdp.formats.transitions import Outcomes
 from exactcmdp.model import Model, Row, build_model
 from exactcmdp.model.build import to_horizon
 from exactcmdp.model.probabilities import ProbabilityReader
@@ -175,8 +175,7 @@ def _rows(
                 moves = P.row(index)
                 outcomes = None
                 if by_successor or h < H - 1:
-                    with located(place):
-                        outcomes = Outcomes(list(map(str, moves)), moves.values(), reader, place)
+                    outcomes = Outcomes(list(map(str, moves)), moves.values(), reader, place)
                 means = []
                 for label, array in payoffs.items():
                     with located(f"{label}, {f'step {h + 1}, ' * per_step}state {s}, action {a}"):
