@@ -5,7 +5,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from exactcmdp.errors import InputError, InputWarning
 from exactcmdp.limits import MAX_FILE_BYTES
@@ -30,7 +30,7 @@ def opened(path: PathLike) -> Iterator[io.BufferedReader]:
         raise InputError("no such file")
     try:
         with open(path, "rb", buffering=_HEAD) as file:
-            yield file
+            yield cast(io.BufferedReader, file)
     except FileNotFoundError:
         raise InputError("no such file") from None
     except IsADirectoryError:
