@@ -3,18 +3,16 @@
 import warnings
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from random import Random
 
 from numpy.random import SeedSequence
 
 from exactcmdp.errors import InputWarning
 from exactcmdp.learning.constants import Parameters, parameters
-from exactcmdp.learning.empirical import estimate
-from exactcmdp.learning.perturbation import perturb_with
+from exactcmdp.learning.run import StagedRun
 from exactcmdp.lemmas import check
 from exactcmdp.lemmas.results import LemmaCheck
-from exactcmdp.lp import evaluate, solve
 from exactcmdp.lp.results import Solution
 from exactcmdp.model import Model
 from exactcmdp.rationals import Rational
@@ -37,23 +35,16 @@ class Setting:
     smoothing: bool = True
 
     def parameters(self, model: Model, epsilon: Fraction) -> Parameters:
-        def of(constants: str) -> Parameters:
-            return parameters(
-                model,
-                epsilon=epsilon,
-                delta=DELTA,
-                zeta=self.zeta,
-                constants=constants,
-                grid=self.grid,
-            )
-
+        of = partial(
+            parameters, model, epsilon=epsilon, delta=DELTA, zeta=self.zeta, grid=self.grid
+        )
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", InputWarning)  # some controls break the assumption
-            chosen = of(self.constants)
+            chosen = of(constants=self.constants)
             if self.printed_N:
-                chosen = replace(chosen, N=of("printed").N)
+                chosen = replace(chosen, N=of(constants="printed").N)
             if self.printed_v:
-                printed = of("printed")
+                printed = of(constants="printed")
                 chosen = replace(chosen, K=printed.K, v=printed.v, alpha=printed.alpha)
         if not self.noise:
             chosen = replace(chosen, v=Rational(0))
@@ -89,9 +80,14 @@ class Draw:
     def chosen(self) -> Parameters:
         return _parameters(self.true, self.setting, self.family.epsilon)
 
+    @cached_property
+    def run(self) -> StagedRun:
+        samples = self.setting.samples or self.chosen.N
+        return StagedRun(self.true, self.chosen, samples, self.family.rewards, self.seed)
+
     def perturb(self, model: Model) -> Model:
         """With this draw's noise and smoothing, and B′ as the budget."""
-        return perturb_with(model, self.chosen, self.seed).with_budget(self.chosen.budget)
+        return self.run.but(estimate=model).perturbed
 
     @cached_property
     def perturbed_truth(self) -> Model:
@@ -103,24 +99,19 @@ class Draw:
         # Entry by entry: the fast check of large models leans on the very proof under test.
         return check(self.perturbed_truth, entrywise=True)
 
-    @cached_property
+    @property
     def estimated(self) -> Model:
-        samples = self.setting.samples or self.chosen.N
-        return estimate(self.true, samples, rewards=self.family.rewards, seed=self.seed)
+        return self.run.estimate
 
-    @cached_property
+    @property
     def perturbed(self) -> Model:
-        return self.perturb(self.estimated)
+        return self.run.perturbed
 
-    @cached_property
+    @property
     def solution(self) -> Solution:
-        return solve(self.perturbed)
+        return self.run.solution
 
 
 def misses_the_target(draw: Draw) -> bool:
     """Whether Algorithm 1 fails to return a feasible policy within ε of the optimum."""
-    if draw.solution.policy is None:
-        return True
-    grade = evaluate(draw.true, draw.solution.policy)
-    assert grade.optimum is not None, "every family has a feasible policy"
-    return not grade.feasible or grade.value < grade.optimum - draw.chosen.epsilon
+    return not draw.run.grade.epsilon_optimal

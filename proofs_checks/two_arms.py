@@ -9,12 +9,11 @@ about K solves, not K².
 from bisect import bisect_left
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
 
 from exactcmdp.learning.constants import Parameters
-from exactcmdp.learning.perturbation import apply_noise
-from exactcmdp.lp import solve
+from exactcmdp.learning.run import StagedRun
 from exactcmdp.model import Model
-from exactcmdp.planning.evaluation import totals
 from proofs_checks.draws import PRINTED, REPAIRED
 from proofs_checks.facts import Comparison
 from proofs_checks.families import Family, bandit
@@ -57,20 +56,20 @@ class NoisyArms:
     """Algorithm 1 on one estimate of a bandit, for any draw ς = (k₁v, k₂v)."""
 
     def __init__(self, true: Model, chosen: Parameters, estimated: Model | None = None) -> None:
-        self.true, self.chosen = true, chosen
-        self.estimated = (estimated or true).with_budget(chosen.budget)
-        self._outcomes: dict[tuple[int, int], tuple[Fraction, ...]] = {}
+        run = StagedRun(true, chosen).but(estimate=estimated or true)
+        self.true, self.chosen, self.estimated = true, chosen, run.rounded
+        run = run.but(optimum=run.optimum)  # solved now, so that all draws share it
+        self.run = cache(lambda k1, k2: run.but(noise=[[k1, k2]]))
 
     def perturbed(self, k1: int, k2: int) -> Model:
-        return apply_noise(self.estimated, [[k1, k2]], v=self.chosen.v, alpha=self.chosen.alpha)
+        return self.run(k1, k2).perturbed
 
     def outcome(self, k1: int, k2: int) -> tuple[Fraction, ...]:
         """The solver's policy: its value and cost in the true model, then in the perturbed one."""
-        if (k1, k2) not in self._outcomes:
-            found = solve(self.perturbed(k1, k2))
-            assert found.policy and found.value is not None and isinstance(found.cost, Fraction)
-            self._outcomes[k1, k2] = (*totals(self.true, found.policy), found.value, found.cost)
-        return self._outcomes[k1, k2]
+        grade, found = self.run(k1, k2).grade, self.run(k1, k2).solution
+        assert grade.value is not None and found.value is not None
+        assert isinstance(found.cost, Fraction)
+        return grade.value, *grade.costs, found.value, found.cost
 
     @property
     def staircase_premise(self) -> Comparison:
@@ -80,12 +79,10 @@ class NoisyArms:
 
     def failure_probability(self) -> Fraction:
         """That the policy is over the budget, or else more than ε short of the optimum."""
-        optimum, (budget,) = solve(self.true).value, self.true.require_budgets()
-        assert optimum is not None
-        enough, K = optimum - self.chosen.epsilon, self.chosen.K
-        over = rising_probability(lambda *k: self.outcome(*k)[1] > budget, K)
+        K = self.chosen.K
+        over = rising_probability(lambda *k: not self.run(*k).grade.feasible, K)
         # A policy over the budget plays the first arm more than the optimum does, so is not short.
-        return over + 1 - rising_probability(lambda *k: self.outcome(*k)[0] >= enough, K)
+        return over + 1 - rising_probability(lambda *k: self.run(*k).grade.within_epsilon, K)
 
 
 def printed_sure_arms() -> NoisyArms:

@@ -1,6 +1,6 @@
 """exactcmdp check"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -8,20 +8,22 @@ import click
 from exactcmdp.cli import EXIT_NEGATIVE, EXIT_UNDECIDED
 from exactcmdp.cli.model_input import takes_model
 from exactcmdp.cli.output import emit, filters_option, json_option
-from exactcmdp.cli.perturbation_options import seed_option, takes_constants
+from exactcmdp.cli.perturbation_options import SETTINGS_FLAGS, seed_option, takes_constants
 from exactcmdp.cli.plot_option import plot_option
 from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner, trials_option
-from exactcmdp.display import decimal_text, describe, exact_text, printable, table
+from exactcmdp.display import describe, printable, table
 from exactcmdp.errors import InputError
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.perturbation import perturb_with
 from exactcmdp.lemmas import check
 from exactcmdp.lemmas.results import LemmaCheck, Witness
 from exactcmdp.model import Model
-from exactcmdp.studies.lemma_rates import FailureCount, LemmaRates, lemma_rates, replayed
+from exactcmdp.studies.lemma_rates import (
+    failure_rates,
+    replayed,
+)
 from exactcmdp.trials import Runner
 
-_PERTURBING_FLAGS = ("--epsilon", "--delta", "--zeta", "--constants", "--grid")
 _SHOWN_TIES = 8
 
 
@@ -65,20 +67,17 @@ def command(
       exactcmdp check builtin:example1,states=2 --perturb --grid 2,10,100 --trials 1000
     """
     if not perturb:
-        refuse_flags(
-            *_PERTURBING_FLAGS, "--trials", "--replay", "--plot", because="needs --perturb"
-        )
+        refuse_flags(*SETTINGS_FLAGS, "--trials", "--replay", "--plot", because="needs --perturb")
     model.require_one_constraint("check")
-    grids: list[Any] = [None] if constants["grid"] is None else constants["grid"].split(",")
     if trials is not None:
         refuse_flags("--replay", "--plot", because="is for a single check; leave out --trials")
-        choices = [parameters(model, **constants | {"grid": grid}) for grid in grids]
-        _campaign(
-            [lemma_rates(model, c, trials, seed=seed, runner=runner) for c in choices], as_json
-        )
+        rates = failure_rates(model, trials=trials, seed=seed, runner=runner, **constants)
+        emit(as_json, rates.to_json, rates.__repr__)
+        if any(row.lemma2.undecided for row in rates.rows):
+            click.get_current_context().exit(EXIT_UNDECIDED)
         return
     refuse_flags(*RUNNER_FLAGS, because="needs --trials")
-    if len(grids) > 1:
+    if "," in (constants["grid"] or ""):
         raise InputError("--grid takes several K only with --trials")
     chosen, checked = None, model
     if perturb:
@@ -101,8 +100,7 @@ def command(
 def _document(result: LemmaCheck, chosen: Parameters | None) -> dict[str, object]:
     if chosen is None:
         return result.to_json()
-    used = {name: exact_text(getattr(chosen, name)) for name in ("K", "v", "alpha")}
-    return result.to_json() | {"parameters": used}
+    return result.to_json() | {"parameters": chosen.to_json("K", "v", "alpha")}
 
 
 def _summary(result: LemmaCheck, chosen: Parameters | None) -> Iterator[str]:
@@ -142,52 +140,3 @@ def _witness(witness: Witness) -> Iterator[str]:
     yield table(lines[:_SHOWN_TIES], ("step", "state", "optimal actions", *policies))
     if len(lines) > _SHOWN_TIES:
         yield f"… and {len(lines) - _SHOWN_TIES:,} more ties; --json gives them all"
-
-
-def _campaign(rows: Sequence[LemmaRates], as_json: bool) -> None:
-    def document() -> dict[str, object]:
-        entries = [row.to_json() for row in rows]
-        shared = entries[0] if len(rows) == 1 else {"trials": rows[0].lemma1.trials}
-        return shared | {"rows": entries}
-
-    emit(as_json, document, lambda: "\n".join(_campaign_summary(rows)))
-    if any(row.lemma2.undecided for row in rows):
-        click.get_current_context().exit(EXIT_UNDECIDED)
-
-
-def _campaign_summary(rows: Sequence[LemmaRates]) -> Iterator[str]:
-    chosen = rows[0].parameters
-    yield f"{rows[0].lemma1.trials:,} draws of the noise, with the {chosen.constants} constants\n"
-    yield table(
-        [
-            (describe(r.parameters.K), *_tally_cells(r.lemma1), *_tally_cells(r.lemma2))
-            for r in rows
-        ],
-        ("K", "Lemma 1 fails", "rate", "Lemma 2 fails", "rate"),
-    )
-    yield "\nEach rate is a 95% Clopper–Pearson interval."
-    if any(row.lemma2.undecided for row in rows):
-        yield "An undecided trial counts as a failure for the upper end alone."
-    enough = [
-        row.parameters.K
-        for row in rows
-        if max(row.lemma1.interval.upper, row.lemma2.interval.upper) <= chosen.delta
-    ]
-    delta = decimal_text(chosen.delta)
-    if len(rows) > 1 and enough:
-        yield (
-            f"The least K tried whose rates are shown to be within δ = {delta} is "
-            f"{describe(min(enough))}."
-        )
-    elif len(rows) > 1:
-        yield f"No K tried has rates that are shown to be within δ = {delta}."
-    for row in reversed(rows):
-        if failed := row.lemma1.failed_trials + row.lemma2.failed_trials:
-            grid = f"--grid {exact_text(row.parameters.K)} " if len(rows) > 1 else ""
-            yield f"To see a failure, run again with {grid}--replay {failed[0]} and no --trials."
-            break
-
-
-def _tally_cells(tally: FailureCount) -> tuple[str, str]:
-    undecided = f" (+{tally.undecided:,} undecided)" if tally.undecided else ""
-    return f"{tally.failures:,}{undecided}", str(tally.interval)

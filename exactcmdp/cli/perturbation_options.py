@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
+from exactcmdp.learning.constants import CONSTANTS
 from exactcmdp.learning.empirical import REWARDS
+from exactcmdp.learning.settings import Settings
 
 rewards_option = click.option(
     "--rewards",
@@ -23,37 +25,32 @@ seed_option = click.option(
     help="The same seed gives the same output.  [default: 0]",
 )
 
-_OPTIONS = {
-    "epsilon": click.option(
-        "--epsilon", default="1/10", show_default=True, metavar="E", help="The accuracy ε."
-    ),
-    "delta": click.option(
-        "--delta", default="1/10", show_default=True, metavar="D", help="The failure probability δ."
-    ),
-    "zeta": click.option(
-        "--zeta", metavar="Z", help="The margin ζ.  [default: min(1, Slater number)]"
-    ),
-    "constants": click.option(
-        "--constants",
-        type=click.Choice(["printed", "repaired"]),
-        default="repaired",
-        show_default=True,
-        help="The paper's constants as printed, or as repaired.",
-    ),
-    "grid": click.option(
-        "--grid", metavar="K", help="The number of noise levels, in place of K. v follows it."
-    ),
+# For each field of `Settings`: what stands for its value, and its help.
+_FLAGS = {
+    "epsilon": ("E", "The accuracy ε."),
+    "delta": ("D", "The failure probability δ."),
+    "zeta": ("Z", "The margin ζ.  [default: min(1, Slater number)]"),
+    "constants": (None, "The paper's constants as printed, or as repaired."),
+    "grid": ("K", "The number of noise levels, in place of K. v follows it."),
 }
+SETTINGS_FLAGS = tuple(f"--{name}" for name in _FLAGS)
 
 
 def takes_constants(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the flags to a command, which receives `constants`: the keywords of `parameters`."""
+    """Add the flags to a command, which receives `constants`: the keywords of `Settings`."""
 
     @functools.wraps(command)
     def with_constants(**options: Any) -> None:
-        constants = {name: options.pop(name) for name in _OPTIONS}
+        constants = {name: options.pop(name) for name in _FLAGS}
         command(constants=constants, **options)
 
-    for option in reversed(_OPTIONS.values()):
-        option(with_constants)
+    for name, (metavar, text) in reversed(_FLAGS.items()):
+        click.option(
+            f"--{name}",
+            type=click.Choice(CONSTANTS) if name == "constants" else str,
+            default=getattr(Settings, name),
+            show_default=True,
+            metavar=metavar,
+            help=text,
+        )(with_constants)
     return with_constants

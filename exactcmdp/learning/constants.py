@@ -1,29 +1,19 @@
-"""The constants of Algorithm 1, as the paper prints them and as repaired.
-
-                 printed                        repaired
-    assumption   Slater number · H ≥ 20ζε       0 < ζ ≤ min(1, Slater number), ε ≤ 1
-    δ below      δ                              δ/3
-    K            2S²H²A⁴·A^(2SH)/δ              the same
-    δ₁           εδζ²/(12800·S²AH⁵)             the same
-    N            H³·ln(1/δ₁)/(10⁶ε²ζ²)          10⁸·H³·ln(1/δ₁)/(ε²ζ²)
-    v = α        ε/(10KH²)                      ζε/(1000KH)
-    B′           B − ζε/20                      the same
-
-K and N are rounded up. S and A are the largest counts at any step.
-"""
+"""The constants of Algorithm 1, as printed and as repaired. docs/learning.md has their table."""
 
 import math
 import warnings
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from flint import arb, ctx, fmpq, fmpz
 
-from exactcmdp.display import describe
+from exactcmdp.display import describe, exact_text
 from exactcmdp.errors import InputError, InputWarning, located, quoted
+from exactcmdp.learning.settings import Settings
 from exactcmdp.limits import MAX_DIGITS
-from exactcmdp.model import Model
+from exactcmdp.model import Constraint, Model
 from exactcmdp.planning.greedy import best_response
-from exactcmdp.rationals import Number, Rational, to_count, to_fmpq, to_rational
+from exactcmdp.rationals import Rational, to_count, to_fmpq, to_rational
 
 CONSTANTS = ("printed", "repaired")
 _SMALLEST_EXPONENT = 10_000  # ε and ζ decide the size of N, and so the precision of a logarithm
@@ -44,6 +34,25 @@ class Parameters:
     zeta: Rational
     constants: str
     slater: Rational | None
+
+    @property
+    def budgets(self) -> tuple[Rational | None, ...]:
+        """B′ for each constraint."""
+        return (self.budget,)
+
+    def tightened(self, model: Model) -> tuple[Constraint, ...]:
+        """The model's constraints, with B′ in place of B."""
+        pairs = zip(model.constraints, self.budgets, strict=True)
+        return tuple(replace(constraint, budget=budget) for constraint, budget in pairs)
+
+    def unperturbed(self) -> "Parameters":
+        """With no noise and no smoothing. B′ stays."""
+        return replace(self, v=Rational(0), alpha=Rational(0))
+
+    def to_json(self, *names: str) -> dict[str, object]:
+        """The constants of those names, or all."""
+        values = {name: getattr(self, name) for name in names or vars(self)}
+        return {k: x if x is None or k == "constants" else exact_text(x) for k, x in values.items()}
 
     def __repr__(self) -> str:
         values = ((field.name, getattr(self, field.name)) for field in fields(self))
@@ -67,17 +76,8 @@ def slater_number(model: Model) -> Rational | None:
     return to_rational((to_fmpq(budget) - to_fmpq(least_cost)) / model.horizon)
 
 
-def parameters(
-    model: Model,
-    *,
-    epsilon: Number = "1/10",
-    delta: Number = "1/10",
-    zeta: Number | None = None,
-    constants: str = "repaired",
-    grid: Number | None = None,
-    known: bool = True,
-) -> Parameters:
-    """The constants for a model. `grid` replaces K, and v follows it.
+def parameters(model: Model, *, known: bool = True, **settings: Any) -> Parameters:
+    """The constants for a model. The keywords are those of `Settings`.
 
     `known=False` says that the model only gives the sizes and the budget: it is not the truth,
     so its Slater number is not used.
@@ -88,11 +88,13 @@ def parameters(
     (1310720, 1/400, 399/800)
     """
     constraint = model.require_one_constraint("perturbing")
+    given = Settings(**settings)
+    constants, zeta, grid = given.constants, given.zeta, given.grid
     if constants not in CONSTANTS:
         raise InputError(f"constants: {quoted(constants)} is neither printed nor repaired")
     repaired = constants == "repaired"
     S, A, H = model.state_count, model.action_count, model.horizon
-    eps, failure = _positive("epsilon", epsilon), _positive("delta", delta)
+    eps, failure = _positive("epsilon", given.epsilon), _positive("delta", given.delta)
     if failure >= 1:
         raise InputError(f"delta: {describe(failure)} is not less than 1")
     given_zeta = None if zeta is None else _positive("zeta", zeta)

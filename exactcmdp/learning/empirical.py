@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from flint import fmpz
 
-from exactcmdp.display import describe
+from exactcmdp.display import describe, exact_text
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.binomial import binomial, multinomial
 from exactcmdp.learning.seeds import Seed, stream
@@ -31,6 +31,11 @@ def to_samples(samples: object) -> int | None:
         if N > 10**MAX_SAMPLE_DIGITS:
             raise InputError(f"{describe(N)} is past the limit of 1e{MAX_SAMPLE_DIGITS}")
     return N
+
+
+def samples_word(N: int | None) -> str:
+    """The text that `to_samples` reads back as N."""
+    return "exact" if N is None else exact_text(N)
 
 
 def check_rewards(rewards: object) -> None:

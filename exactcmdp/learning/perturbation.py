@@ -6,6 +6,7 @@ of the canonical model, so the noise always makes a row look better than it is.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from flint import fmpz
 
@@ -20,30 +21,22 @@ from exactcmdp.rationals import Number, to_count, to_fmpq, to_rational
 MAX_NOISE_BITS = 2**35  # of all the perturbed rewards and costs together
 
 
-def perturb(
-    model: Model,
-    *,
-    epsilon: Number = "1/10",
-    delta: Number = "1/10",
-    zeta: Number | None = None,
-    constants: str = "repaired",
-    grid: Number | None = None,
-    seed: Seed = 0,
-) -> Model:
+def perturb(model: Model, *, seed: Seed = 0, **settings: Any) -> Model:
     """The model with one draw of the paper's noise, and its smoothing. The budget stays.
+
+    The other keywords are those of `Settings`: epsilon, delta, zeta, constants and grid.
 
     >>> from exactcmdp.examples import example1
     >>> perturb(example1(2), constants="printed", grid=4).smoothing
     1/1600
     """
-    chosen = parameters(
-        model, epsilon=epsilon, delta=delta, zeta=zeta, constants=constants, grid=grid
-    )
-    return perturb_with(model, chosen, seed)
+    return perturb_with(model, parameters(model, **settings), seed)
 
 
 def perturb_with(model: Model, chosen: Parameters, seed: Seed) -> Model:
     """`perturb` with constants that are known already, as they are from trial to trial."""
+    if not chosen.v and not chosen.alpha:
+        return model
     check_noise_size(model, max(chosen.K.bit_length(), bit_size(chosen.v)))
     return apply_noise(model, _noise(model, chosen.K, seed), v=chosen.v, alpha=chosen.alpha)
 

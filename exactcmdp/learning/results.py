@@ -3,25 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from exactcmdp.display import (
-    brief,
-    exact_text,
-    labelled,
-    samples_text,
-)
+from exactcmdp.display import brief, exact_text, labelled, samples_text
 from exactcmdp.learning.constants import Parameters
+from exactcmdp.learning.grade import shortfall
 from exactcmdp.lp.results import budgets_text, numbers_json
 from exactcmdp.model import Constraint, Model
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational, to_fmpq, to_rational
-
-
-def parameters_json(chosen: Parameters) -> dict[str, str | None]:
-    names = ("N", "K", "v", "alpha", "budget", "epsilon", "delta", "zeta", "delta1", "slater")
-    values = {name: getattr(chosen, name) for name in names}
-    texts = {name: None if x is None else exact_text(x) for name, x in values.items()}
-    return {**texts, "constants": chosen.constants}
+from exactcmdp.rationals import Rational, to_fmpq
 
 
 def parameters_lines(chosen: Parameters, theta: Rational | None) -> dict[str, str]:
@@ -63,16 +52,13 @@ class Learned:
     @property
     def loss(self) -> Rational | None:
         """The value's shortfall from the optimum. Breaking the budget can make it negative."""
-        if self.value is None or self.optimum is None:
-            return None
-        gap = to_fmpq(self.optimum) - to_fmpq(self.value)
-        return to_rational(-gap if self.model.minimize else gap)
+        return shortfall(self.model, self.value, self.optimum)
 
     def to_json(self) -> dict[str, object]:
         numbers = ("value", "cost", "optimum", "loss", "estimated_value", "estimated_cost", "theta")
         return {
             "status": self.status,
-            "parameters": parameters_json(self.parameters),
+            "parameters": self.parameters.to_json(),
             "theorem_N": exact_text(self.theorem_N),
             "samples": None if self.samples is None else exact_text(self.samples),
             "budget": self.constraint.text,

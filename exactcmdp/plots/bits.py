@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from exactcmdp.studies.precision.results import PrecisionStudy, RoundedRun
+    from exactcmdp.studies.precision.results import PrecisionStudy
+    from exactcmdp.studies.precision.runs import RoundedRun
 
 _VERDICTS = {
     True: ("holds", "o", canvas.GREEN),

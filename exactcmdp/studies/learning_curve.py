@@ -3,17 +3,17 @@
 import functools
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
-from numpy.random import SeedSequence
-
 from exactcmdp.display import decimal_text, exact_text, labelled, samples_text, table
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.learning.algorithm import Learner
+from exactcmdp.learning.algorithm import prepare
 from exactcmdp.learning.constants import Parameters
-from exactcmdp.learning.empirical import to_samples
-from exactcmdp.learning.results import parameters_json, parameters_lines
+from exactcmdp.learning.empirical import samples_word, to_samples
+from exactcmdp.learning.results import parameters_lines
+from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.model import Model
 from exactcmdp.rationals import Number, Rational, to_count, to_rational
@@ -49,7 +49,7 @@ class CurvePoint:
     def to_json(self) -> dict[str, object]:
         counts = ("trials", "failures", "no_policy", "over_budget", "suboptimal")
         return {
-            "N": "exact" if self.N is None else exact_text(self.N),
+            "N": samples_word(self.N),
             **{name: getattr(self, name) for name in counts},
             "success_rate": str(self.success_rate),
             "interval": [str(end) for end in self.interval],
@@ -85,7 +85,7 @@ class LearningCurve:
     def to_json(self) -> dict[str, object]:
         return {
             "trials": self.rows[0].trials,
-            "parameters": parameters_json(self.parameters),
+            "parameters": self.parameters.to_json(),
             "theta": None if self.theta is None else str(self.theta),
             "theorem_N": exact_text(self.theorem_N),
             "needed_N": None if self.needed_N is None else exact_text(self.needed_N),
@@ -140,31 +140,23 @@ def learning_curve(
         raise InputError("trials need a true model, to draw from and to grade in")
     with located("trials"):
         count = to_count(trials, least=1)
-    learner = Learner.prepare(model, **options)
-    sizes = _sample_sizes("theorem" if samples is None else samples, learner.parameters.N)
-    if runner is None:
-        with Runner() as own:
-            rows = tuple(_point(learner, N, count, seed, own) for N in sizes)
-    else:
-        rows = tuple(_point(learner, N, count, seed, runner) for N in sizes)
-    return LearningCurve(rows, learner.parameters, learner.theta)
+    run = prepare(model, **options)
+    sizes = _sample_sizes("theorem" if samples is None else samples, run.parameters.N)
+    with Runner() if runner is None else nullcontext(runner) as running:
+        rows = tuple(_point(run.but(samples=N), count, seed, running) for N in sizes)
+    return LearningCurve(rows, run.parameters, run.theta)
 
 
-def _point(learner: Learner, N: int | None, count: int, seed: Seed, runner: Runner) -> CurvePoint:
+def _point(run: StagedRun, count: int, seed: Seed, runner: Runner) -> CurvePoint:
     # The label seeds the trials, so a row does not depend on which other N are tried.
-    label = f"N = {'exact' if N is None else exact_text(N)}"
-    trial = functools.partial(_trial, learner, N)
-    tally = Counter(runner.run(trial, count, seed=seed, label=label))
-    return CurvePoint(N, count, tally["no policy"], tally["over budget"], tally["suboptimal"])
+    label = f"N = {samples_word(run.samples)}"
+    tally = Counter(runner.run(functools.partial(_trial, run), count, seed=seed, label=label))
+    causes = tally["no policy"], tally["over budget"], tally["suboptimal"]
+    return CurvePoint(run.samples, count, *causes)
 
 
-def _trial(learner: Learner, N: int | None, seed: SeedSequence) -> str:
-    learned = learner.run(N, seed)
-    if learned.policy is None:
-        return "no policy"
-    if not learned.feasible:
-        return "over budget"
-    return "success" if learned.epsilon_optimal else "suboptimal"
+def _trial(run: StagedRun, seed: Seed) -> str:
+    return run.but(seed=seed).grade.verdict
 
 
 def _sample_sizes(samples: object, theorem_N: int) -> list[int | None]:

@@ -1,12 +1,13 @@
 """How often Lemmas 1 and 2 fail, over draws of the perturbation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from exactcmdp.display import exact_text
+from exactcmdp.display import decimal_text, describe, exact_text, table
 from exactcmdp.errors import located
-from exactcmdp.learning.constants import Parameters
+from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.perturbation import perturb_with
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.lemmas import check
@@ -45,6 +46,11 @@ class FailureCount:
             clopper_pearson(self.failures + self.undecided, self.trials).upper,
         )
 
+    def cells(self) -> tuple[str, str]:
+        """The failures and their rate, for a table."""
+        undecided = f" (+{self.undecided:,} undecided)" if self.undecided else ""
+        return f"{self.failures:,}{undecided}", str(self.interval)
+
     def to_json(self) -> dict[str, object]:
         lower, upper = self.interval
         return {
@@ -71,6 +77,66 @@ class LemmaRates:
         }
 
 
+@dataclass(frozen=True, repr=False)
+class FailureRates:
+    """A row for each K."""
+
+    rows: tuple[LemmaRates, ...]
+
+    def to_json(self) -> dict[str, object]:
+        entries = [row.to_json() for row in self.rows]
+        shared = entries[0] if len(entries) == 1 else {"trials": self.rows[0].lemma1.trials}
+        return shared | {"rows": entries}
+
+    def __repr__(self) -> str:
+        return "\n".join(self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        rows, chosen = self.rows, self.rows[0].parameters
+        draws = f"{rows[0].lemma1.trials:,} draws of the noise"
+        yield f"{draws}, with the {chosen.constants} constants\n"
+        yield table(
+            [(describe(r.parameters.K), *r.lemma1.cells(), *r.lemma2.cells()) for r in rows],
+            ("K", "Lemma 1 fails", "rate", "Lemma 2 fails", "rate"),
+        )
+        yield "\nEach rate is a 95% Clopper–Pearson interval."
+        if any(row.lemma2.undecided for row in rows):
+            yield "An undecided trial counts as a failure for the upper end alone."
+        enough = [
+            row.parameters.K
+            for row in rows
+            if max(row.lemma1.interval.upper, row.lemma2.interval.upper) <= chosen.delta
+        ]
+        within = f"are shown to be within δ = {decimal_text(chosen.delta)}"
+        if len(rows) > 1 and enough:
+            yield f"The least K tried whose rates {within} is {describe(min(enough))}."
+        elif len(rows) > 1:
+            yield f"No K tried has rates that {within}."
+        for row in reversed(rows):
+            if failed := row.lemma1.failed_trials + row.lemma2.failed_trials:
+                grid = f"--grid {exact_text(row.parameters.K)} " if len(rows) > 1 else ""
+                flags = f"{grid}--replay {failed[0]}"
+                yield f"To see a failure, run again with {flags} and no --trials."
+                break
+
+
+def failure_rates(
+    model: Model,
+    *,
+    trials: int,
+    grid: str | None = None,
+    seed: Seed = 0,
+    runner: Runner | None = None,
+    **settings: Any,
+) -> FailureRates:
+    """`lemma_rates` at each K of a list such as "2,10,100"."""
+    grids = [None] if grid is None else grid.split(",")
+    choices = [parameters(model, grid=K, **settings) for K in grids]
+    return FailureRates(
+        tuple(lemma_rates(model, c, trials, seed=seed, runner=runner) for c in choices)
+    )
+
+
 def lemma_rates(
     model: Model, chosen: Parameters, trials: int, *, seed: Seed = 0, runner: Runner | None = None
 ) -> LemmaRates:
@@ -79,7 +145,6 @@ def lemma_rates(
     With one level of noise every action gets the same, so the ties of Example 1 all stay:
 
     >>> from exactcmdp.examples import example1
-    >>> from exactcmdp.learning.constants import parameters
     >>> lemma_rates(example1(2), parameters(example1(2), grid=1), 20).lemma1.failures
     20
     """

@@ -6,11 +6,11 @@ from contextlib import nullcontext
 from statistics import median_low
 from typing import Any, TypeAlias
 
-from exactcmdp.display import describe, exact_text
+from exactcmdp.display import describe
 from exactcmdp.errors import InputError, InputWarning, import_extra, located, quoted
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import CONSTANTS, Parameters, parameters
-from exactcmdp.learning.empirical import check_rewards, to_samples
+from exactcmdp.learning.empirical import check_rewards, samples_word, to_samples
 from exactcmdp.learning.perturbation import check_noise_size
 from exactcmdp.lp import solve
 from exactcmdp.model import Model
@@ -19,7 +19,7 @@ from exactcmdp.oracles.worst import DEFAULT_CAP
 from exactcmdp.rationals import Number, to_count, to_fmpq, to_rational
 from exactcmdp.trials import Runner
 from proofs_checks.example1.results import OracleComparison, OracleRow
-from proofs_checks.example1.trial import EXTREMES, OracleTrial, Outcome
+from proofs_checks.example1.trial import EXTREMES, OracleResult, OracleTrial
 
 ORACLE_NAMES = (*EXTREMES, *ORACLES)
 PERTURBATIONS = ("none", *CONSTANTS)
@@ -37,21 +37,18 @@ def compare_oracles(
     model: Model | None = None,
     oracles: str | Iterable[str] | None = None,
     perturbations: str | Iterable[str] = PERTURBATIONS,
-    epsilon: Number = "1/10",
-    delta: Number = "1/10",
-    zeta: Number | None = None,
-    grid: Number | None = None,
     rewards: str = "exact",
     cap: int = DEFAULT_CAP,
     seed: int = 0,
     runner: Runner | None = None,
+    **settings: Any,
 ) -> OracleComparison:
     """Run Algorithm 1 on Example 1 with each oracle, and grade its policies in the true model.
 
     `states` (128 by default) and `samples` are counts or lists of them. `oracles` defaults to
     worst, best and every installed one, less the simplex on large models. With `model` in place of
     `states`, worst and best come from a search of at most `cap` supports. Within a trial all rows
-    share their samples.
+    share their samples. The other keywords are those of `Settings`, except `constants`.
 
     >>> result = compare_oracles(64, 10**5, trials=3, oracles="worst", perturbations="none")
     >>> result.row("worst").failures
@@ -68,9 +65,8 @@ def compare_oracles(
     if "highs" in names:
         import_extra("highspy", "highs")
     kinds = _names("perturbations", perturbations, PERTURBATIONS)
-    given: dict[str, Any] = {"epsilon": epsilon, "delta": delta, "zeta": zeta}
     setups = [
-        (true, {kind: _parameters(true, kind, grid, given) for kind in kinds})
+        (true, {kind: _parameters(true, kind, settings) for kind in kinds})
         for true in _true_models(states, model)
     ]
     first, constants = setups[0][0], setups[0][1][kinds[0]]
@@ -88,7 +84,7 @@ def compare_oracles(
                 trial = OracleTrial(
                     true, optimum, N, rewards, used, perturbing, None if model is None else cap
                 )
-                label = f"S = {true.state_count}, N = {exact_text(N) if N else 'exact'}"
+                label = f"S = {true.state_count}, N = {samples_word(N)}"
                 rows += _summarised(trial, running.run(trial, trials, seed=seed, label=label))
     (budget,) = first.require_budgets()
     return OracleComparison(tuple(rows), model is None, budget, constants.epsilon, constants.zeta)
@@ -122,10 +118,10 @@ def _true_models(states: Numbers | None, model: Model | None) -> list[Model]:
     return [model]
 
 
-def _parameters(true: Model, kind: str, grid: Number | None, given: dict[str, Any]) -> Parameters:
-    if kind == "none":
-        return parameters(true, grid=1, **given)  # only for B′, which both sets share
-    chosen = parameters(true, constants=kind, grid=grid, **given)
+def _parameters(true: Model, kind: str, settings: dict[str, Any]) -> Parameters:
+    if kind == "none":  # only for B′, which both sets share
+        return parameters(true, **settings | {"grid": 1}).unperturbed()
+    chosen = parameters(true, constants=kind, **settings)
     check_noise_size(true, chosen.K.bit_length())  # now, and not after the smaller S have run
     return chosen
 
@@ -142,7 +138,7 @@ def _summarised(trial: OracleTrial, results: Sequence[Any]) -> Iterator[OracleRo
     for kind, chosen in trial.perturbations.items():
         budget = to_fmpq(chosen.budget)
         for oracle in trial.oracles:
-            outcomes = [Outcome(*result[kind][oracle]) for result in results]
+            outcomes = [OracleResult(*result[kind][oracle]) for result in results]
             costs = sorted(to_fmpq(o.cost) for o in outcomes if o.cost is not None)
             errors: list[Any] = [abs(cost - budget) for cost in costs]
             yield OracleRow(

@@ -1,18 +1,16 @@
 """One trial: one set of samples, given to every oracle under every perturbation."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from numpy.random import SeedSequence
 
 from exactcmdp.learning.constants import Parameters
-from exactcmdp.learning.empirical import estimate
-from exactcmdp.learning.perturbation import perturb_with
+from exactcmdp.learning.run import StagedRun
 from exactcmdp.model import Model
 from exactcmdp.oracles.ordinary import ORACLES
 from exactcmdp.oracles.worst import cost_range
-from exactcmdp.planning.evaluation import totals
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational
 from proofs_checks.example1.knapsack import extreme_policies
@@ -20,7 +18,7 @@ from proofs_checks.example1.knapsack import extreme_policies
 EXTREMES = ("worst", "best")
 
 
-class Outcome(NamedTuple):
+class OracleResult(NamedTuple):
     """One oracle's result, as JSON data."""
 
     cost: str | None  # None: the empirical model was infeasible
@@ -28,11 +26,10 @@ class Outcome(NamedTuple):
     bounded: bool = False
     capped: bool = False
 
-
-class _Answer(NamedTuple):
-    policy: Policy | None
-    bounded: bool = False
-    capped: bool = False
+    @classmethod
+    def of(cls, run: StagedRun, policy: Policy | None, *marks: bool) -> "OracleResult":
+        grade = run.but(policy=policy).grade
+        return cls(None if policy is None else str(*grade.costs), not grade.epsilon_optimal, *marks)
 
 
 @dataclass(frozen=True)
@@ -45,43 +42,27 @@ class OracleTrial:
     perturbations: Mapping[str, Parameters]
     cap: int | None  # of the vertex search; None for Example 1, which needs no search
 
-    def __call__(self, seed: SeedSequence) -> dict[str, dict[str, Outcome]]:
-        """{perturbation: {oracle: outcome}}."""
-        sampled = estimate(self.true, self.samples or "exact", rewards=self.rewards, seed=seed)
-        outcomes = {}
+    def __call__(self, seed: SeedSequence) -> dict[str, dict[str, OracleResult]]:
+        """{perturbation: {oracle: result}}."""
+        results, first = {}, next(iter(self.perturbations.values()))
+        sampled = StagedRun(self.true, first, self.samples, self.rewards, seed)
         for name, chosen in self.perturbations.items():
-            model = sampled if name == "none" else perturb_with(sampled, chosen, seed)
-            tightened = replace(model.constraints[0], budget=chosen.budget)
-            answers = self._answers(replace(model, constraints=(tightened,)))
-            outcomes[name] = {
-                oracle: self._graded(answer, chosen.epsilon) for oracle, answer in answers
+            run = sampled.but(parameters=chosen, estimate=sampled.estimate, optimum=self.optimum)
+            found = dict(self._extremes(run)) if set(self.oracles) & set(EXTREMES) else {}
+            results[name] = {
+                oracle: found.get(oracle) or OracleResult.of(run, ORACLES[oracle](run.perturbed))
+                for oracle in self.oracles
             }
-        return outcomes
+        return results
 
-    def _answers(self, model: Model) -> Iterator[tuple[str, _Answer]]:
-        extremes = self._extremes(model) if set(self.oracles) & set(EXTREMES) else []
-        for name in self.oracles:
-            if name in EXTREMES:
-                yield name, extremes[EXTREMES.index(name)]
-            else:
-                yield name, _Answer(ORACLES[name](model))
-
-    def _extremes(self, model: Model) -> list[_Answer]:
+    def _extremes(self, run: StagedRun) -> Iterator[tuple[str, OracleResult]]:
         if self.cap is None:
-            return [_Answer(policy) for policy in extreme_policies(model) or (None, None)]
-        found = cost_range(model, self.true, cap=self.cap)
-        if found is None:
-            return [_Answer(None)] * 2
-        ends = (found.worst, found.best)
-        return [_Answer(end.policy, not end.exact, not found.complete) for end in ends]
-
-    def _graded(self, answer: _Answer, epsilon: Rational) -> Outcome:
-        if answer.policy is None:
-            return Outcome(None, failed=True)
-        value, cost = totals(self.true, answer.policy)
-        succeeded = (
-            self.optimum is not None
-            and self.true.constraints[0].admits(cost)
-            and abs(self.optimum - value) <= epsilon  # a feasible policy cannot beat the optimum
-        )
-        return Outcome(str(cost), not succeeded, answer.bounded, answer.capped)
+            policies = extreme_policies(run.perturbed) or (None, None)
+            ends = [(policy, False, False) for policy in policies]
+        elif found := cost_range(run.perturbed, self.true, cap=self.cap):
+            ends = [(e.policy, not e.exact, not found.complete) for e in (found.worst, found.best)]
+        else:
+            ends = [(None, False, False)] * 2
+        for name, end in zip(EXTREMES, ends, strict=True):
+            if name in self.oracles:
+                yield name, OracleResult.of(run, *end)

@@ -11,11 +11,11 @@ from exactcmdp.errors import InputError
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import slater_number
 from exactcmdp.learning.perturbation import perturb_with
+from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.theta import round_model
 from exactcmdp.model import Row, build_model
 from exactcmdp.rationals import Rational
 from exactcmdp.studies.precision import precision
-from exactcmdp.studies.precision.draw import Draw
 from exactcmdp.studies.precision.printed_rule import broken_row
 from exactcmdp.trials import Runner
 from exactcmdp.trials.statistics import clopper_pearson
@@ -37,11 +37,11 @@ ROOMY = [m for seed in range(24) if slater_number(m := tiny_model(seed, signs=Tr
 @pytest.mark.parametrize("model", ROOMY)
 def test_rows_agree_with_the_textbook_recursion_and_stay_within_the_bound(model):
     study = precision(model, bits=[2], thetas=["3/100"], samples=7, seed=5)
-    draw = Draw.of(model, study.parameters, 7, "exact", 5)
+    draw = StagedRun(model, study.parameters, samples=7, seed=5)
     constraint, plain = model.constraints[0], exactcmdp.solve(draw.perturbed).policy
     for row in study.rows:
         if row.stage == "before":
-            solved = perturb_with(round_model(draw.estimate, row.theta), study.parameters, 5)
+            solved = perturb_with(round_model(draw.rounded, row.theta), study.parameters, 5)
         else:
             solved = round_model(draw.perturbed, row.theta)
         solution = exactcmdp.solve(solved)

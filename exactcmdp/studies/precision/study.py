@@ -1,10 +1,10 @@
 """Which θ to try, and the study of one model."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from exactcmdp.breakpoints.sweep import smallest_breakpoint_gap
@@ -12,17 +12,18 @@ from exactcmdp.display import describe
 from exactcmdp.errors import InputError, located
 from exactcmdp.learning.constants import parameters
 from exactcmdp.learning.empirical import to_samples
+from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.learning.theta import rounding_bound, to_theta
 from exactcmdp.model import Model
 from exactcmdp.progress import track
 from exactcmdp.rationals import Number, Rational, to_count, to_fmpq, to_rational
 from exactcmdp.studies.lemma_rates import FailureCount, verdicts_of
-from exactcmdp.studies.precision.draw import Draw
 from exactcmdp.studies.precision.floats import FLOAT32, FLOAT64
-from exactcmdp.studies.precision.grading import Grader
+from exactcmdp.studies.precision.grading import Grader, rounded_runs
 from exactcmdp.studies.precision.printed_rule import broken_row
-from exactcmdp.studies.precision.results import STAGES, Margins, PrecisionStudy, RoundedRun, Run
+from exactcmdp.studies.precision.results import PrecisionStudy
+from exactcmdp.studies.precision.runs import STAGES, Margins, RoundedRun, Run
 from exactcmdp.trials import Runner
 
 DEFAULT_BITS = (1, 2, 4, 7, 10, 14, 20, 30, 40)
@@ -39,20 +40,17 @@ def precision(
     thetas: Number | Iterable[Number] | None = None,
     samples: Number = "exact",
     rewards: str = "exact",
-    epsilon: Number = "1/10",
-    delta: Number = "1/10",
-    zeta: Number | None = None,
-    constants: str = "repaired",
-    grid: Number | None = None,
     trials: int | None = None,
     seed: Seed = 0,
     runner: Runner | None = None,
+    **settings: Any,
 ) -> PrecisionStudy:
     """Run Algorithm 1 at each θ, rounding before the perturbation and after it.
 
     `bits` gives θ = 2⁻ᵇ, and `thetas` any positive rationals. With neither, the bits rise until
     both stages work or θ is far below v. All θ share one draw of the samples and the noise;
-    `trials` adds that many fresh draws, for the rate at which the lemmas fail.
+    `trials` adds that many fresh draws, for the rate at which the lemmas fail. The other keywords
+    are those of `Settings`.
 
     >>> from exactcmdp.examples import example1
     >>> study = precision(example1(2), bits=[7, 30])
@@ -67,17 +65,14 @@ def precision(
     N = to_samples(samples)
     with located("trials"):
         count = None if trials is None else to_count(trials, least=1)
-    chosen = parameters(
-        model, epsilon=epsilon, delta=delta, zeta=zeta, constants=constants, grid=grid
-    )
-    drawing = partial(Draw.of, model, chosen, N, rewards)
-    draw = drawing(seed)
-    grader, margins = Grader(model, draw), _margins(draw, budget)
+    template = StagedRun(model, parameters(model, **settings), N, rewards)
+    run = template.but(seed=seed, optimum=template.optimum)
+    grader, margins = Grader(run), _margins(run, budget)
     rows = _default_rows(grader, margins) if asked is None else _rows(grader, asked)
     tried = list(dict.fromkeys(row.theta for row in rows))
     unrounded = grader.unrounded
     if count is not None:
-        trial = partial(_trial, drawing, tried)
+        trial = partial(_trial, template, tried)
         verdicts = (runner or Runner()).run(trial, count, seed=seed, label="precision")
         first, *others = zip(*verdicts, strict=True)
         unrounded, rows = _with_rates(unrounded, first), list(map(_with_rates, rows, others))
@@ -86,11 +81,11 @@ def precision(
         unrounded=unrounded,
         floats=(grader.cast(FLOAT32), grader.cast(FLOAT64), grader.highs()),
         margins=margins,
-        printed_rule=broken_row(draw.estimate, tried),
-        parameters=chosen,
+        printed_rule=broken_row(run.estimate, tried),
+        parameters=run.parameters,
         samples=N,
-        optimum=grader.optimum,
-        row_count=sum(map(len, draw.noise)),
+        optimum=run.optimum,
+        row_count=sum(len(layer.actions) for layer in model.layers),
     )
 
 
@@ -130,21 +125,21 @@ def _default_rows(grader: Grader, margins: Margins) -> list[RoundedRun]:
     return rows
 
 
-def _margins(draw: Draw, budget: Rational) -> Margins:
-    chosen = draw.chosen
+def _margins(run: StagedRun, budget: Rational) -> Margins:
+    chosen = run.parameters
     margin = abs(to_fmpq(budget) - to_fmpq(chosen.budget))
 
     def is_safe(bits: int) -> bool:
         theta = _power(bits)
-        return 2 * (to_fmpq(rounding_bound(draw.perturbed, theta)) + to_fmpq(theta)) <= margin
+        return 2 * (to_fmpq(rounding_bound(run.perturbed, theta)) + to_fmpq(theta)) <= margin
 
     # Unlike the measured error, the bound only falls as θ does.
     enough = 32
     while not is_safe(enough):
         enough *= 2
     return Margins(
-        smallest_gap=smallest_breakpoint_gap(draw.perturbed),
-        unperturbed_gap=smallest_breakpoint_gap(draw.estimate),
+        smallest_gap=smallest_breakpoint_gap(run.perturbed),
+        unperturbed_gap=smallest_breakpoint_gap(run.estimate),
         v=chosen.v,
         largest_noise=to_rational(to_fmpq(chosen.v) * chosen.K),
         budget_margin=to_rational(margin),
@@ -153,11 +148,11 @@ def _margins(draw: Draw, budget: Rational) -> Margins:
 
 
 def _trial(
-    drawing: Callable[[Seed], Draw], thetas: Sequence[Rational], seed: Seed
+    template: StagedRun, thetas: Sequence[Rational], seed: Seed
 ) -> list[tuple[bool, bool | None]]:
-    draw = drawing(seed)
-    rounded = (model for theta in thetas for model in draw.rounded(theta)[1].values())
-    return [verdicts_of(draw.perturbed), *map(verdicts_of, rounded)]
+    run = template.but(seed=seed)
+    rounded = (other for theta in thetas for other in rounded_runs(run, theta).values())
+    return [verdicts_of(each.perturbed) for each in chain([run], rounded)]
 
 
 def _with_rates(run: _Run, verdicts: Sequence[Any]) -> _Run:

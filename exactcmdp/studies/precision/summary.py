@@ -1,31 +1,28 @@
 """A study in words and tables, with the answer first."""
 
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from exactcmdp.display import decimal_text, describe, printable, table
+from exactcmdp.learning.constants import Parameters
 from exactcmdp.rationals import Rational
 from exactcmdp.studies.precision.printed_rule import BrokenRow
-from exactcmdp.studies.precision.results import (
-    STAGES,
+from exactcmdp.studies.precision.runs import (
     FloatRun,
-    PrecisionStudy,
+    Margins,
     RoundedRun,
     Run,
     Stage,
-    last_unbroken,
+    coarsest_good,
     theta_text,
 )
+
+Stages: TypeAlias = Mapping[Stage, Sequence[RoundedRun]]
 
 _WIDTH = 100
 _SHOWN_SUCCESSORS = 4
 _COLUMNS = ("value\nlost", "over\nbudget", "actions\nchanged", "Lemma\n1", "Lemma\n2")
-
-
-def summary(study: PrecisionStudy) -> str:
-    parts = (_answer, _rounded_tables, _rates, _float_table, _margins)
-    blocks = [block for part in parts for block in part(study)]
-    return "\n\n".join([*blocks, _printed_rule(study.printed_rule)])
 
 
 def _short(number: object) -> str:
@@ -50,35 +47,36 @@ def _named(row: RoundedRun) -> str:
     return f"{row.bits:,} bit{'' if row.bits == 1 else 's'}"
 
 
-def _answer(study: PrecisionStudy) -> Iterator[str]:
-    margins = study.margins
+def answer(
+    stages: Stages, plain: Run, margins: Margins, chosen: Parameters, samples: int | None
+) -> Iterator[str]:
     proved = (
         f"A coarse θ can pass by luck. From {margins.safe_bits:,} bits on it is proved that "
         f"rounding moves no policy's value or cost by more than {_short(margins.budget_margin / 2)}"
         ", half of the budget that the algorithm holds back."
     )
-    advice = [*(_advice(study, stage) for stage in STAGES), proved]
+    advice = [*(_advice(stage, rows) for stage, rows in stages.items()), proved]
     yield "\n".join(["Recommendation", *(_paragraph(line, bullet=True) for line in advice)])
-    estimate = "the true model" if study.samples is None else f"{describe(study.samples)} samples"
+    estimate = "the true model" if samples is None else f"{describe(samples)} samples"
     text = (
         "With b bits, every number is rounded to a multiple of θ = 2^-b. A θ is good if its policy "
-        f"keeps to the true budget and is within ε = {_short(study.parameters.epsilon)} of the "
+        f"keeps to the true budget and is within ε = {_short(chosen.epsilon)} of the "
         "optimum, and Lemmas 1 and 2 hold (there are next to no ties). It is recommended if every "
         f"finer θ tried is good too. This is one draw of the noise, with {estimate} as the estimate"
     )
-    more = "." if study.unrounded.lemma1_trials else "; --trials tests the lemmas on more draws."
+    more = "." if plain.lemma1_trials else "; --trials tests the lemmas on more draws."
     yield _paragraph(text + more)
-    if faults := study.unrounded.faults:
+    if faults := plain.faults:
         remedies = []
-        if study.unrounded.lemma1 is False:
+        if plain.lemma1 is False:
             remedies.append("a larger --grid")
-        if study.parameters.constants == "printed":
+        if chosen.constants == "printed":
             remedies.append("--constants repaired")
-        if study.samples is not None:
+        if samples is not None:
             remedies.append("more --samples")
-        if study.unrounded.status == "infeasible":
+        if plain.status == "infeasible":
             remedies.append("a looser --budget")
-        if not study.unrounded.overshoot and not study.unrounded.epsilon_optimal:
+        if not plain.overshoot and not plain.epsilon_optimal:
             remedies.append("a smaller --zeta")
         yield _paragraph(
             f"Caution: with no rounding at all, this draw has faults ({', '.join(faults)}). More "
@@ -86,8 +84,8 @@ def _answer(study: PrecisionStudy) -> Iterator[str]:
         )
 
 
-def _advice(study: PrecisionStudy, stage: Stage) -> str:
-    rows, best = study.stage(stage), study.recommended[stage]
+def _advice(stage: Stage, rows: Sequence[RoundedRun]) -> str:
+    best = coarsest_good(rows)
     text = f"Rounding {stage} perturbing{', as the paper does' if stage == 'before' else ''}: "
     if best is None:
         faults = ", ".join(rows[-1].faults)
@@ -104,7 +102,7 @@ def _advice(study: PrecisionStudy, stage: Stage) -> str:
             f" But with {_named(best)} Lemma 1 failed in {tally.failures:,} of {tally.trials:,} "
             "other draws"
         )
-        clean = last_unbroken((r, not (r.lemma1_trials and r.lemma1_trials.failures)) for r in rows)
+        clean = coarsest_good(rows, lambda r: not (r.lemma1_trials and r.lemma1_trials.failures))
         text += (
             f"; from {_named(clean)} on, in none." if clean else ", and in some at the finest θ."
         )
@@ -128,10 +126,9 @@ def _verdict(run: Run) -> str:
     return "no" if run.faults else "yes"
 
 
-def _rounded_tables(study: PrecisionStudy) -> Iterator[str]:
+def rounded_tables(stages: Stages, plain: Run, optimum: Rational | None) -> Iterator[str]:
     headers = ("θ", *_COLUMNS, "error", "bound", "solution\nbits", "good")
-    plain = study.unrounded
-    for stage in STAGES:
+    for stage, rows in stages.items():
         lines = [
             (
                 theta_text(row.theta),
@@ -141,47 +138,47 @@ def _rounded_tables(study: PrecisionStudy) -> Iterator[str]:
                 _size(row),
                 _verdict(row),
             )
-            for row in study.stage(stage)
+            for row in rows
         ]
         lines.append(("none", *_cells(plain), "-", "-", _size(plain), _verdict(plain)))
         yield _table(f"Rounding {stage} perturbing", lines, headers)
-    optimum = "none: it is infeasible" if study.optimum is None else decimal_text(study.optimum)
+    best = "none: it is infeasible" if optimum is None else decimal_text(optimum)
     yield _paragraph(
-        f"Value and budget are graded in the true model, whose optimum is {optimum}. The error is "
+        f"Value and budget are graded in the true model, whose optimum is {best}. The error is "
         "how far rounding moved this policy's value or cost; no policy's can pass the bound."
     )
 
 
-def _rates(study: PrecisionStudy) -> Iterator[str]:
+def rate_table(stages: Stages, plain: Run) -> Iterator[str]:
     def cells(run: Run) -> tuple[str, str]:
         assert run.lemma1_trials
-        return f"{run.lemma1_trials.failures:,}", str(run.lemma1_trials.interval)
+        return run.lemma1_trials.cells()
 
-    if tally := study.unrounded.lemma1_trials:
-        pairs = zip(*map(study.stage, STAGES), strict=True)
+    if tally := plain.lemma1_trials:
+        pairs = zip(*stages.values(), strict=True)
         lines = [(theta_text(a.theta), *cells(a), *cells(b)) for a, b in pairs]
         yield _table(
             f"Failures of Lemma 1 in {tally.trials:,} draws, with 95% Clopper–Pearson intervals",
-            [*lines, ("none", *cells(study.unrounded) * 2)],
+            [*lines, ("none", *cells(plain) * 2)],
             ("θ", "before", "rate", "after", "rate"),
         )
 
 
-def _float_table(study: PrecisionStudy) -> Iterator[str]:
-    lines = [(run.name, *_cells(run), _short(run.error), _verdict(run)) for run in study.floats]
+def float_table(runs: Sequence[FloatRun], K: int, row_count: int) -> str:
+    lines = [(run.name, *_cells(run), _short(run.error), _verdict(run)) for run in runs]
     title = "Floating point: the perturbed model cast and solved exactly, and HiGHS's own policy"
-    notes = (_float_note(run, study) for run in study.floats)
+    notes = (_float_note(run, K, row_count) for run in runs)
     shown = _table(title, lines, ("", *_COLUMNS, "error", "good"))
-    yield "\n".join([shown, *(_paragraph(note, bullet=True) for note in notes if note)])
+    return "\n".join([shown, *(_paragraph(note, bullet=True) for note in notes if note)])
 
 
-def _float_note(run: FloatRun, study: PrecisionStudy) -> str | None:
+def _float_note(run: FloatRun, K: int, row_count: int) -> str | None:
     if run.noise_lost is None:
         return run.note and f"{run.name}: {run.note}"
     alpha = "loses α (1 − α is held as 1)" if run.alpha_lost else "keeps α"
-    noise = f"keeps {run.noise_bits} of the noise's {study.parameters.K.bit_length() - 1:,} bits"
+    noise = f"keeps {run.noise_bits} of the noise's {K.bit_length() - 1:,} bits"
     if run.noise_lost:
-        noise = f"loses all the noise of {run.noise_lost:,} of {study.row_count:,} rows"
+        noise = f"loses all the noise of {run.noise_lost:,} of {row_count:,} rows"
     return f"{run.name} {alpha}, and {noise}."
 
 
@@ -192,8 +189,7 @@ def _with_power(number: Rational | None) -> str:
     return f"{_short(number)}, about 2^{-bits}"
 
 
-def _margins(study: PrecisionStudy) -> Iterator[str]:
-    margins = study.margins
+def margin_table(margins: Margins) -> str:
     lines = [
         ("smallest gap between breakpoints", _with_power(margins.smallest_gap)),
         ("the same, unperturbed", _with_power(margins.unperturbed_gap)),
@@ -201,10 +197,10 @@ def _margins(study: PrecisionStudy) -> Iterator[str]:
         ("largest noise, Kv", _with_power(margins.largest_noise)),
         ("budget held back, ζε/20", _with_power(margins.budget_margin)),
     ]
-    yield _table("Margins that rounding must respect", lines)
+    return _table("Margins that rounding must respect", lines)
 
 
-def _printed_rule(row: BrokenRow) -> str:
+def printed_rule(row: BrokenRow) -> str:
     place = f"step {row.step}, state {printable(row.state)}, action {printable(row.action)}"
     if not row.from_model:
         place = "Example 1 with S = 3, since no θ tried breaks a row of this model"

@@ -1,0 +1,59 @@
+"""The grade of a learned policy: is it feasible and ε-optimal in the true model?"""
+
+from dataclasses import dataclass
+
+from flint import fmpq
+
+from exactcmdp.model import Model
+from exactcmdp.planning.evaluation import totals
+from exactcmdp.policy import Policy
+from exactcmdp.rationals import Rational, to_fmpq, to_rational
+
+
+@dataclass(frozen=True)
+class Grade:
+    """In the true model's own signs. Without a policy there are no figures, and the run failed."""
+
+    value: Rational | None = None
+    costs: tuple[Rational, ...] = ()
+    loss: Rational | None = None  # None too where the true model is infeasible
+    overshoot: Rational | None = None  # the most by which a budget is missed, or 0
+    within_epsilon: bool = False  # the loss is at most ε, whatever the costs
+
+    @classmethod
+    def of(
+        cls, true: Model, policy: Policy | None, optimum: Rational | None, epsilon: Rational
+    ) -> "Grade":
+        if policy is None:
+            return cls()
+        value, *costs = totals(true, policy)
+        misses = (
+            (to_fmpq(cost) - to_fmpq(bound.budget)) * (-1 if bound.at_least else 1)
+            for bound, cost in zip(true.constraints, costs, strict=True)
+        )
+        loss = shortfall(true, value, optimum)
+        close = loss is not None and loss <= epsilon
+        return cls(value, tuple(costs), loss, to_rational(max([fmpq(0), *misses])), close)
+
+    @property
+    def feasible(self) -> bool:
+        return self.overshoot == 0
+
+    @property
+    def epsilon_optimal(self) -> bool:
+        """A policy that misses a budget is never ε-optimal."""
+        return self.feasible and self.within_epsilon
+
+    @property
+    def verdict(self) -> str:
+        """One of "success", "no policy", "over budget" and "suboptimal"."""
+        if not self.feasible:
+            return "no policy" if self.value is None else "over budget"
+        return "success" if self.within_epsilon else "suboptimal"
+
+
+def shortfall(model: Model, value: Rational | None, optimum: Rational | None) -> Rational | None:
+    """How much worse than the optimum a value is. Missing a budget can make that negative."""
+    if value is None or optimum is None:
+        return None
+    return to_rational((to_fmpq(optimum) - to_fmpq(value)) * (-1 if model.minimize else 1))

@@ -1,0 +1,112 @@
+"""Algorithm 1, stage by stage. `learn`, the studies and the audit all run this one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from exactcmdp.errors import InputError
+from exactcmdp.learning.constants import Parameters
+from exactcmdp.learning.empirical import estimate
+from exactcmdp.learning.grade import Grade
+from exactcmdp.learning.perturbation import apply_noise, perturb_with
+from exactcmdp.learning.seeds import Seed
+from exactcmdp.learning.simulator import Simulator
+from exactcmdp.learning.theta import round_model
+from exactcmdp.lp import solve
+from exactcmdp.lp.results import Solution
+from exactcmdp.model import Model
+from exactcmdp.model.samples import SampleLog
+from exactcmdp.oracles.asking import AnyOracle, ask
+from exactcmdp.policy import Policy
+from exactcmdp.rationals import Rational
+
+Source: TypeAlias = Model | SampleLog | Simulator
+
+# What each stage is made from. A stage comes after all that it needs.
+_NEEDS = {
+    "optimum": {"source"},
+    "estimate": {"source", "samples", "rewards", "seed"},
+    "rounded": {"estimate", "parameters", "theta"},
+    "perturbed": {"rounded", "parameters", "noise", "seed"},
+    "solution": {"perturbed"},
+    "policy": {"solution", "oracle"},
+    "grade": {"policy", "optimum", "parameters"},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class StagedRun:
+    """One run. Each stage is made when it is first read, and `but` replaces an input or a stage.
+
+    >>> from exactcmdp.examples import example1
+    >>> from exactcmdp.learning.constants import parameters
+    >>> run = StagedRun(example1(3), parameters(example1(3)), samples=10**9)
+    >>> run.grade.verdict, run.but(theta=Rational(1, 4)).grade.verdict
+    ('success', 'suboptimal')
+    """
+
+    source: Source
+    parameters: Parameters
+    samples: int | None = None  # None draws nothing: the source is its own estimate
+    rewards: str = "exact"
+    seed: Seed = 0
+    theta: Rational | None = None  # None rounds nothing
+    noise: Sequence[Sequence[int]] | None = None  # ς/v by step and row, in place of a draw
+    oracle: AnyOracle | None = None  # None is the toolkit's own solver
+
+    def but(self, **changes: Any) -> "StagedRun":
+        """This run with other inputs or stages. It keeps each stage, once made, that they spare."""
+        given = {stage: changes.pop(stage) for stage in _NEEDS if stage in changes}
+        other, changed = replace(self, **changes), {*changes, *given}
+        for stage, needs in _NEEDS.items():
+            if needs & changed:
+                changed.add(stage)
+            elif stage in vars(self):
+                vars(other)[stage] = vars(self)[stage]
+        vars(other).update(given)
+        return other
+
+    @cached_property
+    def estimate(self) -> Model:
+        """The frequencies of the samples, with the true budgets."""
+        if isinstance(self.source, Model):
+            samples = self.samples or "exact"
+            return estimate(self.source, samples, rewards=self.rewards, seed=self.seed)
+        if isinstance(self.source, SampleLog):
+            return self.source.model
+        if self.samples is None:
+            raise InputError("samples: a simulator has no exact model; give a number")
+        return self.source.estimate(self.samples, self.seed)
+
+    @cached_property
+    def rounded(self) -> Model:
+        """The estimate with B′ for each budget, all in multiples of θ."""
+        model = replace(self.estimate, constraints=self.parameters.tightened(self.estimate))
+        return model if self.theta is None else round_model(model, self.theta)
+
+    @cached_property
+    def perturbed(self) -> Model:
+        """What the oracle is given."""
+        chosen = self.parameters
+        if self.noise is not None:
+            return apply_noise(self.rounded, self.noise, v=chosen.v, alpha=chosen.alpha)
+        return perturb_with(self.rounded, chosen, self.seed)
+
+    @cached_property
+    def solution(self) -> Solution:
+        return solve(self.perturbed)
+
+    @cached_property
+    def policy(self) -> Policy | None:
+        return self.solution.policy if self.oracle is None else ask(self.oracle, self.perturbed)
+
+    @cached_property
+    def optimum(self) -> Rational | None:
+        """Of the true model. None if that is unknown or infeasible."""
+        return solve(self.source).value if isinstance(self.source, Model) else None
+
+    @cached_property
+    def grade(self) -> Grade:
+        assert isinstance(self.source, Model), "only a true model can grade a policy"
+        return Grade.of(self.source, self.policy, self.optimum, self.parameters.epsilon)

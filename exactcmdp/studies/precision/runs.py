@@ -1,0 +1,126 @@
+"""What a study of precision measures: each solve of an altered model, and the margins."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeAlias
+
+from exactcmdp.display import describe
+from exactcmdp.rationals import Rational
+from exactcmdp.studies.lemma_rates import FailureCount
+
+Stage: TypeAlias = Literal["before", "after"]
+STAGES: tuple[Stage, ...] = ("before", "after")
+
+
+def bits_of(theta: Rational) -> int | None:
+    """b, where θ = 2⁻ᵇ."""
+    if theta.numerator == 1 and theta.denominator.bit_count() == 1:
+        return theta.denominator.bit_length() - 1
+    return None
+
+
+def theta_text(theta: Rational) -> str:
+    bits = bits_of(theta)
+    return describe(theta) if bits is None else f"2^-{bits}"
+
+
+def _json(value: Any) -> object:
+    if isinstance(value, Rational):
+        return str(value)
+    return value.to_json() if hasattr(value, "to_json") else value
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One solve of an altered model, and its policy's exact grade in the true model.
+
+    `status` is that of the altered model. Unless it is "optimal" there is no policy to grade.
+    """
+
+    status: Literal["optimal", "infeasible", "unavailable"]
+    note: str | None = None  # why it is unavailable
+    value: Rational | None = None
+    cost: Rational | None = None
+    value_lost: Rational | None = None  # against the true optimum; negative only with an overshoot
+    overshoot: Rational | None = None  # of the true budget; 0 within it
+    feasible: bool = False
+    epsilon_optimal: bool = False  # never without being feasible
+    actions_changed: int | None = None  # (step, state) pairs, against the run without rounding
+    error: Rational | None = None  # how far the alteration moved this policy's value or cost
+    solution_bits: int | None = None
+    noise_lost: int | None = None  # rows whose reward and cost show no trace of the noise
+    lemma1: bool | None = None
+    lemma2: bool | None = None
+    lemma1_trials: FailureCount | None = None
+    lemma2_trials: FailureCount | None = None
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        """What keeps this run from being feasible, ε-optimal and within both lemmas."""
+        graded = self.status == "optimal"
+        found = {
+            "no policy meets B′": self.status == "infeasible",
+            "over budget": graded and not self.feasible,
+            "loses more than ε": self.feasible and not self.epsilon_optimal,
+            "Lemma 1 fails": self.lemma1 is False,
+            "Lemma 2 fails": self.lemma2 is False,
+            "Lemma 2 undecided": self.lemma1 is not None and self.lemma2 is None,
+            str(self.note): self.status == "unavailable",
+        }
+        return tuple(fault for fault, present in found.items() if present)
+
+    def to_json(self) -> dict[str, object]:
+        return {field.name: _json(getattr(self, field.name)) for field in fields(self)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoundedRun(Run):
+    """Rounding to multiples of θ, before the perturbation or after it. `error` ≤ `bound`."""
+
+    theta: Rational
+    stage: Stage
+    bound: Rational
+
+    @property
+    def bits(self) -> int | None:
+        return bits_of(self.theta)
+
+    def to_json(self) -> dict[str, object]:
+        return {"bits": self.bits, "stage": self.stage} | super().to_json()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FloatRun(Run):
+    """The perturbed model cast to floats and solved exactly, or as HiGHS solves it."""
+
+    name: str
+    alpha_lost: bool | None = None
+    noise_bits: int | None = None  # of log₂ K, that survive beside the largest reward or cost
+
+    def to_json(self) -> dict[str, object]:
+        return {"name": self.name} | super().to_json()
+
+
+@dataclass(frozen=True)
+class Margins:
+    """What rounding must respect. A gap is None where there are fewer than two breakpoints."""
+
+    smallest_gap: Rational | None  # between breakpoints of the perturbed model
+    unperturbed_gap: Rational | None
+    v: Rational
+    largest_noise: Rational  # Kv
+    budget_margin: Rational  # between B′ and B
+    safe_bits: int  # from which the bound, with B′'s own rounding, is within half of that margin
+
+    def to_json(self) -> dict[str, object]:
+        return {field.name: _json(getattr(self, field.name)) for field in fields(self)}
+
+
+def coarsest_good(
+    rows: Iterable[RoundedRun], good: Callable[[RoundedRun], bool] = lambda row: not row.faults
+) -> RoundedRun | None:
+    """The first of the good rows at the end. A pass that a finer θ undoes was luck."""
+    start = None
+    for row in rows:
+        start = (start or row) if good(row) else None
+    return start
