@@ -66,7 +66,7 @@ def prepare(
         raise InputError("rewards: only a true model's can be drawn as Bernoulli variables")
     unrounded = isinstance(theta, str) and theta.strip().lower() == "exact"
     unit = None if theta is None or unrounded else to_theta(theta)
-    asked = to_oracle(oracle)
+    to_oracle(oracle)
     chosen = parameters(model, known=known, **settings)
     if theta is None:
         unit = default_theta(model, chosen)
@@ -76,7 +76,7 @@ def prepare(
     if not perturb:
         chosen = chosen.unperturbed()
     check_noise_size(model, bit_size(chosen.v))
-    run = StagedRun(source, chosen, rewards=rewards, theta=unit, oracle=asked)
+    run = StagedRun(source, chosen, rewards=rewards, theta=unit, oracle=oracle)
     return run.but(optimum=run.optimum)  # solved now, so that trials share it
 
 

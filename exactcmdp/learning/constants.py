@@ -16,6 +16,7 @@ from exactcmdp.planning.greedy import best_response
 from exactcmdp.rationals import Rational, to_count, to_fmpq, to_rational
 
 CONSTANTS = ("printed", "repaired")
+_NUMBERS = ("N", "K", "v", "alpha", "budget", "epsilon", "delta", "zeta", "delta1", "slater")
 _SMALLEST_EXPONENT = 10_000  # ε and ζ decide the size of N, and so the precision of a logarithm
 
 
@@ -51,7 +52,8 @@ class Parameters:
 
     def to_json(self, *names: str) -> dict[str, object]:
         """The constants of those names, or all."""
-        values = {name: getattr(self, name) for name in names or vars(self)}
+        names = names or (*_NUMBERS, "constants")
+        values = {name: getattr(self, name) for name in names}
         return {k: x if x is None or k == "constants" else exact_text(x) for k, x in values.items()}
 
     def __repr__(self) -> str:

@@ -17,7 +17,7 @@ from exactcmdp.lp import solve
 from exactcmdp.lp.results import Solution
 from exactcmdp.model import Model
 from exactcmdp.model.samples import SampleLog
-from exactcmdp.oracles.asking import AnyOracle, ask
+from exactcmdp.oracles.asking import AnyOracle, ask, to_oracle
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational
 
@@ -53,7 +53,7 @@ class StagedRun:
     seed: Seed = 0
     theta: Rational | None = None  # None rounds nothing
     noise: Sequence[Sequence[int]] | None = None  # ς/v by step and row, in place of a draw
-    oracle: AnyOracle | None = None  # None is the toolkit's own solver
+    oracle: str | AnyOracle = "structured"
 
     def but(self, **changes: Any) -> "StagedRun":
         """This run with other inputs or stages. It keeps each stage, once made, that they spare."""
@@ -99,7 +99,9 @@ class StagedRun:
 
     @cached_property
     def policy(self) -> Policy | None:
-        return self.solution.policy if self.oracle is None else ask(self.oracle, self.perturbed)
+        if self.oracle == "structured":
+            return self.solution.policy
+        return ask(to_oracle(self.oracle), self.perturbed)
 
     @cached_property
     def optimum(self) -> Rational | None:

@@ -150,7 +150,8 @@ def learning_curve(
 def _point(run: StagedRun, count: int, seed: Seed, runner: Runner) -> CurvePoint:
     # The label seeds the trials, so a row does not depend on which other N are tried.
     label = f"N = {samples_word(run.samples)}"
-    tally = Counter(runner.run(functools.partial(_trial, run), count, seed=seed, label=label))
+    trial = functools.partial(_trial, run)
+    tally = Counter(runner.run(trial, count, seed=seed, label=label, identity=("learn", 1, run)))
     causes = tally["no policy"], tally["over budget"], tally["suboptimal"]
     return CurvePoint(run.samples, count, *causes)
 

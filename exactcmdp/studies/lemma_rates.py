@@ -150,8 +150,8 @@ def lemma_rates(
     """
     with located("trials"):
         count = to_count(trials, least=1)
-    trial = partial(_trial, model, chosen)
-    verdicts = (runner or Runner()).run(trial, count, seed=seed, label=_LABEL)
+    trial, identity = partial(_trial, model, chosen), (_LABEL, 1, model, chosen)
+    verdicts = (runner or Runner()).run(trial, count, seed=seed, label=_LABEL, identity=identity)
     return LemmaRates(chosen, *map(FailureCount.of, zip(*verdicts, strict=True)))
 
 

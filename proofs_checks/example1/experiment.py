@@ -85,7 +85,9 @@ def compare_oracles(
                     true, optimum, N, rewards, used, perturbing, None if model is None else cap
                 )
                 label = f"S = {true.state_count}, N = {samples_word(N)}"
-                rows += _summarised(trial, running.run(trial, trials, seed=seed, label=label))
+                identity = "example1", 1, vars(trial)
+                results = running.run(trial, trials, seed=seed, label=label, identity=identity)
+                rows += _summarised(trial, results)
     (budget,) = first.require_budgets()
     return OracleComparison(tuple(rows), model is None, budget, constants.epsilon, constants.zeta)
 
@@ -120,7 +122,7 @@ def _true_models(states: Numbers | None, model: Model | None) -> list[Model]:
 
 def _parameters(true: Model, kind: str, settings: dict[str, Any]) -> Parameters:
     if kind == "none":  # only for B′, which both sets share
-        return parameters(true, **settings | {"grid": 1}).unperturbed()
+        return parameters(true, **dict(settings, grid=1)).unperturbed()
     chosen = parameters(true, constants=kind, **settings)
     check_noise_size(true, chosen.K.bit_length())  # now, and not after the smaller S have run
     return chosen

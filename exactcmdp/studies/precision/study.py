@@ -30,6 +30,7 @@ DEFAULT_BITS = (1, 2, 4, 7, 10, 14, 20, 30, 40)
 MAX_BITS = 1_000_000
 MAX_THETAS = 1_000
 
+_LABEL = "precision"
 _Run = TypeVar("_Run", bound=Run)
 
 
@@ -72,8 +73,10 @@ def precision(
     tried = list(dict.fromkeys(row.theta for row in rows))
     unrounded = grader.unrounded
     if count is not None:
-        trial = partial(_trial, template, tried)
-        verdicts = (runner or Runner()).run(trial, count, seed=seed, label="precision")
+        trial, identity = partial(_trial, template, tried), (_LABEL, 1, template, tried)
+        verdicts = (runner or Runner()).run(
+            trial, count, seed=seed, label=_LABEL, identity=identity
+        )
         first, *others = zip(*verdicts, strict=True)
         unrounded, rows = _with_rates(unrounded, first), list(map(_with_rates, rows, others))
     return PrecisionStudy(
