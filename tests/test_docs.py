@@ -1,4 +1,8 @@
-"""The manual's examples run: `python` blocks, and the `$ exactcmdp` lines of `console` blocks."""
+"""The manual's examples run: `python` blocks, and the `$ exactcmdp` lines of `console` blocks.
+
+A command must exit with 0, or with the status in its comment, as in `# exits 1`. It must show some
+of its output, unless that goes to a file.
+"""
 
 import re
 import shlex
@@ -26,11 +30,18 @@ def run_session(session):
         if ">" in arguments:
             *arguments, _, target = arguments
         result = run_cli(*arguments)
-        assert result.exit_code in (0, 1), f"{line}\n{result.stderr}"
+        status = re.search(r"# exits (\d)", line)
+        assert result.exit_code == (int(status[1]) if status else 0), f"{line}\n{result.stderr}"
+        shown = [text for text in shown if text.strip() and "…" not in text]
+        assert shown or target, f"show some of the output of: {line}"
         if target:
             Path(target).write_text(result.stdout, encoding="utf-8")
         for text in shown:
-            assert "…" in text or squeezed(text) in squeezed(result.output), line
+            assert squeezed(text) in squeezed(result.output), line
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text("utf-8"))
 
 
 def has_examples(page):
@@ -54,5 +65,9 @@ def test_examples_run(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", BLOCK.sub("", page.read_text("utf-8")))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", prose(page)):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", prose(target).lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], name

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from flint import fmpq
 
-from exactcmdp.lp import solve
+from exactcmdp.lp.structured import optimum
 from exactcmdp.model import Model
 from exactcmdp.planning.greedy import Planner
 from exactcmdp.policy import Policy
@@ -36,15 +36,15 @@ class OptimalFace:
 def optimal_face(model: Model) -> OptimalFace | None:
     """None if the model is infeasible."""
     model = model.canonical()
-    solution = solve(model)
-    if solution.policy is None:
+    planner = Planner(model)
+    _, mu, basic_rows, mixed = optimum(planner)
+    if basic_rows is None:
         return None
-    named = solution.multiplier
-    mu = [to_fmpq(x) for x in (named.values() if isinstance(named, dict) else [named])]
-    masks = [mask for _, mask, _ in Planner(model).induct([fmpq(1), *(-x for x in mu)])]
+    masks = [mask for _, mask, _ in planner.induct([fmpq(1), *(-x for x in mu)])]
     rows = [
         [[row for row in layer.rows_of(s) if optimal[row]] for s in range(len(layer.states))]
         for layer, optimal in zip(model.layers, reversed(masks), strict=True)
     ]
     budgets = tuple(map(to_fmpq, model.require_budgets()))
-    return OptimalFace(model, rows, budgets, tuple(x > 0 for x in mu), solution.policy)
+    basic = Policy.from_rows(model, basic_rows, mixed)
+    return OptimalFace(model, rows, budgets, tuple(x > 0 for x in mu), basic)
