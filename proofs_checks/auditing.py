@@ -17,6 +17,7 @@ from proofs_checks.report import make_folder, write_report
 from proofs_checks.results import Audit, ClaimResult
 
 DEFAULT_TRIALS = 100
+_REVISION = 1  # of the journal's key; raise it when a trial would give another result
 
 
 def audit(
@@ -44,7 +45,7 @@ def audit(
     if out is not None:
         make_folder(out)  # before the work, so that a bad path costs nothing
     with Runner() if runner is None else nullcontext(runner) as running:
-        lab = Lab(trials, seed, running)
+        lab = Lab(trials, seed, running, revision=_REVISION)
         results = tuple(_examined(claim, lab) for claim in track(chosen, "claims"))
     result = Audit(results, trials, seed)
     if out is not None:

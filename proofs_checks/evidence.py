@@ -19,6 +19,12 @@ from proofs_checks.symbolic import Budget, Identity
 
 Verdict = Literal["proved", "supported", "refuted", "unchecked"]
 
+_IMPORTS = {
+    "Fraction(": "from fractions import Fraction",
+    "exactcmdp.": "import exactcmdp",
+    "parameters(": "from exactcmdp.learning.constants import parameters",
+}
+
 
 def _plural(count: int, one: str, many: str) -> str:
     return f"{count:,} {one if count == 1 else many}"
@@ -57,6 +63,16 @@ class Replay:
     name: str
     script: str
     models: Mapping[str, Model] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, name: str, body: str, **models: Model) -> "Replay":
+        """A script that first imports what `body` needs, and loads the models that it names."""
+        models = {x: model for x, model in models.items() if x in body}
+        script = "".join(f'{x} = exactcmdp.load("{x}.json")\n' for x in models) + body
+        imports = "".join(f"{line}\n" for word, line in _IMPORTS.items() if word in script)
+        return cls(
+            name, f"{imports}\n{script}", {f"{x}.json": model for x, model in models.items()}
+        )
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,16 @@
 """What a claim is, and what it may use to gather its evidence."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from numpy.random import SeedSequence
 
 from exactcmdp.trials import Runner
-from proofs_checks.draws import Draw, Setting
-from proofs_checks.evidence import Finding, Tally
+from proofs_checks.draws import DELTA, PRINTED, REPAIRED, Draw, Setting
+from proofs_checks.evidence import Finding, Tally, Trials
 from proofs_checks.families import Family
 
 _T = TypeVar("_T")
@@ -19,7 +20,17 @@ Trial: TypeAlias = Callable[[SeedSequence], bool | None]
 JointTrial: TypeAlias = Callable[[SeedSequence], list[bool | None]]
 Check: TypeAlias = Callable[[Draw], bool | None]
 
+NEVER = Fraction(0)  # the rate allowed to a claim that is not about chance
 _LEAST_CONTROL_TRIALS = 12  # so that no verdict hangs on one lucky draw
+
+
+class Control(NamedTuple):
+    """Trials that must fail, because of one `change` to the setting or to the check."""
+
+    change: str
+    family: Family
+    setting: Setting
+    check: Check | None = None
 
 
 def on(check: Check, family: Family, setting: Setting) -> Trial:
@@ -28,6 +39,12 @@ def on(check: Check, family: Family, setting: Setting) -> Trial:
 
 def on_each(check: Check, families: Iterable[Family], setting: Setting) -> dict[str, Trial]:
     return {family.name: on(check, family, setting) for family in families}
+
+
+def named_controls(check: Check, controls: Iterable[Control]) -> dict[str, Trial]:
+    return {
+        f"{c.change} ({c.family.name})": on(c.check or check, c.family, c.setting) for c in controls
+    }
 
 
 def _checked(check: Check, family: Family, setting: Setting, seed: SeedSequence) -> bool | None:
@@ -44,17 +61,35 @@ def _counted(name: str, outcomes: Sequence[bool | None]) -> Tally:
 
 @dataclass(frozen=True)
 class Lab:
-    """One version of one claim being examined. Its seeds depend on `label`, not on other claims."""
+    """One version of one claim being examined. Its seeds depend on `label`, not on other claims.
+
+    A journal knows trials by `label`, `revision` and the families' names. Without a revision it
+    goes by their code.
+    """
 
     trials: int
     seed: int
     runner: Runner
     label: str = ""
     _known: dict[object, Any] = field(default_factory=dict)
+    revision: int | None = None
 
     @property
     def control_trials(self) -> int:
         return max(self.trials // 4, _LEAST_CONTROL_TRIALS)
+
+    def experiment(
+        self,
+        setup: str,
+        check: Check,
+        families: Iterable[Family],
+        setting: Setting,
+        *controls: Control,
+        allowed: Fraction = DELTA,
+    ) -> Trials:
+        """Run one check on each family, and then its controls."""
+        tallies = self.tally(on_each(check, families, setting))
+        return Trials(setup, allowed, tallies, self.controls(named_controls(check, controls)))
 
     def tally(self, families: Mapping[str, Trial], least: int = 1) -> list[Tally]:
         """Run each family's trials."""
@@ -64,11 +99,11 @@ class Lab:
         """The same for controls, which need fewer trials because most of theirs fail."""
         return self._tally(families, max(self.control_trials, least), f"{self.label}, controls")
 
-    def once(self, work: Callable[[], _T]) -> _T:
+    def once(self, work: Callable[..., _T], *arguments: Hashable) -> _T:
         """Work that several claims need. It is shared within one audit, and never between two."""
-        if work not in self._known:
-            self._known[work] = work()
-        result: _T = self._known[work]
+        if (key := (work, *arguments)) not in self._known:
+            self._known[key] = work(*arguments)
+        result: _T = self._known[key]
         return result
 
     def shared(self, families: Mapping[str, JointTrial], label: str, part: int) -> list[Tally]:
@@ -88,8 +123,9 @@ class Lab:
     ) -> dict[str, Sequence[_T]]:
         # One long campaign is worth spreading over workers where several short ones are not.
         trial = partial(_one_of_each, list(families.values()))
-        by_family = zip(*self.runner.run(trial, count, seed=self.seed, label=label), strict=True)
-        return dict(zip(families, by_family, strict=True))
+        identity = None if self.revision is None else ("audit", self.revision, *families)
+        by_trial = self.runner.run(trial, count, seed=self.seed, label=label, identity=identity)
+        return dict(zip(families, zip(*by_trial, strict=True), strict=True))
 
 
 @dataclass(frozen=True)
@@ -100,3 +136,16 @@ class Claim:
     title: str
     printed: Callable[[Lab], Finding]
     repaired: Callable[[Lab], Finding]
+
+
+def under_both_constants(
+    id: str,
+    title: str,
+    examine: Callable[[str, Setting, Lab], Finding],
+    statement: str,
+    repaired: str = "The same, with the smaller noise of the repaired constants.",
+) -> Claim:
+    """A claim whose two versions are examined alike, by `examine(statement, setting, lab)`."""
+    return Claim(
+        id, title, partial(examine, statement, PRINTED), partial(examine, repaired, REPAIRED)
+    )

@@ -21,6 +21,7 @@ epsilon2 = epsilon3 * zeta / (40 * H**2)
 epsilon1 = epsilon3 / (10 * H)
 delta1 = delta * epsilon2 / (16 * S**2 * A * H**3)
 grid = 2 * S**2 * H**2 * A**4 * A ** (2 * S * H) / delta
+Z_size, policy_count = S * H * A**2, A ** (S * H)  # |Z| and |Π| of Appendix C.2
 printed_N = H**3 * L / (10**6 * epsilon**2 * zeta**2)
 printed_v = epsilon / (10 * K * H**2)
 

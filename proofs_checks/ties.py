@@ -1,18 +1,15 @@
 """The trials of Lemmas 1, 2 and 11. All three speak of one perturbed model, so they share draws."""
 
-from collections.abc import Callable
 from functools import partial
 
 from numpy.random import SeedSequence
 
 from exactcmdp.breakpoints.sweep import Sweep
 from exactcmdp.model import Model
-from proofs_checks.draws import Draw, Setting
-from proofs_checks.evidence import Tally
+from proofs_checks.draws import DELTA, Draw, Setting
+from proofs_checks.evidence import Tally, Trials
 from proofs_checks.families import TIE_HEAVY, Family
-from proofs_checks.lab import Lab
-
-SHARED_DRAWS = "Lemmas 1, 2 and 11 are tried on the same draws."
+from proofs_checks.lab import Check, Control, Lab, named_controls
 
 
 def most_tied_pairs(model: Model) -> int:
@@ -41,8 +38,20 @@ def _trial(family: Family, setting: Setting, seed: SeedSequence) -> list[bool | 
     return [fails(draw) for fails in _CHECKS]
 
 
-def tally(lab: Lab, fails: Callable[[Draw], bool | None], setting: Setting) -> list[Tally]:
+def tally(lab: Lab, fails: Check, setting: Setting) -> list[Tally]:
     """One lemma's failures in each family."""
     families = {family.name: partial(_trial, family, setting) for family in TIE_HEAVY}
     label = f"lemmas 1, 2 and 11 as {setting.constants}"
     return lab.shared(families, label, _CHECKS.index(fails))
+
+
+def tie_trials(
+    lab: Lab, counted: str, fails: Check, setting: Setting, *controls: Control
+) -> Trials:
+    return Trials(
+        f"Each trial perturbs a model with the full K, {counted}. Lemmas 1, 2 and 11 are tried on "
+        "the same draws.",
+        DELTA,
+        tally(lab, fails, setting),
+        lab.controls(named_controls(fails, controls)),
+    )

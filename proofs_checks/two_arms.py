@@ -14,12 +14,13 @@ from functools import cache
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.model import Model
-from proofs_checks.draws import PRINTED, REPAIRED
+from proofs_checks.draws import Setting
 from proofs_checks.facts import Comparison
 from proofs_checks.families import Family, bandit
 
 EPSILON = Fraction(1, 20)
-SURE_ARMS = Family.of("the arms (1, 1) and (0, 0)", bandit((1, 1), (0, 0)), EPSILON)
+_SURE = bandit((1, 1), (0, 0))
+SURE_ARMS = Family.of("the arms (1, 1) and (0, 0)", _SURE, EPSILON)
 SURE_ARMS_TEXT = (
     "One state and one step, with two arms whose (reward, cost) is always (1, 1) and (0, 0); "
     "B = ζ = 1/2, ε = 1/20 and δ = 1/10. Samples carry no error here, so N plays no part."
@@ -64,13 +65,6 @@ class NoisyArms:
     def perturbed(self, k1: int, k2: int) -> Model:
         return self.run(k1, k2).perturbed
 
-    def outcome(self, k1: int, k2: int) -> tuple[Fraction, ...]:
-        """The solver's policy: its value and cost in the true model, then in the perturbed one."""
-        grade, found = self.run(k1, k2).grade, self.run(k1, k2).solution
-        assert grade.value is not None and found.value is not None
-        assert isinstance(found.cost, Fraction)
-        return grade.value, *grade.costs, found.value, found.cost
-
     @property
     def staircase_premise(self) -> Comparison:
         better, worse = (row.reward for row in self.estimated.rows())
@@ -85,14 +79,8 @@ class NoisyArms:
         return over + 1 - rising_probability(lambda *k: self.run(*k).grade.within_epsilon, K)
 
 
-def printed_sure_arms() -> NoisyArms:
-    true = bandit((1, 1), (0, 0))
-    return NoisyArms(true, PRINTED.parameters(true, EPSILON))
-
-
-def repaired_sure_arms() -> NoisyArms:
-    true = bandit((1, 1), (0, 0))
-    return NoisyArms(true, REPAIRED.parameters(true, EPSILON))
+def sure_arms(setting: Setting) -> NoisyArms:
+    return NoisyArms(_SURE, setting.parameters(_SURE, EPSILON))
 
 
 def printed_assumption(model: Model, chosen: Parameters) -> Comparison:

@@ -10,7 +10,8 @@ from flint import fmpq
 from exactcmdp.breakpoints import frontier
 from exactcmdp.breakpoints.sweep import Sweep
 from exactcmdp.model import Model
-from exactcmdp.planning.evaluation import value_vectors
+from exactcmdp.planning.bellman import backup
+from exactcmdp.planning.evaluation import plays_of, values_by_step
 from exactcmdp.planning.greedy import optimal_actions
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import to_fmpq, to_rational
@@ -57,23 +58,14 @@ def optimal_policies(model: Model) -> Iterator[Policy]:
 
 def action_values(model: Model, policy: Policy) -> dict[Pair, dict[str, tuple[Fraction, ...]]]:
     """The policy's Q-function: {(step, state): {action: (reward, cost)}}."""
-    values, alpha = value_vectors(model, policy), to_fmpq(model.smoothing)
+    ahead = [*values_by_step(model, plays_of(model, policy))[1:], None]
     table: dict[Pair, dict[str, tuple[Fraction, ...]]] = {}
-    for step, layer in enumerate(model.layers, start=1):
-        q = [
-            [column[row] for row in range(len(layer.actions))]
-            for column in (layer.reward, *layer.costs)
-        ]
-        if layer.transitions and step < model.horizon:
-            for i, column in enumerate(q):
-                later = [to_fmpq(values[step + 1, s][i]) for s in model.layers[step].states]
-                spread = alpha * sum(later, fmpq(0)) / len(later)
-                for row, moves in enumerate(layer.transitions):
-                    ahead = sum((p * later[s] for s, p in moves.probabilities()), fmpq(0))
-                    column[row] += (1 - alpha) * ahead + spread
+    for h, (layer, later) in enumerate(zip(model.layers, ahead, strict=True)):
+        columns = enumerate((layer.reward, *layer.costs))
+        backups = [backup(model, h, payoff, later[c] if later else ()) for c, payoff in columns]
         for row, action in enumerate(layer.actions):
-            pair = step, layer.states[layer.state_of[row]]
-            table.setdefault(pair, {})[action] = tuple(to_rational(column[row]) for column in q)
+            pair = h + 1, layer.states[layer.state_of[row]]
+            table.setdefault(pair, {})[action] = tuple(to_rational(Q(row)) for Q in backups)
     return table
 
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 from exactcmdp.examples import example1
-from exactcmdp.lp import evaluate, solve
+from exactcmdp.learning.run import StagedRun
+from exactcmdp.lp import solve
 from exactcmdp.model import Model, build_model
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.policy import Policy
@@ -15,16 +16,14 @@ from proofs_checks.example1 import compare_oracles, extreme_policies
 from proofs_checks.facts import Comparison
 from proofs_checks.families import EXAMPLE_1
 from proofs_checks.lab import Claim, Lab
+from proofs_checks.noise import probability
 
 _FEW_STATES, _FEW_SAMPLES = 3, 2  # few enough to list every outcome
 _STATES, _SAMPLES = 128, 4_000_000
 _LEAST_TRIALS = 3
 
 _REPLAY = """\
-from fractions import Fraction
-import exactcmdp
-
-true, budget = exactcmdp.load("true.json"), Fraction("{budget}")
+budget = Fraction("{budget}")
 even = {{(2, state): {{"a1": budget, "a2": 1 - budget}} for state in ("s1", "s2", "s3")}}
 even[1, "start"] = "a1"
 
@@ -55,18 +54,15 @@ def _estimates(true: Model, budget: Fraction) -> Iterator[Model]:
 
 def _printed(_: Lab) -> Finding:
     true = example1(_FEW_STATES)
-    budget = PRINTED.parameters(true, EXAMPLE_1.epsilon).budget
-    assert budget is not None
+    chosen = PRINTED.parameters(true, EXAMPLE_1.epsilon)
+    (budget,) = chosen.budgets
     choices = {(2, state): {"a1": budget, "a2": 1 - budget} for state in true.layers[1].states}
     even = Policy({(1, "start"): "a1", **choices})
     estimates = list(_estimates(true, budget))
 
     def failure_probability(oracle: Callable[[Model], Policy]) -> Fraction:
-        grades = [evaluate(true, oracle(estimate)) for estimate in estimates]
-        good = (
-            g.feasible and g.optimum and g.value >= g.optimum - EXAMPLE_1.epsilon for g in grades
-        )
-        return 1 - Fraction(sum(map(bool, good)), len(grades))
+        runs = (StagedRun(true, chosen).but(policy=oracle(estimate)) for estimate in estimates)
+        return probability(lambda run: not run.grade.epsilon_optimal, runs)
 
     def worst(estimate: Model) -> Policy:
         extremes = extreme_policies(estimate)
@@ -84,7 +80,7 @@ def _printed(_: Lab) -> Finding:
             "one oracle's failure probability", failure_probability(lambda _: even), ">", DELTA, "δ"
         ),
         control=Comparison("the worst oracle's", failure_probability(worst), ">", DELTA, "δ"),
-        replay=Replay("example1", _REPLAY.format(budget=budget), {"true.json": true}),
+        replay=Replay.of("example1", _REPLAY.format(budget=budget), true=true),
     )
     return Finding(
         "Without the perturbation, the plug-in method is bound to fail on Example 1, whichever "

@@ -1,19 +1,17 @@
 """Lemma 1: after perturbing, no λ has more than two optimal policies."""
 
-import itertools
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 
 from exactcmdp.examples import example1
-from exactcmdp.learning.perturbation import apply_noise
 from exactcmdp.lemmas import check
-from proofs_checks.draws import DELTA, PRINTED, REPAIRED, UNPERTURBED, Setting
-from proofs_checks.evidence import Calculation, Finding, Trials
+from proofs_checks.draws import DELTA, PRINTED, UNPERTURBED, Setting
+from proofs_checks.evidence import Calculation, Finding
 from proofs_checks.facts import Comparison
 from proofs_checks.families import EXAMPLE_1, LEVEL
-from proofs_checks.lab import Claim, Lab, on
-from proofs_checks.ties import SHARED_DRAWS, lemma1_fails, tally
+from proofs_checks.lab import Control, Lab, under_both_constants
+from proofs_checks.noise import every_draw, probability
+from proofs_checks.ties import lemma1_fails, tie_trials
 
 _STATEMENT = (
     "With probability 1 − δ over the noise, no λ in [0, 1] has more than two deterministic "
@@ -24,13 +22,9 @@ _STATEMENT = (
 
 def failure_probability(states: int, K: int) -> Fraction:
     """On Example 1, from the exact check of every draw of the noise."""
-    model, levels = example1(states), range(1, K + 1)
+    model = example1(states)
     chosen = replace(PRINTED, grid=K).parameters(model, EXAMPLE_1.epsilon)
-    outcomes = [
-        check(apply_noise(model, [k[:2], k[2:]], v=chosen.v, alpha=chosen.alpha)).lemma1.holds
-        for k in itertools.product(levels, repeat=2 * states + 2)
-    ]
-    return Fraction(outcomes.count(False), len(outcomes))
+    return probability(lambda drawn: not check(drawn).lemma1.holds, every_draw(model, chosen))
 
 
 def closed_form(K: int) -> Fraction:
@@ -67,29 +61,15 @@ def _small_grids() -> Calculation:
     )
 
 
-def _examine(note: str, setting: Setting, lab: Lab) -> Finding:
-    trials = Trials(
-        "Each trial perturbs a model with the full K, finds every breakpoint in λ exactly, and "
-        f"counts the optimal policies at each. {SHARED_DRAWS}",
-        allowed=DELTA,
-        families=tally(lab, lemma1_fails, setting),
-        controls=lab.controls(
-            {
-                f"no perturbation ({LEVEL.name})": on(lemma1_fails, LEVEL, UNPERTURBED),
-                f"K = 2 ({EXAMPLE_1.name})": on(lemma1_fails, EXAMPLE_1, replace(setting, grid=2)),
-            }
-        ),
-    )
+def _examine(statement: str, setting: Setting, lab: Lab) -> Finding:
+    counted = "finds every breakpoint in λ exactly, and counts the optimal policies at each"
+    unperturbed = Control("no perturbation", LEVEL, UNPERTURBED)
+    coarse = Control("K = 2", EXAMPLE_1, replace(setting, grid=2))
+    trials = tie_trials(lab, counted, lemma1_fails, setting, unperturbed, coarse)
     # The enumeration does not depend on the size of the noise, so it is shown once.
-    exact = [_small_grids()] if setting == PRINTED else []
-    return Finding(note, [trials, *exact])
+    return Finding(statement, [trials, _small_grids()] if setting == PRINTED else [trials])
 
 
 CLAIMS = (
-    Claim(
-        "lemma1",
-        "Lemma 1: at most two optimal policies",
-        partial(_examine, _STATEMENT, PRINTED),
-        partial(_examine, "The same, with the smaller noise of the repaired constants.", REPAIRED),
-    ),
+    under_both_constants("lemma1", "Lemma 1: at most two optimal policies", _examine, _STATEMENT),
 )

@@ -10,19 +10,14 @@ from exactcmdp.model import Model, Row, build_model
 from exactcmdp.planning.evaluation import value_vectors
 from exactcmdp.policy import Policy
 from proofs_checks.draws import REPAIRED, Draw
-from proofs_checks.evidence import Counterexample, Finding, Proof, Replay, Trials
+from proofs_checks.evidence import Counterexample, Finding, Proof, Replay
 from proofs_checks.facts import Comparison
 from proofs_checks.families import COARSE, GRID
-from proofs_checks.lab import Claim, Lab, on, on_each
+from proofs_checks.lab import NEVER, Claim, Control, Lab
 from proofs_checks.symbolic import Identity
 from proofs_checks.values import Pair, action_values, actions_of
 
 _REPLAY = """\
-import exactcmdp
-
-model = exactcmdp.load("model.json")
-
-
 def value(first_step, second_step):
     policy = {{(1, "start"): first_step, (2, "left"): second_step, (2, "right"): second_step}}
     return exactcmdp.evaluate(model, policy).value
@@ -115,7 +110,7 @@ def _other_reading() -> Counterexample:
         premises=[],
         conclusion=Comparison("the right side with π¹", total, "=", difference, "the left side"),
         control=Comparison("the right side with π²", right_total, "=", difference, "the left side"),
-        replay=Replay("lemma10", script, {"model.json": model}),
+        replay=Replay.of("lemma10", script, model=model),
     )
 
 
@@ -130,15 +125,12 @@ def _printed(_: Lab) -> Finding:
 
 
 def _repaired(lab: Lab) -> Finding:
-    trials = Trials(
+    setup = (
         "Each trial draws two randomised policies, and computes both sides exactly at every "
-        "(step, state).",
-        allowed=Fraction(0),
-        families=lab.tally(on_each(partial(_fails, 2), (COARSE, GRID), REPAIRED)),
-        controls=lab.controls(
-            {f"π = π¹ ({COARSE.name})": on(partial(_fails, 1), COARSE, REPAIRED)}
-        ),
+        "(step, state)."
     )
+    fails, control = partial(_fails, 2), Control("π = π¹", COARSE, REPAIRED, partial(_fails, 1))
+    trials = lab.experiment(setup, fails, (COARSE, GRID), REPAIRED, control, allowed=NEVER)
     return Finding("The same with π = π², as the proof of Lemma 2 uses it.", [_induction(), trials])
 
 

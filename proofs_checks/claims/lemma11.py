@@ -1,15 +1,18 @@
 """Lemma 11: no λ has ties at two (step, state) pairs."""
 
-from functools import partial
-
 from exactcmdp.examples import example1
 from exactcmdp.lemmas import check
-from proofs_checks.draws import DELTA, PRINTED, REPAIRED, UNPERTURBED, Setting
-from proofs_checks.evidence import Calculation, Finding, Trials
+from proofs_checks.draws import PRINTED, UNPERTURBED, Setting
+from proofs_checks.evidence import Calculation, Finding
 from proofs_checks.facts import Comparison
 from proofs_checks.families import HALF, LEVEL, bandit
-from proofs_checks.lab import Claim, Lab, on
-from proofs_checks.ties import SHARED_DRAWS, lemma11_fails, most_tied_pairs, tally
+from proofs_checks.lab import Control, Lab, under_both_constants
+from proofs_checks.ties import lemma11_fails, most_tied_pairs, tie_trials
+
+_STATEMENT = (
+    "With probability 1 − δ over the noise, each λ in [0, 1] has at most one (step, state) where "
+    "the optimal action is not unique."
+)
 
 
 def _three_way_tie() -> Calculation:
@@ -30,28 +33,12 @@ def _three_way_tie() -> Calculation:
 
 
 def _examine(statement: str, setting: Setting, lab: Lab) -> Finding:
-    trials = Trials(
-        "Each trial perturbs a model with the full K, and counts the tied (step, state) pairs at "
-        f"every breakpoint and at λ = 0 and 1. {SHARED_DRAWS}",
-        allowed=DELTA,
-        families=tally(lab, lemma11_fails, setting),
-        controls=lab.controls(
-            {f"no perturbation ({LEVEL.name})": on(lemma11_fails, LEVEL, UNPERTURBED)}
-        ),
-    )
+    counted = "and counts the tied (step, state) pairs at every breakpoint and at λ = 0 and 1"
+    control = Control("no perturbation", LEVEL, UNPERTURBED)
+    trials = tie_trials(lab, counted, lemma11_fails, setting, control)
     return Finding(statement, [trials, _three_way_tie()] if setting == PRINTED else [trials])
 
 
 CLAIMS = (
-    Claim(
-        "lemma11",
-        "Lemma 11: at most one tied state",
-        partial(
-            _examine,
-            "With probability 1 − δ over the noise, each λ in [0, 1] has at most one (step, state) "
-            "where the optimal action is not unique.",
-            PRINTED,
-        ),
-        partial(_examine, "The same, with the smaller noise of the repaired constants.", REPAIRED),
-    ),
+    under_both_constants("lemma11", "Lemma 11: at most one tied state", _examine, _STATEMENT),
 )

@@ -1,15 +1,13 @@
 """Lemma 2: the optimal policies' value vectors form a chain."""
 
-from functools import partial
-
 import sympy
 
-from proofs_checks.draws import DELTA, PRINTED, REPAIRED, UNPERTURBED, Setting
-from proofs_checks.evidence import Calculation, Finding, Trials
+from proofs_checks.draws import PRINTED, UNPERTURBED, Setting
+from proofs_checks.evidence import Calculation, Finding
 from proofs_checks.families import EXAMPLE_1
-from proofs_checks.lab import Claim, Lab, on
+from proofs_checks.lab import Control, Lab, under_both_constants
 from proofs_checks.symbolic import Identity
-from proofs_checks.ties import SHARED_DRAWS, lemma2_fails, tally
+from proofs_checks.ties import lemma2_fails, tie_trials
 
 _STATEMENT = (
     "With probability 1 − δ over the noise, take all deterministic policies that are optimal for "
@@ -53,23 +51,12 @@ def _algebra() -> Calculation:
 
 
 def _examine(statement: str, setting: Setting, lab: Lab) -> Finding:
-    trials = Trials(
-        "Each trial perturbs a model with the full K, and compares the exact value vectors of "
-        f"its optimal policies entry by entry. {SHARED_DRAWS}",
-        allowed=DELTA,
-        families=tally(lab, lemma2_fails, setting),
-        controls=lab.controls(
-            {f"no perturbation ({EXAMPLE_1.name})": on(lemma2_fails, EXAMPLE_1, UNPERTURBED)}
-        ),
-    )
+    counted = "and compares the exact value vectors of its optimal policies entry by entry"
+    control = Control("no perturbation", EXAMPLE_1, UNPERTURBED)
+    trials = tie_trials(lab, counted, lemma2_fails, setting, control)
     return Finding(statement, [trials, _algebra()] if setting == PRINTED else [trials])
 
 
 CLAIMS = (
-    Claim(
-        "lemma2",
-        "Lemma 2: the value vectors form a chain",
-        partial(_examine, _STATEMENT, PRINTED),
-        partial(_examine, "The same, with the smaller noise of the repaired constants.", REPAIRED),
-    ),
+    under_both_constants("lemma2", "Lemma 2: the value vectors form a chain", _examine, _STATEMENT),
 )

@@ -10,7 +10,7 @@ from numpy.random import SeedSequence
 from proofs_checks.draws import random_source
 from proofs_checks.evidence import Calculation, Finding, Trials
 from proofs_checks.facts import Comparison
-from proofs_checks.lab import Claim, Lab
+from proofs_checks.lab import NEVER, Claim, Lab
 
 Vector = tuple[Fraction, ...]
 
@@ -54,7 +54,7 @@ def _trials(lab: Lab, start: Fraction) -> Trials:
     return Trials(
         f"Each trial draws S, H and ε₁, climbs from {start} to {start} + 2H in every entry, one "
         "entry at a time in a random order, and counts the distinct roundings.",
-        allowed=Fraction(0),
+        allowed=NEVER,
         families=lab.tally(
             {
                 f"strides of {stride} × ε₁": partial(_fails, stride=stride, start=start)

@@ -11,11 +11,11 @@ from exactcmdp.learning.constants import Parameters
 from exactcmdp.model import Distribution, Model
 from exactcmdp.planning.evaluation import value_vectors
 from exactcmdp.rationals import to_fmpq
-from proofs_checks.draws import DELTA, PRINTED, REPAIRED, Draw, Setting, epsilon3
-from proofs_checks.evidence import Finding, Trials
+from proofs_checks.draws import DELTA, PRINTED, Draw, Setting, epsilon3
+from proofs_checks.evidence import Finding
 from proofs_checks.facts import ball, exceeds
 from proofs_checks.families import COARSE, EXAMPLE_1, LEVEL
-from proofs_checks.lab import Claim, Lab, on, on_each
+from proofs_checks.lab import Control, Lab, under_both_constants
 from proofs_checks.values import optimal_policies
 
 # At ε = 1/10 the printed N is 1, and the bounds are too wide for anything to break them.
@@ -74,43 +74,31 @@ def _fails(combine: Callable[[Iterable[bool]], bool], draw: Draw) -> bool:
     return not combine(events(draw.true, draw.estimated, draw.perturbed, draw.chosen))
 
 
-def _examine(
-    statement: str, setting: Setting, combine: Callable[[Iterable[bool]], bool], lab: Lab
-) -> Finding:
-    fails, few = partial(_fails, combine), replace(setting, samples=3)
-    controls = {f"3 samples for N ({COARSE.name})": on(fails, _FAMILIES[0], few)}
-    if combine is all:
-        # Here rewards are seen exactly, so only (4) can fail.
-        controls[f"3 samples for N ({EXAMPLE_1.name})"] = on(fails, _FAMILIES[-1], few)
-    trials = Trials(
+def _examine(statement: str, setting: Setting, lab: Lab) -> Finding:
+    combine = any if setting == PRINTED else all
+    # Example 1's rewards are seen exactly, so only (4) can fail there, and only at step 1.
+    starved = _FAMILIES[:1] if combine is any else _FAMILIES[::2]
+    controls = (Control("3 samples for N", f, replace(setting, samples=3)) for f in starved)
+    setup = (
         "Each trial samples and perturbs a model at ε = 1/10000, lists the value vectors of all "
         "its optimal policies, and tests (4), (5) and (6) on every row. Roots and logarithms are "
-        "enclosed in balls until each comparison is decided.",
-        allowed=2 * DELTA,
-        families=lab.tally(on_each(fails, _FAMILIES, setting)),
-        controls=lab.controls(controls),
+        "enclosed in balls until each comparison is decided."
     )
-    return Finding(statement, [trials])
+    fails = partial(_fails, combine)
+    return Finding(
+        statement, [lab.experiment(setup, fails, _FAMILIES, setting, *controls, allowed=2 * DELTA)]
+    )
 
 
 CLAIMS = (
-    Claim(
+    under_both_constants(
         "lemma4",
         "Lemma 4: the estimates concentrate",
-        partial(
-            _examine,
-            "With probability 1 − 2δ, the estimated rewards, costs and transitions are within the "
-            "bounds (4) to (6), along every optimal value vector, at some step. The paper joins "
-            "the steps' events by ∪, which is weaker than what its later proofs use.",
-            PRINTED,
-            any,
-        ),
-        partial(
-            _examine,
-            "The same at every step (∩ for ∪), with the repaired constants. The proof needs "
-            "Bernstein's inequality with the true variance; Lemma 9 has the sample variance.",
-            REPAIRED,
-            all,
-        ),
+        _examine,
+        "With probability 1 − 2δ, the estimated rewards, costs and transitions are within the "
+        "bounds (4) to (6), along every optimal value vector, at some step. The paper joins "
+        "the steps' events by ∪, which is weaker than what its later proofs use.",
+        "The same at every step (∩ for ∪), with the repaired constants. The proof needs "
+        "Bernstein's inequality with the true variance; Lemma 9 has the sample variance.",
     ),
 )

@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 
 from exactcmdp.model import Model
 from exactcmdp.planning.evaluation import occupancy
 from exactcmdp.policy import Policy
-from proofs_checks.draws import PRINTED, REPAIRED, Draw, Setting
-from proofs_checks.evidence import Finding, Trials
+from proofs_checks.draws import Draw, Setting
+from proofs_checks.evidence import Finding
 from proofs_checks.families import EXAMPLE_1, GRID, LEVEL, UNREACHED
-from proofs_checks.lab import Claim, Lab, on, on_each
+from proofs_checks.lab import NEVER, Control, Lab, under_both_constants
 from proofs_checks.values import Pair, critical_lambdas, optimal_at
 
 
@@ -40,29 +39,25 @@ def fails(draw: Draw) -> bool | None:
 
 
 def _examine(statement: str, setting: Setting, lab: Lab) -> Finding:
-    unsmoothed = replace(setting, smoothing=False)
-    trials = Trials(
+    setup = (
         "Each trial runs Algorithm 1. The paper lets the policy be arbitrary where the LP has no "
         "flow, so there it gets the action of least reward minus cost. Then every λ is tried. A "
-        "trial whose LP is infeasible is not counted.",
-        allowed=Fraction(0),
-        families=lab.tally(on_each(fails, (UNREACHED, LEVEL, EXAMPLE_1, GRID), setting)),
-        controls=lab.controls({f"α = 0 ({UNREACHED.name})": on(fails, UNREACHED, unsmoothed)}),
+        "trial whose LP is infeasible is not counted."
     )
-    return Finding(statement, [trials])
+    families = UNREACHED, LEVEL, EXAMPLE_1, GRID
+    control = Control("α = 0", UNREACHED, replace(setting, smoothing=False))
+    return Finding(
+        statement, [lab.experiment(setup, fails, families, setting, control, allowed=NEVER)]
+    )
 
 
 CLAIMS = (
-    Claim(
+    under_both_constants(
         "lemma5",
         "Lemma 5: one λ makes the policy optimal everywhere",
-        partial(
-            _examine,
-            "For some λ in [0, 1], the policy that Algorithm 1 returns is optimal for "
-            "λR̃ − (1−λ)C̃ at every (step, state) of the perturbed model. At step 1 that means the "
-            "initial state.",
-            PRINTED,
-        ),
-        partial(_examine, "The same, with the smaller α of the repaired constants.", REPAIRED),
+        _examine,
+        "For some λ in [0, 1], the policy that Algorithm 1 returns is optimal for λR̃ − (1−λ)C̃ at "
+        "every (step, state) of the perturbed model. At step 1 that means the initial state.",
+        "The same, with the smaller α of the repaired constants.",
     ),
 )

@@ -4,30 +4,19 @@ from fractions import Fraction
 
 from proofs_checks import error_sums
 from proofs_checks.claims.lemma4 import events
-from proofs_checks.draws import DELTA, PRINTED, REPAIRED, Draw, epsilon3
-from proofs_checks.evidence import Calculation, Counterexample, Finding, Replay, Trials
+from proofs_checks.claims.theorem1_faults import noise_witness
+from proofs_checks.draws import PRINTED, REPAIRED, Draw, epsilon3
+from proofs_checks.evidence import Calculation, Evidence, Finding
 from proofs_checks.facts import Comparison
 from proofs_checks.families import COARSE, EXAMPLE_1, GRID, LEVEL
-from proofs_checks.lab import Claim, Lab, on, on_each
+from proofs_checks.lab import Check, Claim, Control, Lab
 from proofs_checks.symbolic import Budget, H, epsilon2, printed_N, printed_v, repaired_N, repaired_v
 from proofs_checks.symbolic import epsilon3 as symbolic_epsilon3
-from proofs_checks.two_arms import (
-    SURE_ARMS,
-    SURE_ARMS_TEXT,
-    NoisyArms,
-    printed_assumption,
-    printed_sure_arms,
-    repaired_sure_arms,
-    rising_probability,
-)
+from proofs_checks.two_arms import SURE_ARMS, NoisyArms, rising_probability
 from proofs_checks.values import largest_gap
 
 _REPLAY = """\
-from fractions import Fraction
-import exactcmdp
-from exactcmdp.learning.constants import parameters
-
-c = parameters(exactcmdp.load("true.json"), epsilon="1/20", constants="printed")
+c = parameters(true, epsilon="1/20", constants="printed")
 limit = c.zeta * c.epsilon / 20 // c.v  # ε₃, in units of v
 
 # At λ = 1 the optimal value moves by ς₁, at λ = 0 by ς₂,
@@ -63,17 +52,11 @@ def _failure_probability(arms: NoisyArms) -> Fraction:
 
 
 def _printed(lab: Lab) -> Finding:
-    arms = lab.once(printed_sure_arms)
-    probability = _failure_probability(arms)
-    repaired = _failure_probability(lab.once(repaired_sure_arms))
-    witness = Counterexample(
-        f"{SURE_ARMS_TEXT} The noise alone moves the optimal value too far. The gap over all λ "
-        "comes from the exact frontier, and is counted over all K² draws.",
-        premises=[printed_assumption(arms.true, arms.chosen)],
-        conclusion=Comparison("failure probability", probability, "≤", DELTA, "δ"),
-        control=Comparison("with the repaired constants", repaired, "≤", DELTA, "δ"),
-        replay=Replay("lemma6", _REPLAY.format(probability=probability), {"true.json": arms.true}),
+    setup = (
+        "The noise alone moves the optimal value too far. The gap over all λ comes from the exact "
+        "frontier, and is counted over all K² draws."
     )
+    witness = noise_witness(lab, "lemma6", setup, _failure_probability, _REPLAY)
     return Finding(
         "With probability 1 − δ, for every λ in [0, 1], the optimal value of λR − (1−λ)C differs "
         "by at most ε₃ = ζε/20 between the perturbed model and the true one.",
@@ -81,29 +64,36 @@ def _printed(lab: Lab) -> Finding:
     )
 
 
-def _repaired(lab: Lab) -> Finding:
-    net = error_sums.lemma6_on_the_net
+def repaired_evidence(
+    lab: Lab, setup: str, fails: Check, sums: list[Budget], controls: list[Budget]
+) -> list[Evidence]:
+    """Trials with the repaired constants, and the proof's sums of errors. Lemma 7 has the same."""
+    families = SURE_ARMS, EXAMPLE_1, COARSE, LEVEL, GRID
+    printed = Control("printed constants", COARSE, PRINTED)
+    variances = error_sums.variance("the sum of variances, within 9H²", repaired_N, repaired_v)
     errors = Calculation(
         "The proof's error budget, for all H ≥ 1 and all ε, ζ ≤ 1. Its probabilistic steps are "
         "not checked, which is why this is not a whole proof.",
-        steps=[
-            error_sums.variance("the sum of variances, within 9H²", repaired_N, repaired_v),
-            net("the errors on the net of λ, within ε₃/8", repaired_N, repaired_v),
-            Budget("the way to the net, within 7ε₃/8", 6 * H * epsilon2, 7 * symbolic_epsilon3 / 8),
-        ],
-        controls=[
-            net("with the printed N", printed_N, repaired_v),
-            net("with the 10⁶ of N merely moved to the numerator", 10**12 * printed_N, repaired_v),
-            net("with the printed v", repaired_N, printed_v),
-        ],
+        [variances, *sums],
+        controls,
     )
-    trials = Trials(
-        "Each trial samples and perturbs a model, and takes the exact largest gap over all λ.",
-        allowed=DELTA,
-        families=lab.tally(on_each(fails, (SURE_ARMS, EXAMPLE_1, COARSE, LEVEL, GRID), REPAIRED)),
-        controls=lab.controls({f"printed constants ({COARSE.name})": on(fails, COARSE, PRINTED)}),
-    )
-    return Finding("The same, with the repaired N and v.", [trials, errors])
+    return [lab.experiment(setup, fails, families, REPAIRED, printed), errors]
+
+
+def _repaired(lab: Lab) -> Finding:
+    net = error_sums.lemma6_on_the_net
+    sums = [
+        net("the errors on the net of λ, within ε₃/8", repaired_N, repaired_v),
+        Budget("the way to the net, within 7ε₃/8", 6 * H * epsilon2, 7 * symbolic_epsilon3 / 8),
+    ]
+    controls = [
+        net("with the printed N", printed_N, repaired_v),
+        net("with the 10⁶ of N merely moved to the numerator", 10**12 * printed_N, repaired_v),
+        net("with the printed v", repaired_N, printed_v),
+    ]
+    setup = "Each trial samples and perturbs a model, and takes the exact largest gap over all λ."
+    evidence = repaired_evidence(lab, setup, fails, sums, controls)
+    return Finding("The same, with the repaired N and v.", evidence)
 
 
 CLAIMS = (Claim("lemma6", "Lemma 6: optimal values move by at most ε₃", _printed, _repaired),)

@@ -15,7 +15,7 @@ from proofs_checks.draws import PRINTED, REPAIRED, Draw, epsilon3, random_source
 from proofs_checks.evidence import Calculation, Counterexample, Finding, Replay, Trials
 from proofs_checks.facts import Comparison
 from proofs_checks.families import EXAMPLE_1, LEVEL, bandit
-from proofs_checks.lab import Claim, Lab, on_each
+from proofs_checks.lab import NEVER, Claim, Lab, on_each
 from proofs_checks.symbolic import Identity
 from proofs_checks.two_arms import EPSILON, NoisyArms, printed_assumption
 from proofs_checks.values import largest_gap
@@ -24,12 +24,9 @@ _QUARTER = Fraction(1, 4)
 _SHAPE = bandit((1, 1), (0, _QUARTER))  # has the sizes and the Slater number of every near miss
 
 _REPLAY = """\
-from fractions import Fraction
-import exactcmdp
-
-result = exactcmdp.solve(exactcmdp.load("perturbed.json"))
+result = exactcmdp.solve(perturbed)
 budget, least_cost, epsilon3 = Fraction("{budget}"), Fraction(1, 4), Fraction("{epsilon3}")
-assert exactcmdp.frontier(exactcmdp.load("true.json")).vertices[0].cost == least_cost
+assert exactcmdp.frontier(true).vertices[0].cost == least_cost
 assert result.cost == budget and result.policy.randomised  # so λ* is unique
 
 odds = 1 / result.multiplier  # λ*/(1 − λ*)
@@ -40,8 +37,7 @@ assert odds == Fraction("{odds}") < budget - least_cost - epsilon3
 
 def _near_miss(chosen: Parameters, k1: int, k2: int, hair: Fraction) -> NoisyArms:
     """A bandit and an estimate of it that, with this noise, leave the proof almost no slack."""
-    assert chosen.budget is not None
-    first = (1, chosen.budget + k1 * chosen.v + hair)
+    first = (1, chosen.budgets[0] + k1 * chosen.v + hair)
     true = bandit(first, (0, _QUARTER))
     estimated = bandit(first, (0, _QUARTER + epsilon3(chosen) + k2 * chosen.v))
     return NoisyArms(true, chosen, estimated)
@@ -49,15 +45,14 @@ def _near_miss(chosen: Parameters, k1: int, k2: int, hair: Fraction) -> NoisyArm
 
 def _floor(true: Model, chosen: Parameters, with_noise: bool) -> Fraction:
     """The lemma's lower bound on λ*/(1 − λ*)."""
-    assert chosen.budget is not None
     _, (_, least_cost) = best_response(true, (0, -1))
     most_reward = true.horizon * (1 + chosen.K * chosen.v if with_noise else 1)
-    return Fraction((chosen.budget - least_cost - epsilon3(chosen)) / most_reward)
+    return Fraction((chosen.budgets[0] - least_cost - epsilon3(chosen)) / most_reward)
 
 
 def _fails(true: Model, perturbed: Model, chosen: Parameters, with_noise: bool) -> bool | None:
     found = solve(perturbed)
-    if found.cost != chosen.budget or largest_gap(true, perturbed) > epsilon3(chosen):
+    if found.cost != chosen.budgets[0] or largest_gap(true, perturbed) > epsilon3(chosen):
         return None
     assert isinstance(found.multiplier, Fraction)
     return found.multiplier * _floor(true, chosen, with_noise) > 1
@@ -81,9 +76,9 @@ def _printed(_: Lab) -> Finding:
     true, perturbed = arms.true, arms.perturbed(*draw)
     found = solve(perturbed)
     assert isinstance(found.multiplier, Fraction) and isinstance(found.cost, Fraction)
-    assert found.policy and chosen.budget is not None
+    assert found.policy
     odds, limit = 1 / found.multiplier, epsilon3(chosen)
-    script = _REPLAY.format(budget=chosen.budget, epsilon3=limit, odds=odds)
+    script = _REPLAY.format(budget=chosen.budgets[0], epsilon3=limit, odds=odds)
     witness = Counterexample(
         "One step and two arms, with B = 1/2, ζ = 1/4, ε = 1/20 and the noise (160v, v). The true "
         "arms are (1, B′ + ς₁ + 10⁻⁵) and (0, 1/4), and the second cost is estimated as "
@@ -91,12 +86,12 @@ def _printed(_: Lab) -> Finding:
         premises=[
             printed_assumption(true, PRINTED.parameters(true, EPSILON)),
             *assumed_events(arms, *draw),
-            Comparison("the policy's perturbed cost", found.cost, "=", chosen.budget, "B′"),
+            Comparison("the policy's perturbed cost", found.cost, "=", chosen.budgets[0], "B′"),
             Comparison("arms played, so that λ* is unique", len(found.policy[1, "s"]), "=", 2),
         ],
         conclusion=Comparison("λ*/(1−λ*)", odds, "≥", _floor(true, chosen, with_noise=False)),
         control=Comparison("with H + HKv for H", odds, "≥", _floor(true, chosen, with_noise=True)),
-        replay=Replay("lemma8", script, {"true.json": true, "perturbed.json": perturbed}),
+        replay=Replay.of("lemma8", script, true=true, perturbed=perturbed),
     )
     return Finding(
         "On the events of Lemmas 4 and 6, if the returned policy spends all of B′, then its λ* has "
@@ -126,7 +121,7 @@ def _repaired(lab: Lab) -> Finding:
     trials = Trials(
         "Each trial solves a perturbed model and reads λ* from the exact multiplier. It counts "
         "only if the budget binds and the event of Lemma 6 holds.",
-        allowed=Fraction(0),
+        allowed=NEVER,
         families=lab.tally({near: partial(_fails_on_near_miss, True), **families}),
         controls=lab.controls({f"H for H + HKv ({near})": partial(_fails_on_near_miss, False)}),
     )

@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 from exactcmdp.model import Model
 from exactcmdp.policy import Policy
-from proofs_checks import symbolic
+from proofs_checks import noise, symbolic
 from proofs_checks.draws import PRINTED, REPAIRED, UNPERTURBED, Draw, Setting
 from proofs_checks.evidence import Calculation, Counterexample, Finding, Replay, Trials
 from proofs_checks.facts import Comparison
 from proofs_checks.families import EXAMPLE_1, TIE_HEAVY, bandit
-from proofs_checks.lab import Claim, Lab, on, on_each
-from proofs_checks.symbolic import A, H, Identity, S
-from proofs_checks.two_arms import EPSILON, NoisyArms, printed_sure_arms, rising_probability
+from proofs_checks.lab import NEVER, Check, Claim, Control, Lab, under_both_constants
+from proofs_checks.symbolic import Identity
+from proofs_checks.two_arms import EPSILON, rising_probability, sure_arms
 from proofs_checks.values import action_values, random_policy
 
 Z = tuple[int, str, str, str]  # (step, state, a¹, a²)
@@ -27,11 +27,6 @@ _FORWARD, _BACKWARD = (1, "s", "a1", "a2"), (1, "s", "a2", "a1")
 _SMALL_K = 6
 
 _REPLAY = """\
-from fractions import Fraction
-import exactcmdp
-
-true = exactcmdp.load("true.json")
-
 # z = (s, 1, a1, a2) and z′ = (s, 1, a2, a1) are two elements of Z, and one tie.
 for seed in range(20):
     model = exactcmdp.perturb(true, epsilon="1/20", constants="printed", seed=seed)
@@ -97,9 +92,8 @@ def _lemma13_fails(pairing: Pairing, draw: Draw) -> bool:
 
 def _on_small_grid(arms: Model, event: Callable[[Model], bool]) -> Fraction:
     """A probability over every draw of the noise."""
-    noisy = NoisyArms(arms, replace(PRINTED, grid=_SMALL_K).parameters(arms, EPSILON))
-    draws = itertools.product(range(1, _SMALL_K + 1), repeat=2)
-    return Fraction(sum(event(noisy.perturbed(*k)) for k in draws), _SMALL_K**2)
+    chosen = replace(PRINTED, grid=_SMALL_K).parameters(arms, EPSILON)
+    return noise.probability(event, noise.every_draw(arms, chosen))
 
 
 def _one_in_K() -> Calculation:
@@ -108,7 +102,7 @@ def _one_in_K() -> Calculation:
         twins = bandit((1, 0), (1, 0))
         return _on_small_grid(twins, lambda model: gaps(model, _FIRST_ARM, pairing)[z].always_ties)
 
-    claimed = symbolic.delta / (2 * (S * H * A**2) ** 2 * (A ** (S * H)) ** 2)
+    claimed = symbolic.delta / (2 * symbolic.Z_size**2 * symbolic.policy_count**2)
     limit = Fraction(1, _SMALL_K)
     return Calculation(
         f"The failure probability claimed is 1/K. Two identical arms attain it; every draw is "
@@ -121,22 +115,23 @@ def _one_in_K() -> Calculation:
     )
 
 
+def _trials(lab: Lab, tested: str, fails: Check, setting: Setting, *controls: Control) -> Trials:
+    setup = (
+        f"Each trial perturbs a model, {tested}. The rate claimed is far below one in a million, "
+        "so no failure is allowed."
+    )
+    unperturbed = Control("no perturbation", EXAMPLE_1, UNPERTURBED)
+    return lab.experiment(setup, fails, TIE_HEAVY, setting, unperturbed, *controls, allowed=NEVER)
+
+
 def _lemma12(statement: str, setting: Setting, lab: Lab) -> Finding:
     fails = partial(_lemma12_fails, itertools.combinations)
-    trials = Trials(
-        "Each trial perturbs a model, draws a policy and tests every z. The rate claimed is far "
-        "below one in a million, so no failure is allowed.",
-        allowed=Fraction(0),
-        families=lab.tally(on_each(fails, TIE_HEAVY, setting)),
-        controls=lab.controls(
-            {f"no perturbation ({EXAMPLE_1.name})": on(fails, EXAMPLE_1, UNPERTURBED)}
-        ),
-    )
+    trials = _trials(lab, "draws a policy and tests every z", fails, setting)
     return Finding(statement, [trials, _one_in_K()] if setting == PRINTED else [trials])
 
 
 def _lemma13_printed(lab: Lab) -> Finding:
-    arms = lab.once(printed_sure_arms)
+    arms = lab.once(sure_arms, PRINTED)
     K = arms.chosen.K
 
     def both_tie_above(level: int, strictly: bool, k1: int, k2: int) -> bool:
@@ -157,7 +152,7 @@ def _lemma13_printed(lab: Lab) -> Finding:
         premises=[],
         conclusion=Comparison("failure probability", probability, "≤", allowed, "δ/(|Z|²|Π|²)"),
         control=Comparison(f"with unordered pairs, at K = {_SMALL_K}", unordered, "≤", allowed),
-        replay=Replay("lemma13", script, {"true.json": arms.true}),
+        replay=Replay.of("lemma13", script, true=arms.true),
     )
     return Finding(
         "Fix two policies and two different z = (state, step, a¹, a²). Except with probability "
@@ -170,37 +165,24 @@ def _lemma13_printed(lab: Lab) -> Finding:
 def _lemma13_repaired(lab: Lab) -> Finding:
     fails = partial(_lemma13_fails, itertools.combinations)
     ordered = partial(_lemma13_fails, itertools.permutations)
-    trials = Trials(
-        "Each trial perturbs a model, draws two policies and tests every two z, also with one "
-        "policy twice. The rate claimed is far below one in a million, so no failure is allowed.",
-        allowed=Fraction(0),
-        families=lab.tally(on_each(fails, TIE_HEAVY, REPAIRED)),
-        controls=lab.controls(
-            {
-                f"no perturbation ({EXAMPLE_1.name})": on(fails, EXAMPLE_1, UNPERTURBED),
-                f"ordered pairs ({EXAMPLE_1.name})": on(ordered, EXAMPLE_1, REPAIRED),
-            }
-        ),
-    )
+    tested = "draws two policies and tests every two z, also with one policy twice"
+    control = Control("ordered pairs", EXAMPLE_1, REPAIRED, ordered)
     return Finding(
         "The same where each z holds an unordered pair of different actions. Lemmas 1 and 11 need "
         "no more.",
-        [trials],
+        [_trials(lab, tested, fails, REPAIRED, control)],
     )
 
 
 CLAIMS = (
-    Claim(
+    under_both_constants(
         "lemma12",
         "Lemma 12: two actions tie at one λ at most",
-        partial(
-            _lemma12,
-            "Fix a policy and a z = (state, step, a¹, a²). Except with probability "
-            "δ/(2|Z|²|Π|²), the two actions have the same Q-value at one λ at most. We read “two "
-            "actions” as two different ones: the paper's Z also holds a¹ = a², which ties always.",
-            PRINTED,
-        ),
-        partial(_lemma12, "The same, with a¹ ≠ a² stated and the repaired constants.", REPAIRED),
+        _lemma12,
+        "Fix a policy and a z = (state, step, a¹, a²). Except with probability "
+        "δ/(2|Z|²|Π|²), the two actions have the same Q-value at one λ at most. We read “two "
+        "actions” as two different ones: the paper's Z also holds a¹ = a², which ties always.",
+        "The same, with a¹ ≠ a² stated and the repaired constants.",
     ),
     Claim("lemma13", "Lemma 13: two ties never share a λ", _lemma13_printed, _lemma13_repaired),
 )

@@ -13,14 +13,12 @@ from proofs_checks.draws import REPAIRED, Draw
 from proofs_checks.evidence import Counterexample, Finding, Replay, Trials
 from proofs_checks.facts import Comparison
 from proofs_checks.families import MANY_STARTS
-from proofs_checks.lab import Claim, Lab, on, on_each
+from proofs_checks.lab import NEVER, Claim, Lab, on, on_each
 
 _REPLAY = """\
-import exactcmdp
 from exactcmdp.lp.occupancy import occupancy_lp
 from exactcmdp.lp.simplex import maximise
 
-model = exactcmdp.load("model.json")
 printed = maximise(occupancy_lp(model, as_printed=True).program).value
 optimum = exactcmdp.solve(model).value
 print("LP (3):", printed, "the optimum:", optimum)
@@ -57,9 +55,7 @@ def _printed(_: Lab) -> Finding:
         control=Comparison(
             "with the start constraint", _lp_value(model, False), "=", optimum, "the optimum"
         ),
-        replay=Replay(
-            "lp3", _REPLAY.format(printed=printed, optimum=optimum), {"model.json": model}
-        ),
+        replay=Replay.of("lp3", _REPLAY.format(printed=printed, optimum=optimum), model=model),
     )
     return Finding(
         "The linear program (3), over an occupancy for every (state, action, step), has the "
@@ -73,7 +69,7 @@ def _repaired(lab: Lab) -> Finding:
     trials = Trials(
         "Each trial solves the LP by the general simplex, and compares its value with an optimum "
         "that the independent checker has verified by duality.",
-        allowed=Fraction(0),
+        allowed=NEVER,
         families=lab.tally(on_each(partial(_fails, False), [MANY_STARTS], REPAIRED)),
         controls=lab.controls({f"no start constraint ({MANY_STARTS.name})": as_printed}, least=30),
     )

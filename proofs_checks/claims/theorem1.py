@@ -6,9 +6,9 @@ from exactcmdp.errors import InputWarning
 from exactcmdp.learning import learn
 from proofs_checks.claims.theorem1_faults import COIN_ARMS, STEEP_ARMS, one_sample_witness
 from proofs_checks.draws import DELTA, PRINTED, REPAIRED, Draw
-from proofs_checks.evidence import Calculation, Finding, Trials
+from proofs_checks.evidence import Calculation, Finding
 from proofs_checks.families import TIE_HEAVY
-from proofs_checks.lab import Claim, Lab, on, on_each
+from proofs_checks.lab import Claim, Control, Lab
 from proofs_checks.symbolic import Budget, Expression, H, K, epsilon, epsilon3, repaired_v, zeta
 from proofs_checks.two_arms import SURE_ARMS
 
@@ -54,14 +54,13 @@ def _last_step() -> Calculation:
 
 def _repaired(lab: Lab) -> Finding:
     families = (COIN_ARMS, SURE_ARMS, STEEP_ARMS, *TIE_HEAVY)
-    trials = Trials(
+    trials = lab.experiment(
         "Each trial runs Algorithm 1 at the theorem's full N, with θ-rounding, and grades its "
         "policy exactly in the true model. ζ is the Slater number.",
-        allowed=DELTA,
-        families=lab.tally(on_each(fails, families, REPAIRED)),
-        controls=lab.controls(
-            {f"printed constants ({COIN_ARMS.name})": on(fails, COIN_ARMS, PRINTED)}
-        ),
+        fails,
+        families,
+        REPAIRED,
+        Control("printed constants", COIN_ARMS, PRINTED),
     )
     return Finding(
         "The same if 0 < ζ ≤ min(1, Slater number) and ε ≤ 1, with N = 10⁸·H³·ln(1/δ₁)/(ε²ζ²), "

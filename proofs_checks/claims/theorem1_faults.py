@@ -1,6 +1,6 @@
 """The three faults of Theorem 1, each with the other two repaired."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
@@ -8,19 +8,18 @@ from exactcmdp.learning.constants import Parameters
 from exactcmdp.lp import solve
 from exactcmdp.model import Model
 from proofs_checks.draws import DELTA, PRINTED, REPAIRED, Setting, misses_the_target
-from proofs_checks.evidence import Counterexample, Finding, Replay, Trials
+from proofs_checks.evidence import Counterexample, Finding, Replay
 from proofs_checks.facts import Comparison, Fact
 from proofs_checks.families import EXAMPLE_1, Family, bandit
-from proofs_checks.lab import Claim, Lab, Trial, on, on_each
+from proofs_checks.lab import Claim, Control, Lab
 from proofs_checks.two_arms import (
     EPSILON,
     SURE_ARMS,
     SURE_ARMS_TEXT,
     NoisyArms,
     printed_assumption,
-    printed_sure_arms,
     repaired_assumption,
-    repaired_sure_arms,
+    sure_arms,
 )
 
 _HEADS = Fraction(3, 4)
@@ -35,10 +34,6 @@ _HUGE = Fraction(10**6)
 _LOOSE_ARMS = Family.of("ten free arms, B = 10⁶", bandit((1, 0), *[(0, 0)] * 9, budget=_HUGE))
 
 _ONE_SAMPLE_REPLAY = """\
-from fractions import Fraction
-import exactcmdp
-
-true = exactcmdp.load("true.json")
 for seed in range(20):
     run = exactcmdp.learn(
         true,
@@ -58,13 +53,8 @@ assert c.budget + c.K * c.v < Fraction(2, 3) - c.epsilon
 """
 
 _NOISE_REPLAY = """\
-from fractions import Fraction
-import exactcmdp
-from exactcmdp.learning.constants import parameters
-
 # The largest draw of the noise, through the solver.
-true = exactcmdp.load("true.json")
-grade = exactcmdp.evaluate(true, exactcmdp.solve(exactcmdp.load("perturbed.json")).policy)
+grade = exactcmdp.evaluate(true, exactcmdp.solve(perturbed).policy)
 print("true cost:", grade.cost, "budget:", true.budget)
 assert not grade.feasible
 
@@ -78,10 +68,6 @@ assert Fraction(bad, c.K**2) == Fraction("{probability}") > c.delta
 """
 
 _ASSUMPTION_REPLAY = """\
-from fractions import Fraction
-import exactcmdp
-
-true = exactcmdp.load("true.json")
 run = exactcmdp.learn(true, epsilon="1/1000", zeta=1, constants="printed")
 assert run.feasible and not run.epsilon_optimal
 
@@ -114,7 +100,7 @@ def one_sample_witness(name: str, setting: Setting) -> Counterexample:
         ],
         conclusion=Comparison("failure probability", probability, "≤", DELTA, "δ"),
         control=Comparison("with the true means and the repaired v", informed, "≤", DELTA, "δ"),
-        replay=Replay(name, script, {"true.json": _COIN}),
+        replay=Replay.of(name, script, true=_COIN),
     )
 
 
@@ -125,23 +111,42 @@ def _printed_N(_: Lab) -> Finding:
     )
 
 
-def _printed_v(lab: Lab) -> Finding:
-    arms = lab.once(printed_sure_arms)
-    probability, K = arms.failure_probability(), arms.chosen.K
-    repaired = lab.once(repaired_sure_arms).failure_probability()
-    models = {"true.json": arms.true, "perturbed.json": arms.perturbed(K, K)}
-    witness = Counterexample(
-        f"{SURE_ARMS_TEXT} The noise takes more off the costs than B′ takes off the budget. The "
-        f"exact solver's policy is graded over all {K}² draws of the noise.",
-        premises=[
-            printed_assumption(arms.true, arms.chosen),
-            repaired_assumption(arms.chosen),
-            arms.staircase_premise,
-        ],
-        conclusion=Comparison("failure probability", probability, "≤", DELTA, "δ"),
-        control=Comparison("with the repaired v", repaired, "≤", DELTA, "δ"),
-        replay=Replay("theorem1.v", _NOISE_REPLAY.format(probability=probability), models),
+def noise_witness(
+    lab: Lab,
+    name: str,
+    setup: str,
+    chance: Callable[[NoisyArms], Fraction],
+    script: str,
+    *premises: Fact,
+    repair: str = "constants",
+    deltas: int = 1,
+) -> Counterexample:
+    """On the sure arms, the `chance` of failure passes `deltas`·δ until the constants are repaired.
+
+    Lemmas 6 and 7 fail on the same arms.
+    """
+    arms, allowed = lab.once(sure_arms, PRINTED), (deltas * DELTA, f"{deltas}δ".removeprefix("1"))
+    printed, repaired = chance(arms), chance(lab.once(sure_arms, REPAIRED))
+    largest = arms.perturbed(arms.chosen.K, arms.chosen.K)
+    return Counterexample(
+        f"{SURE_ARMS_TEXT} {setup}",
+        [printed_assumption(arms.true, arms.chosen), *premises],
+        conclusion=Comparison("failure probability", printed, "≤", *allowed),
+        control=Comparison(f"with the repaired {repair}", repaired, "≤", *allowed),
+        replay=Replay.of(
+            name, script.format(probability=printed), true=arms.true, perturbed=largest
+        ),
     )
+
+
+def _printed_v(lab: Lab) -> Finding:
+    arms, chance = lab.once(sure_arms, PRINTED), NoisyArms.failure_probability
+    setup = (
+        "The noise takes more off the costs than B′ takes off the budget. The exact solver's "
+        f"policy is graded over all {arms.chosen.K}² draws of the noise."
+    )
+    premises = repaired_assumption(arms.chosen), arms.staircase_premise
+    witness = noise_witness(lab, "theorem1.v", setup, chance, _NOISE_REPLAY, *premises, repair="v")
     return Finding(
         "The noise step v = ε/(10KH²) is small enough, with any N and the assumption repaired.",
         [witness],
@@ -153,14 +158,13 @@ def least_loss(true: Model, chosen: Parameters) -> Fraction:
 
     The noise hides at most HKv of a policy's cost, so the LP's policy is within B′ + HKv.
     """
-    assert chosen.budget is not None
-    reach = chosen.budget + true.horizon * chosen.K * chosen.v
+    reach = chosen.budgets[0] + true.horizon * chosen.K * chosen.v
     optimum, at_most = solve(true).value, solve(true, budget=reach).value
     assert optimum is not None and at_most is not None
     return optimum - at_most
 
 
-def _printed_assumption(_: Lab) -> Finding:
+def _printed_zeta(_: Lab) -> Finding:
     def chosen(setting: Setting) -> Parameters:
         return setting.parameters(_STEEP, STEEP_ARMS.epsilon)
 
@@ -182,7 +186,7 @@ def _printed_assumption(_: Lab) -> Finding:
         premises,
         conclusion,
         control=loss("the least loss with ζ = the Slater number", REPAIRED),
-        replay=Replay("theorem1.assumption", script, {"true.json": _STEEP}),
+        replay=Replay.of("theorem1.assumption", script, true=_STEEP),
     )
     return Finding(
         "It is enough to assume that Slater number · H ≥ 20ζε, with the printed N and v or the "
@@ -191,52 +195,40 @@ def _printed_assumption(_: Lab) -> Finding:
     )
 
 
-def _repair(lab: Lab, families: Sequence[Family], controls: Mapping[str, Trial]) -> Trials:
-    return Trials(
+def _repair(statement: str, lab: Lab, *controls: Control) -> Finding:
+    """Try the repaired constants on the families where undoing one part of them must fail."""
+    setup = (
         "Each trial runs Algorithm 1 with the repaired constants, and grades its policy exactly in "
-        "the true model. A control undoes one part of the repair.",
-        allowed=DELTA,
-        families=lab.tally(on_each(misses_the_target, families, REPAIRED)),
-        controls=lab.controls(controls),
+        "the true model. A control undoes one part of the repair."
     )
-
-
-def _undone(change: str, setting: Setting, *families: Family) -> dict[str, Trial]:
-    return {f"{change} ({f.name})": on(misses_the_target, f, setting) for f in families}
+    families = [control.family for control in controls]
+    return Finding(
+        statement, [lab.experiment(setup, misses_the_target, families, REPAIRED, *controls)]
+    )
 
 
 def _repaired_N(lab: Lab) -> Finding:
-    controls = _undone("the printed N", replace(REPAIRED, printed_N=True), COIN_ARMS)
-    return Finding(
-        "N = 10⁸·H³·ln(1/δ₁)/(ε²ζ²) samples a row are enough.",
-        [_repair(lab, [COIN_ARMS], controls)],
-    )
+    control = Control("the printed N", COIN_ARMS, replace(REPAIRED, printed_N=True))
+    return _repair("N = 10⁸·H³·ln(1/δ₁)/(ε²ζ²) samples a row are enough.", lab, control)
 
 
 def _repaired_v(lab: Lab) -> Finding:
-    families = SURE_ARMS, EXAMPLE_1
-    controls = _undone("the printed v", replace(REPAIRED, printed_v=True), *families)
-    return Finding("v = ζε/(1000KH) is small enough.", [_repair(lab, families, controls)])
+    undone = replace(REPAIRED, printed_v=True)
+    controls = (Control("the printed v", family, undone) for family in (SURE_ARMS, EXAMPLE_1))
+    return _repair("v = ζε/(1000KH) is small enough.", lab, *controls)
 
 
-def _repaired_assumption(lab: Lab) -> Finding:
-    controls = {
-        **_undone("ζ = 1", replace(REPAIRED, zeta=Fraction(1)), STEEP_ARMS),
-        **_undone("ζ = the Slater number", replace(REPAIRED, zeta=_HUGE), _LOOSE_ARMS),
-    }
-    return Finding(
+def _repaired_zeta(lab: Lab) -> Finding:
+    return _repair(
         "It is enough to assume that 0 < ζ ≤ min(1, Slater number) and ε ≤ 1.",
-        [_repair(lab, [STEEP_ARMS, _LOOSE_ARMS], controls)],
+        lab,
+        Control("ζ = 1", STEEP_ARMS, replace(REPAIRED, zeta=Fraction(1))),
+        Control("ζ = the Slater number", _LOOSE_ARMS, replace(REPAIRED, zeta=_HUGE)),
     )
 
 
 CLAIMS = (
     Claim("theorem1.N", "Theorem 1: the number of samples", _printed_N, _repaired_N),
     Claim("theorem1.v", "Theorem 1: the size of the noise", _printed_v, _repaired_v),
-    Claim(
-        "theorem1.assumption",
-        "Theorem 1: the assumption on ζ",
-        _printed_assumption,
-        _repaired_assumption,
-    ),
+    Claim("theorem1.assumption", "Theorem 1: the assumption on ζ", _printed_zeta, _repaired_zeta),
 )

@@ -13,11 +13,11 @@ from exactcmdp.model import Distribution, Model
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.rationals import Rational
 from exactcmdp.studies.precision.printed_rule import broken_row
-from proofs_checks.draws import DELTA, REPAIRED, Draw
-from proofs_checks.evidence import Counterexample, Finding, Replay, Trials
+from proofs_checks.draws import REPAIRED, Draw
+from proofs_checks.evidence import Counterexample, Finding, Replay
 from proofs_checks.facts import Answer, Comparison
 from proofs_checks.families import COARSE, EXAMPLE_1, GRID, LEVEL
-from proofs_checks.lab import Claim, Lab, on, on_each
+from proofs_checks.lab import NEVER, Claim, Control, Lab
 from proofs_checks.values import random_policy
 
 _N, _FINE, _COARSE = 3, Rational(1, 2**10), Rational(1, 2**7)
@@ -90,22 +90,16 @@ def _moves_too_far(share: Fraction, draw: Draw) -> bool:
 
 def _repaired(lab: Lab) -> Finding:
     before, after = partial(_lemma1_fails, False), partial(_lemma1_fails, True)
-    ties = Trials(
-        "Each trial rounds a model to θ = 2⁻⁷, perturbs it, and checks Lemma 1 for all λ.",
-        allowed=DELTA,
-        families=lab.tally(on_each(before, (EXAMPLE_1, LEVEL), REPAIRED)),
-        controls=lab.controls(
-            {f"rounding after perturbing ({EXAMPLE_1.name})": on(after, EXAMPLE_1, REPAIRED)}
-        ),
-    )
-    too_tight = on(partial(_moves_too_far, Fraction(1, 1000)), COARSE, _SAMPLED)
-    values = Trials(
+    setup = "Each trial rounds a model to θ = 2⁻⁷, perturbs it, and checks Lemma 1 for all λ."
+    late = Control("rounding after perturbing", EXAMPLE_1, REPAIRED, after)
+    ties = lab.experiment(setup, before, (EXAMPLE_1, LEVEL), REPAIRED, late)
+    setup = (
         "Each trial rounds an estimate from 7 samples to θ = 2⁻⁷. Every row must sum to 1, and a "
-        "random policy's value and cost must move by no more than the bound computed from θ.",
-        allowed=Fraction(0),
-        families=lab.tally(on_each(partial(_moves_too_far, Fraction(1)), (COARSE, GRID), _SAMPLED)),
-        controls=lab.controls({f"a thousandth of the bound ({COARSE.name})": too_tight}),
+        "random policy's value and cost must move by no more than the bound computed from θ."
     )
+    moves, moves_at_all = (partial(_moves_too_far, Fraction(1, parts)) for parts in (1, 1000))
+    too_tight = Control("a thousandth of the bound", COARSE, _SAMPLED, moves_at_all)
+    values = lab.experiment(setup, moves, (COARSE, GRID), _SAMPLED, too_tight, allowed=NEVER)
     return Finding(
         "Round before perturbing, round each row by largest remainder, and round B′ down. Then "
         "rows stay distributions, Lemma 1 is untouched, and values move by a known bound.",

@@ -9,7 +9,6 @@ import pytest
 import proofs_checks
 from exactcmdp import InputError, Row, build_model
 from exactcmdp.learning import perturbation
-from proofs_checks import draws
 from proofs_checks.claims import lemma5, lemma8
 from proofs_checks.evidence import Counterexample, Finding, Replay
 from proofs_checks.facts import Comparison
@@ -74,7 +73,7 @@ def test_without_the_noise_a_supported_lemma_loses_its_verdict(monkeypatch):
     def without_noise(model, chosen, seed):
         return perturbation.perturb_with(model, replace(chosen, v=Fraction(0)), seed)
 
-    monkeypatch.setattr(draws, "perturb_with", without_noise)
+    monkeypatch.setattr("exactcmdp.learning.run.perturb_with", without_noise)
     found = proofs_checks.audit("lemma11", trials=1)
     assert found["lemma11"].repaired.verdict == "unchecked"
     assert "trials fail more often" in repr(found)

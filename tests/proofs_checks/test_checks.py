@@ -51,9 +51,9 @@ def test_a_bandits_failure_probability_is_that_of_solving_every_draw(estimated_c
     true, K = bandit((1, Fraction(3, 4)), (0, 0)), 9
     chosen = replace(PRINTED, grid=K).parameters(true, Fraction(1, 20))
     arms = NoisyArms(true, chosen, bandit((1, Fraction(estimated_cost)), (0, 0)))
-    outcomes = [arms.outcome(*k) for k in itertools.product(range(1, K + 1), repeat=2)]
+    outcomes = [arms.run(*k).grade for k in itertools.product(range(1, K + 1), repeat=2)]
     enough = Fraction(2, 3) - Fraction(1, 20)
-    bad = sum(cost > Fraction(1, 2) or value < enough for value, cost, *_ in outcomes)
+    bad = sum(g.costs[0] > Fraction(1, 2) or g.value < enough for g in outcomes)
     assert arms.failure_probability() == Fraction(bad, K * K)
 
 
