@@ -7,8 +7,8 @@ greatest cost over optimal rows, so one forward pass decides every row.
 
 from flint import fmpq
 
-from exactcmdp.oracles.optimal_face import OptimalFace
-from exactcmdp.planning.bellman import arrivals, backup
+from exactcmdp.oracles.optimal_face import OptimalFace, extreme_totals
+from exactcmdp.planning.bellman import arrivals
 from exactcmdp.policy import Policy
 
 _ZERO = fmpq(0)
@@ -21,7 +21,9 @@ def lowest_index_policy(face: OptimalFace) -> Policy:
     if ties == 0 or (ties == 1 and face.binding[0] and face.basic_policy.randomised):
         return face.basic_policy  # the only optimal solution, as is usual after perturbing
 
-    least, most = _extreme_costs(face, greatest=False), _extreme_costs(face, greatest=True)
+    least, most = (
+        extreme_totals(model, face.rows, lambda layer: layer.costs[0], pick) for pick in (min, max)
+    )
     mass = dict(model.start.probabilities())
     first = face.rows[0]
     B = face.budgets[0]
@@ -54,15 +56,3 @@ def lowest_index_policy(face: OptimalFace) -> Policy:
                     break
         mass = arrivals(model, h, played)
     return Policy.from_rows(model, ([rows[0] for rows in layer] for layer in face.rows), mixed)
-
-
-def _extreme_costs(face: OptimalFace, *, greatest: bool) -> list[dict[int, fmpq]]:
-    """For each layer, the least or greatest cost from each optimal row on, over optimal rows."""
-    pick = max if greatest else min
-    costs: list[dict[int, fmpq]] = []
-    V: list[fmpq] = []
-    for h in reversed(range(face.model.horizon)):
-        Q = backup(face.model, h, face.model.layers[h].costs[0], V)
-        costs.append({row: Q(row) for rows in face.rows[h] for row in rows})
-        V = [pick(costs[-1][row] for row in rows) for rows in face.rows[h]]
-    return costs[::-1]

@@ -4,26 +4,19 @@ All but HiGHS return an exactly optimal solution of the model's LP. They differ 
 """
 
 import importlib.util
-from collections.abc import Callable, Iterable, Mapping
-from itertools import accumulate
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from flint import fmpq
-
-from exactcmdp.display import describe
-from exactcmdp.errors import InputError, import_extra
 from exactcmdp.lp import solve
-from exactcmdp.lp.occupancy import occupancy_lp
-from exactcmdp.lp.simplex import LinearProgram
 from exactcmdp.model import Model
+from exactcmdp.oracles.highs import highs
 from exactcmdp.oracles.lowest_index import lowest_index_policy
 from exactcmdp.oracles.optimal_face import optimal_face
+from exactcmdp.oracles.sweep import sweep_policy
 from exactcmdp.policy import Policy
 
 Oracle: TypeAlias = Callable[[Model], Policy | None]
-
-_HIGHS_LARGEST = 10**15  # it refuses a larger coefficient
 
 
 def structured(model: Model) -> Policy | None:
@@ -46,54 +39,20 @@ def lowest_index(model: Model) -> Policy | None:
     return None if face is None else lowest_index_policy(face)
 
 
-def highs(model: Model) -> Policy | None:
-    """HiGHS on LP (3) in float64, with its default tolerances.
-
-    Each float of its solution is taken at its exact binary value, and each state's are scaled to
-    sum to 1. The policy is exact, but need not be optimal or feasible.
-    """
-    highspy = import_extra("highspy", "highs")
-    lp = occupancy_lp(model)
-    solver = highspy.Highs()
-    solver.setOptionValue("output_flag", False)
-    solver.passModel(_in_floats(lp.program, highspy))
-    solver.run()
-    status, Status = solver.getModelStatus(), highspy.HighsModelStatus
-    if status in (Status.kInfeasible, Status.kUnboundedOrInfeasible):
-        return None
-    if status != Status.kOptimal:
-        raise InputError(f"HiGHS did not solve the model: {solver.modelStatusToString(status)}")
-    d = solver.getSolution().col_value
-    return lp.policy({column: fmpq(*x.as_integer_ratio()) for column, x in enumerate(d)})
-
-
-def _in_floats(program: LinearProgram, highspy: Any) -> Any:
-    lp, columns = highspy.HighsLp(), program.columns
-    lp.num_col_, lp.num_row_ = len(columns), len(program.rhs)
-    lp.sense_ = highspy.ObjSense.kMaximize
-    lp.col_cost_ = _floats(program.objective)
-    lp.col_lower_, lp.col_upper_ = [0.0] * len(columns), [highspy.kHighsInf] * len(columns)
-    lp.row_upper_ = rhs = _floats(program.rhs)
-    lp.row_lower_ = [
-        -highspy.kHighsInf if row in program.inequalities else b for row, b in enumerate(rhs)
-    ]
-    lp.a_matrix_.start_ = list(accumulate(map(len, columns), initial=0))
-    lp.a_matrix_.index_ = [row for column in columns for row in column]
-    lp.a_matrix_.value_ = _floats(entry for column in columns for entry in column.values())
-    return lp
-
-
-def _floats(numbers: Iterable[fmpq]) -> list[float]:
-    floats = []
-    for number in numbers:
-        if abs(number) >= _HIGHS_LARGEST:
-            raise InputError(f"HiGHS takes numbers below 10¹⁵, and the LP has {describe(number)}")
-        floats.append(int(number.p) / int(number.q))  # correctly rounded, at any size
-    return floats
+def sweep(model: Model) -> Policy | None:
+    """The optimal solution at which a fixed walk through the tied policies meets the budget."""
+    model.require_one_constraint("the sweep oracle")
+    return sweep_policy(model.canonical())
 
 
 ORACLES: Mapping[str, Oracle] = MappingProxyType(
-    {"structured": structured, "simplex": simplex, "lowest-index": lowest_index, "highs": highs}
+    {
+        "structured": structured,
+        "simplex": simplex,
+        "lowest-index": lowest_index,
+        "sweep": sweep,
+        "highs": highs,
+    }
 )
 
 
