@@ -1,16 +1,19 @@
 """The command line. It parses, calls and prints, and holds no mathematics."""
 
+import copy
 import gc
 import importlib
-import io
 import os
 import sys
 import warnings
+from functools import partial
 from typing import Any
 
 import click
 
 from exactcmdp import progress
+from exactcmdp.cli.overwrites import refuse_overwrites
+from exactcmdp.cli.streams import guard_streams
 from exactcmdp.errors import InputError, InputWarning, LimitReached
 
 EXIT_NEGATIVE, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_INTERRUPTED = 1, 2, 3, 130
@@ -34,6 +37,11 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
     click.echo(f"warning: {message}", err=True)
 
 
+def _safely(callback: Any, /, **options: object) -> None:
+    refuse_overwrites(click.get_current_context())
+    callback(**options)
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -41,7 +49,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = importlib.import_module(_COMMANDS[cmd_name]).command
+        command: click.Command = copy.copy(importlib.import_module(_COMMANDS[cmd_name]).command)
+        command.name, command.callback = cmd_name, partial(_safely, command.callback)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -65,7 +74,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="exactcmdp")
 def main() -> None:
-    """Exact optima, frontiers and certificates for finite-horizon constrained MDPs.
+    """Exact optima, frontiers and certificates for constrained MDPs.
 
     Exit status: 0 for success, 1 for a negative answer, 2 for bad input, and 3 where a stated
     limit left the answer undecided.
@@ -82,9 +91,11 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A model is millions of objects without cycles, which the collector would scan again and again.
     gc.set_threshold(200_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        guard_streams()
         main(prog_name="exactcmdp")
+    except InputError as error:  # before a command began, as in `--help > /dev/full`
+        click.echo(f"error: {error}", err=True)
+        sys.exit(EXIT_BAD_INPUT)
     finally:
         gc.freeze()  # spares the interpreter a last collection on its way out

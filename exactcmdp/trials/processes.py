@@ -30,8 +30,12 @@ def core_count() -> int:
 
 def _prepare_worker(parent: int, gc_threshold: int) -> None:
     def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(_WATCH_SECONDS)
+        import psutil  # on Windows, os.getppid() goes on naming a parent that has ended
+
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(_WATCH_SECONDS)
         os._exit(0)
 
     signal.signal(SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle

@@ -1,0 +1,44 @@
+"""Standard output that is written whole, or else says that it was not."""
+
+import io
+import sys
+from typing import TYPE_CHECKING, TextIO
+
+from exactcmdp.errors import InputError
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
+
+
+class _Descriptor(io.FileIO):
+    """After one failure it discards what follows, so that the flush at exit cannot fail again."""
+
+    _has_failed = False
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        if not self._has_failed:
+            try:
+                return super().write(data)
+            except OSError as error:
+                self._has_failed = True
+                # A reader that closed the pipe has all that it wants, and the status must stand.
+                if self.fileno() == 1 and not isinstance(error, BrokenPipeError):
+                    raise InputError(f"cannot write to standard output: {error.strerror}") from None
+        return memoryview(data).nbytes
+
+
+def _guarded(stream: TextIO) -> TextIO:
+    if not isinstance(stream, io.TextIOWrapper):
+        return stream
+    if stream.isatty():
+        stream.reconfigure(errors="backslashreplace")
+        return stream
+    # Buffered even under PYTHONUNBUFFERED, where a short write would pass unnoticed.
+    buffered = io.BufferedWriter(_Descriptor(stream.fileno(), "w", closefd=False))
+    return io.TextIOWrapper(buffered, stream.encoding, "backslashreplace", line_buffering=True)
+
+
+def guard_streams() -> None:
+    sys.stdout, sys.stderr = _guarded(sys.stdout), _guarded(sys.stderr)
+    if sys.stdout is None:
+        raise InputError("cannot write to standard output: it is closed")
