@@ -83,7 +83,7 @@ def _dot(weights: Sequence[fmpq], totals: Sequence[fmpq]) -> fmpq:
     return sum((w * x for w, x in zip(weights, totals, strict=True)), fmpq(0))
 
 
-def _propose(pricing: Pricing[P, D], budgets: Sequence[fmpq]) -> tuple[list[P], list[int]]:
+def propose(pricing: Pricing[P, D], budgets: Sequence[fmpq]) -> tuple[list[P], list[int]]:
     """Policies that look optimal in floats, and their basis in the master problem."""
     scaled = zip(budgets, pricing.exponents[1:], strict=True)
     master = _Master([fmpq((b * fmpq(2) ** (_UNIT_BITS - e)).ceil()) for b, e in scaled])
@@ -108,9 +108,14 @@ def best_mixture(
     pricing: Pricing[P, D],
     budgets: Sequence[fmpq],
     guess: Callable[[Sequence[P], Sequence[fmpq]], Sequence[fmpq] | None] = lambda *_: None,
+    proposal: tuple[list[P], list[int]] | None = None,
 ) -> Mixture[P]:
-    """`guess` may offer other weights to try, given the policies in the basis and its weights."""
-    policies, basis = _propose(pricing, budgets)
+    """Solve exactly, from a `proposal` that `propose` has made already, or from a new one.
+
+    `guess` may offer other weights to try, given the policies in the basis and its weights.
+    """
+    proposed, basis = proposal or propose(pricing, budgets)
+    policies = list(proposed)
     master = _Master(budgets, basis)
     for policy in policies:
         master.add(pricing.totals(policy))

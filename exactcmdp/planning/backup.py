@@ -1,23 +1,26 @@
 """The Bellman backup in integers or in balls."""
 
+import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 from flint import arb, ctx, fmpz
 
+from exactcmdp import memory
+from exactcmdp.model import Column
 from exactcmdp.planning.filters import EXACT, Precision
 from exactcmdp.planning.steps import Indexes, Numbers, Step, numbers
 from exactcmdp.rationals import common_denominator, to_fmpq
 
+_COPIES = 3  # of its result that a backup holds at once: the payoffs, the sums and their product
 
-class _Scales(NamedTuple):
-    """The factors that put the three terms of a backup over one denominator."""
 
-    payoff: fmpz
-    move: fmpz
-    smoothing: fmpz
+def _whole_bits(column: Column) -> int:
+    """About the bits before the point of its largest entry."""
+    return max(map(fmpz.bit_length, column.numerators)) - column.denominator.bit_length()
 
 
 class ExactBackup:
@@ -34,33 +37,60 @@ class ExactBackup:
         self._payoff_denominators = {
             step: common_denominator(c.denominator for c in step.columns) for step in set(steps)
         }
-        # Filled from the last step back, as far as exact values are asked for.
-        self._scales: list[_Scales] = []
-        self._denominators = [fmpz(1)]
+        # Denominators by the number of steps to go. All of them together would grow as H², so we
+        # keep each one's short ratio to the one before, a few of them whole, and the latest.
+        self._ratios: list[fmpz] = []
+        self._whole = [fmpz(1)]
+        self._latest = 0, fmpz(1)
+
+    def _growth(self, step: Step) -> fmpz:
+        """The denominator of the step's smoothed transitions."""
+        if step.moves is None:
+            return fmpz(1)
+        return step.moves.common_total * self._alpha.q * (step.moves.width if self._alpha else 1)
+
+    @cached_property
+    def _bits(self) -> list[int]:
+        growth = {step: math.log2(int(self._growth(step))) for step in self._payoff_denominators}
+        payoff = {
+            step: common.bit_length() + max(0, *map(_whole_bits, step.columns))
+            for step, common in self._payoff_denominators.items()
+        }
+        backwards = self._steps[::-1]
+        sizes = accumulate(backwards, lambda b, s: max(b + growth[s], payoff[s]), initial=0.0)
+        return [math.ceil(size) for size in sizes][::-1]
 
     def bits(self, h: int) -> int:
         """About the size of the exact values at h, found without computing them."""
-        moves = self._steps[h].moves
-        growth = self._alpha.q.bit_length() + (moves.common_total.bit_length() if moves else 0)
-        payoff_bits = self._payoff_denominators[self._steps[h]].bit_length()
-        return payoff_bits + growth * (len(self._steps) - 1 - h)
+        return self._bits[h]
+
+    def require_room(self, h: int, rows: int) -> None:
+        """Raise LimitReached unless an exact backup of that many rows fits in memory."""
+        step = self._steps[h]
+        held = _COPIES * rows + (step.moves.width if step.moves else 0)
+        memory.require_room(held * len(step.columns), self.bits(h), "the exact values")
+
+    @cached_property
+    def _stride(self) -> int:
+        """Every this many steps, a denominator is kept whole."""
+        return 1 + memory.bytes_of(len(self._steps), self.bits(0)) // memory.SMALL_BYTES
 
     def denominator(self, h: int) -> fmpz:
-        while len(self._scales) < len(self._steps) - h:
-            step = self._steps[-1 - len(self._scales)]
-            payoffs = self._payoff_denominators[step]
-            if step.moves is None:
-                common, scales = payoffs, _Scales(fmpz(1), fmpz(0), fmpz(0))
-            else:
-                p, q, total = self._alpha.p, self._alpha.q, step.moves.common_total
-                width = step.moves.width if p else 1
-                future = self._denominators[-1] * total * width * q
-                common = future.lcm(payoffs)
-                spare = common // future
-                scales = _Scales(common // payoffs, spare * width * (q - p), spare * total * p)
-            self._scales.append(scales)
-            self._denominators.append(common)
-        return self._denominators[len(self._steps) - h]
+        wanted = len(self._steps) - h
+        nearest = min(wanted // self._stride, len(self._whole) - 1)
+        at, value = nearest * self._stride, self._whole[nearest]
+        if at < self._latest[0] <= wanted:
+            at, value = self._latest
+        while at < wanted:
+            if at == len(self._ratios):
+                step = self._steps[-1 - at]
+                growth, payoffs = self._growth(step), self._payoff_denominators[step]
+                self._ratios.append(growth * (payoffs // payoffs.gcd(value * growth)))
+            at, value = at + 1, value * self._ratios[at]
+            if at == len(self._whole) * self._stride:
+                self._whole.append(value)
+        self._latest = at, value
+        return value
 
     def _payoff(self, step: Step, precision: Precision) -> Numbers:
         if (step, precision) not in self._payoffs:
@@ -85,15 +115,18 @@ class ExactBackup:
             if step.moves is None or following is None:
                 return payoffs
             if precision is EXACT:
-                self.denominator(h)
-                scales = self._scales[len(self._steps) - 1 - h]
-                payoffs *= numbers([scales.payoff])
-                move = step.moves.to_common_total[rows] * numbers([scales.move])
-                smoothing: object = scales.smoothing
+                self.require_room(h, len(rows))
+                payoffs *= numbers([self.denominator(h) // self._payoff_denominators[step]])
+                spare = self._ratios[len(self._steps) - 1 - h] // self._growth(step)
+                p, q = self._alpha.p, self._alpha.q
+                keep = spare * (q - p) * (step.moves.width if p else 1)
+                move = step.moves.to_common_total[rows] * numbers([keep])
+                smoothing: object = spare * step.moves.common_total * p
             else:
                 move = numbers([1 - arb(self._alpha)]) / step.moves.totals[rows]
                 smoothing = arb(self._alpha) / step.moves.width
-            payoffs += step.moves.weighted_sums(rows, following) * move[:, None]
+            sums = step.moves.weighted_sums(rows, following, precision or self.bits(h))
+            payoffs += sums * move[:, None]
             if self._alpha:
                 payoffs += following.sum(axis=0) * numbers([smoothing])
             return payoffs

@@ -10,6 +10,7 @@ import numpy as np
 from flint import fmpz, fmpz_mat
 from numpy.typing import NDArray
 
+from exactcmdp import memory
 from exactcmdp.model import Column, Distribution, Layer, Model
 
 Indexes: TypeAlias = NDArray[np.intp]
@@ -56,8 +57,11 @@ class Moves:
         entries = chain.from_iterable(row.weights for row in self.rows)
         return np.fromiter(entries, object, len(self.successors))
 
-    def weighted_sums(self, rows: Indexes, values: Numbers) -> Numbers:
-        """Σ weight·values[successor] for each of `rows`: P·V, times that row's total."""
+    def weighted_sums(self, rows: Indexes, values: Numbers, bits: int = 0) -> Numbers:
+        """Σ weight·values[successor] for each of `rows`: P·V, times that row's total.
+
+        Given the `bits` of a value, it holds only a bounded size of products at a time.
+        """
         lengths = self.lengths[rows]
         offsets = lengths.cumsum() - lengths
         entries = (self.offsets[rows] - offsets).repeat(lengths)
@@ -68,6 +72,10 @@ class Moves:
             matrix[lines, self.successors[entries]] = self.weights[entries]
             product = fmpz_mat(matrix.tolist()) * fmpz_mat(values.tolist())
             return numbers(product.entries()).reshape(len(rows), -1)
+        products = memory.bytes_of(len(entries) * values.shape[1], bits)
+        if len(rows) > 1 and products > memory.SMALL_BYTES:
+            halves = np.array_split(rows, 2)
+            return np.concatenate([self.weighted_sums(half, values, bits) for half in halves])
         terms = values[self.successors[entries]] * self.weights[entries, None]
         sums: Numbers = np.add.reduceat(terms, offsets)
         return sums

@@ -6,13 +6,14 @@ A tail at h is what a policy plays from step h to the end, and the caller names 
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cached_property
 from itertools import groupby
 from typing import Any, TypeAlias
 
 import numpy as np
 from flint import ctx, fmpq
 
-from exactcmdp import progress
+from exactcmdp import memory, progress
 from exactcmdp.model import Distribution
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.filters import EXACT, Precision
@@ -23,8 +24,7 @@ Tails: TypeAlias = Callable[[int, int], tuple[Indexes, int]]
 # The weight of each column, as balls of that precision or as integers.
 Weights: TypeAlias = Callable[[Precision], Sequence[Any]]
 
-_CACHE_BYTES = 256 * 2**20
-_OBJECT_BYTES = 80
+_CACHE_BYTES = 256 * 2**20  # or a quarter of the free memory, if that is less
 
 
 class Valuations(ExactBackup):
@@ -48,17 +48,25 @@ class Valuations(ExactBackup):
             rows, following = self._tails(h, tail)
             missing.append((key, rows))
             h, tail = h + 1, following
+        if missing and precision is EXACT:  # before the work, for the step that needs the most
+            (h, _, _), rows = max(missing, key=lambda m: len(m[1]) * self.bits(m[0][0]))
+            self.require_room(h, len(rows))
         for key, rows in progress.track(missing[::-1], "exact values"):
             values = self.backup(key[0], rows, values, precision)
             self._remember(key, values)
         return values
 
     def _remember(self, key: tuple[int, int, Precision], values: Numbers) -> None:
-        size = values.size * (_OBJECT_BYTES + (key[2] or self.bits(key[0])) // 8)
+        size = memory.bytes_of(values.size, key[2] or self.bits(key[0]))
         self._cache[key] = values, size
         self._cached_bytes += size
-        while self._cached_bytes > _CACHE_BYTES and len(self._cache) > 1:
-            self._cached_bytes -= self._cache.popitem(last=False)[1][1]
+        if self._cached_bytes > memory.SMALL_BYTES:
+            while self._cached_bytes > self._capacity and len(self._cache) > 1:
+                self._cached_bytes -= self._cache.popitem(last=False)[1][1]
+
+    @cached_property
+    def _capacity(self) -> int:
+        return min(_CACHE_BYTES, memory.free_bytes() // 4)
 
     def q(self, h: int, tail: int, rows: Indexes, precision: Precision = EXACT) -> Numbers:
         """Q[row, column] at h, when `tail` is followed from h + 1 on."""

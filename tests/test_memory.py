@@ -1,0 +1,75 @@
+"""Work that cannot fit is refused before GMP aborts, and long horizons keep few long numbers."""
+
+import subprocess
+import sys
+from fractions import Fraction
+
+import pytest
+from flint import fmpz
+
+from exactcmdp import Row, build_model, memory, solve
+from exactcmdp.errors import LimitReached
+from exactcmdp.planning.backup import ExactBackup
+from exactcmdp.planning.steps import steps_of
+
+
+def chain(horizon, leak=Fraction(1, 3**40)):
+    rows = [
+        Row("on", "run", 1, 1, {"on": 1 - leak, "off": leak}),
+        Row("off", "stay", next={"off": 1}),
+    ]
+    return build_model(rows, horizon=horizon, initial="on", budget=horizon)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+@pytest.mark.parametrize("limit", ["RLIMIT_AS", "RLIMIT_DATA"])
+def test_the_limits_of_the_process_count(limit):
+    program = f"""
+import resource
+from exactcmdp import memory
+resource.setrlimit(resource.{limit}, (2**30, 2**30))
+memory.require_room(100, 8 * 2**20, "few")
+memory.require_room(1024, 8 * 2**20, "many")
+"""
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (
+        "LimitReached: many have up to 8,388,608 bits each and need about 1,024 MiB" in run.stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("membership", "file"),
+    [("0::/jobs/7", "jobs/memory.max"), ("4:memory:/jobs/7", "memory/memory.limit_in_bytes")],
+)
+def test_a_parent_control_group_counts(membership, file, tmp_path, monkeypatch):
+    for name, text in {"own": membership, "jobs/7/memory.max": "max\n", file: "4096\n"}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    assert memory.free_bytes() > 0
+    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "own")
+    assert memory.free_bytes() == 0
+
+
+def test_values_that_cannot_fit_are_refused_before_the_first_is_computed(monkeypatch):
+    monkeypatch.setattr(memory, "SMALL_BYTES", 1000)
+    monkeypatch.setattr(memory, "free_bytes", lambda: 10_000)
+    monkeypatch.setattr(ExactBackup, "backup", None)
+    with pytest.raises(LimitReached, match=r"exact values have up to 12,6\d\d bits"):  # 3^(40·199)
+        solve(chain(200))
+
+
+def test_a_tight_memory_changes_no_result(monkeypatch):
+    monkeypatch.setattr(memory, "SMALL_BYTES", 1000)
+    monkeypatch.setattr(memory, "free_bytes", lambda: 50_000)
+    leak = Fraction(1, 3**40)
+    assert solve(chain(200)).value == (1 - (1 - leak) ** 200) / leak
+
+
+def test_few_denominators_are_kept_and_any_can_be_had(monkeypatch):
+    monkeypatch.setattr(memory, "SMALL_BYTES", 20_000)
+    model = chain(200)
+    backup = ExactBackup(steps_of(model), model.smoothing)
+    for h in [150, 0, 199, 200, 77, 78, 76, 1]:
+        assert backup.denominator(h) == fmpz(3) ** (40 * max(0, 199 - h))
+    assert sum(d.bit_length() for d in backup._whole) < 8 * 20_000
