@@ -46,6 +46,7 @@ def test_a_parent_control_group_counts(membership, file, tmp_path, monkeypatch):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "absent")
     assert memory.free_bytes() > 0
     monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "own")
     assert memory.free_bytes() == 0

@@ -40,7 +40,8 @@ class Planner:
             weight / model.start.total for weight in model.start.weights
         ]
 
-    def _tail(self, rows: Indexes, following: int) -> int:
+    def prepend(self, rows: Indexes, following: int) -> int:
+        """The tail that plays `rows` for one step, and then `following`."""
         name = self._names.setdefault((rows.tobytes(), following), len(self._tails))
         if name == len(self._tails):
             self._tails.append((rows, following))
@@ -49,7 +50,7 @@ class Planner:
     def name(self, choices: Sequence[Indexes]) -> int:
         tail = -1
         for rows in reversed(choices):
-            tail = self._tail(rows.astype(np.intp), tail)
+            tail = self.prepend(rows.astype(np.intp), tail)
         return tail
 
     def tails(self, policy: int) -> list[int]:
@@ -117,7 +118,7 @@ class Planner:
             rows = step.first(optimal)
             if preferred is not None:
                 rows = np.where(optimal[preferred[h]], preferred[h], rows)
-            values, tail = q.take(rows, axis=1), self._tail(rows, tail)
+            values, tail = q.take(rows, axis=1), self.prepend(rows, tail)
             yield h, optimal, tail
 
     def best(self, weights: Sequence[object], prefer: int | None = None) -> int:
