@@ -168,6 +168,13 @@ def to_count(value: object, least: int = 0) -> int:
     return count
 
 
+def to_switch(value: object, name: str) -> bool:
+    """True or false. A word is refused, since Python counts "false" as true."""
+    if value is None or (getattr(value, "ndim", 0) == 0 and value in (0, 1)):
+        return bool(value)
+    raise InputError(f"{name}: expected True or False, not {quoted(value)}")
+
+
 def common_denominator(denominators: Iterable[fmpz]) -> fmpz:
     common = fmpz(1)
     for q in denominators:

@@ -5,12 +5,11 @@ import shlex
 
 import click
 
-from exactcmdp.cli.model_input import takes_model
+from exactcmdp.cli.model_input import takes_any_model
 from exactcmdp.cli.output import emit, json_option
 from exactcmdp.display import printable
-from exactcmdp.errors import InputError
 from exactcmdp.formats import flags_to_load, save
-from exactcmdp.model import Model
+from exactcmdp.model import Problem
 
 
 def _shell_word(word: str) -> str:
@@ -21,22 +20,11 @@ def _shell_word(word: str) -> str:
     return "$'" + "".join(chr(b) if bytes([b]).isalnum() else f"\\x{b:02x}" for b in data) + "'"
 
 
-def _refuse_own_input(output: str) -> None:
-    """Only JSON holds nothing but the model: a log has its samples, a DRN file its labels."""
-    source = click.get_current_context().params["model_source"]
-    is_same = os.path.isfile(source) and os.path.isfile(output) and os.path.samefile(source, output)
-    if is_same and not source.lower().endswith(".json"):
-        raise InputError(
-            f"cannot write {printable(output)}: it is the input, and what it holds besides the "
-            "model would be lost; choose another name"
-        )
-
-
 @click.command()
-@takes_model
+@takes_any_model
 @click.option("-o", "--output", metavar="OUT", required=True, help="The file to write.")
 @json_option
-def command(model: Model, output: str, as_json: bool) -> None:
+def command(model: Problem, output: str, as_json: bool) -> None:
     """Write MODEL in another format, with every digit.
 
     OUT ends in .json, .csv, .tsv, .drn (for Storm) or .lp (for SoPlex and QSopt_ex). The flags
@@ -46,7 +34,6 @@ def command(model: Model, output: str, as_json: bool) -> None:
     Example:
       exactcmdp convert builtin:example1,states=3 -o example.csv
     """
-    _refuse_own_input(output)
     save(model, output)
     flags = flags_to_load(model, output)
 

@@ -9,7 +9,7 @@ import click
 from exactcmdp.errors import InputError
 from exactcmdp.formats import load_source, model_of
 from exactcmdp.formats.specs import parse_budgets, parse_initial
-from exactcmdp.model import Model
+from exactcmdp.model import Problem, require_horizon
 from exactcmdp.model.samples import SampleLog
 
 _Command = Callable[..., None]
@@ -18,20 +18,28 @@ _Command = Callable[..., None]
 _FLAGS = {
     "budget": ("B", True, "The budget; '>=B' is a lower bound. Repeat as NAME=B for several."),
     "horizon": ("H", False, "The number of steps."),
+    "discount": ("G", False, "Step t weighs G^(t-1). Without a horizon, the process never ends."),
     "initial": ("STATE", True, "The first state. Repeat as STATE=P for a distribution."),
     "terminal": ("STATE", True, "A successor without rows, where the process ends. Repeatable."),
-    "maximize": ("NAME", False, "DRN: the reward model to maximise."),
-    "minimize": ("NAME", False, "DRN: the reward model to minimise. Tables: 'reward'."),
-    "limit": ("'NAME<=B'", True, "DRN: a bound on a reward model, <= or >=. Repeatable."),
+    "maximize": ("NAME", False, "Storm: the reward model, or reach:LABEL, to maximise."),
+    "minimize": ("NAME", False, "Storm: the same, to minimise. Tables: 'reward'."),
+    "limit": ("'NAME<=B'", True, "Storm: a bound on one of those, <= or >=. Repeatable."),
+    "const": ("NAME=VALUE", True, "PRISM, JANI: the value of a constant. Repeatable."),
     "cost": ("hole|cliff", False, "Gymnasium: cost 1 on falling into a hole, or off the cliff."),
 }
 
 
-def _with_flags(command: _Command, keyword: str) -> _Command:
+def _with_flags(command: _Command, keyword: str, *, needs_horizon: bool = True) -> _Command:
     @functools.wraps(command)
     def loading(model_source: str | None, **options: Any) -> None:
         flags = {name: options.pop(f"model_{name}") for name in _FLAGS}
-        command(**{keyword: _load(model_source, flags, keeps_log=keyword == "source")}, **options)
+        loaded = _load(model_source, flags)
+        model = loaded.model if isinstance(loaded, SampleLog) else loaded
+        if needs_horizon and model is not None:
+            require_horizon(model, str(click.get_current_context().info_name))
+        if loaded is not None and keyword == "model":
+            loaded = model_of(loaded)
+        command(**{keyword: loaded}, **options)
 
     for name, (metavar, repeats, text) in reversed(_FLAGS.items()):
         option = click.option(
@@ -41,24 +49,29 @@ def _with_flags(command: _Command, keyword: str) -> _Command:
     return loading
 
 
-def _load(source: str | None, flags: dict[str, Any], keeps_log: bool) -> Model | SampleLog | None:
+def _load(source: str | None, flags: dict[str, Any]) -> Problem | SampleLog | None:
     if source is None:
         for name, value in flags.items():
             if value not in (None, ()):
                 raise InputError(f"--{name} needs --model")
         return None
     parsed = {"budget": parse_budgets(flags["budget"]), "initial": parse_initial(flags["initial"])}
-    loaded = load_source(source, **flags | parsed)
-    return loaded if keeps_log else model_of(loaded)
+    return load_source(source, **flags | parsed)
 
 
 def takes_model(command: _Command) -> _Command:
-    """Add MODEL and its flags to a command, which receives the loaded `model`."""
+    """Add MODEL and its flags to a command, which receives `model`. It must have a horizon."""
     return click.argument("model_source", metavar="MODEL")(_with_flags(command, "model"))
 
 
+def takes_any_model(command: _Command) -> _Command:
+    """The same, but `model` may also be a `DiscountedModel`."""
+    loading = _with_flags(command, "model", needs_horizon=False)
+    return click.argument("model_source", metavar="MODEL")(loading)
+
+
 def takes_source(command: _Command) -> _Command:
-    """The same, but the command receives `source`: a model, or a log with its counts."""
+    """As `takes_model`, but the command receives `source`: a model, or a log with its counts."""
     return click.argument("model_source", metavar="MODEL")(_with_flags(command, "source"))
 
 

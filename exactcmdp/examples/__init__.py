@@ -7,19 +7,19 @@ from exactcmdp.errors import InputError, quoted
 from exactcmdp.examples.grid_world import gridworld
 from exactcmdp.examples.paper import example1
 from exactcmdp.examples.random_family import random_model
-from exactcmdp.model import Model
+from exactcmdp.model import Built
 from exactcmdp.model.build import suggestion
 
 __all__ = ["BUILTINS", "builtin", "example1", "gridworld", "random_model"]
 
-BUILTINS: dict[str, Callable[..., Model]] = {
+BUILTINS: dict[str, Callable[..., Built]] = {
     "example1": example1,
     "gridworld": gridworld,
     "random": random_model,
 }
 
 
-def builtin(name: str, /, **options: object) -> Model:
+def builtin(name: str, /, **options: object) -> Built:
     """A built-in model by name. Options may be strings.
 
     >>> builtin("example1", states="3")

@@ -9,29 +9,31 @@ Each step spent at G earns 1, and each step spent in a puddle costs 1.
 
 from collections import defaultdict
 
-from exactcmdp.display import describe
-from exactcmdp.errors import InputError, located
 from exactcmdp.examples.options import check_size, count
-from exactcmdp.model import Model, Row, build_model
+from exactcmdp.model import Built, Row, build_model
+from exactcmdp.model.build import to_share
 from exactcmdp.rationals import Number, Rational, to_rational
 
 _MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 
 
 def gridworld(
-    rows: int | str = 3, columns: int | str = 4, horizon: int | str = 8, slip: Number = "1/10"
-) -> Model:
+    rows: int | str = 3,
+    columns: int | str = 4,
+    horizon: int | str | None = None,
+    slip: Number = "1/10",
+    discount: Number | None = None,
+) -> Built:
     """A move veers to one side or the other with probability `slip` in all. The budget is 1/2.
+
+    Without a `discount`, the horizon defaults to 8.
 
     >>> gridworld()
     <Model: S = 12, A = 4, H = 8, budget 1/2>
     """
     height, width = count("rows", rows, least=2), count("columns", columns, least=3)
     check_size(len(_MOVES) * height * width)
-    with located("slip"):
-        veer = to_rational(slip)
-        if not 0 <= veer <= 1:
-            raise InputError(f"{describe(veer)} is not between 0 and 1")
+    veer = to_share(slip, "slip")
 
     def name(y: int, x: int) -> str:
         """The cell at this place, or the nearest one: walls stop a move."""
@@ -52,4 +54,5 @@ def gridworld(
                 for v, u, p in ((dy, dx, 1 - veer), (dx, dy, veer / 2), (-dx, -dy, veer / 2)):
                     moves[name(y + v, x + u)] = to_rational(moves[name(y + v, x + u)] + p)
                 table.append(Row(here, action, cost=int(here.startswith("puddle")), next=moves))
-    return build_model(table, horizon=horizon, initial="start", budget="1/2")
+    steps = 8 if horizon is None and discount is None else horizon
+    return build_model(table, horizon=steps, discount=discount, initial="start", budget="1/2")

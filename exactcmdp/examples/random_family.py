@@ -5,6 +5,7 @@ Benchmarks name these models by their options, so the order of the draws must ne
 
 import math
 import random
+from dataclasses import replace
 from itertools import pairwise
 
 from flint import fmpz
@@ -12,9 +13,9 @@ from flint import fmpz
 from exactcmdp.errors import InputError
 from exactcmdp.examples.options import check_size, count, switch
 from exactcmdp.limits import MAX_STEP_BITS
-from exactcmdp.model import Column, Constraint, Distribution, Layer, Model
-from exactcmdp.model.build import to_horizon
-from exactcmdp.rationals import Rational
+from exactcmdp.model import Built, Column, Constraint, Distribution, Layer, Model
+from exactcmdp.model.build import to_length, to_share, with_discount
+from exactcmdp.rationals import Number, Rational, to_rational
 
 _SAMPLES = 2**20
 
@@ -22,24 +23,32 @@ _SAMPLES = 2**20
 def random_model(
     states: int | str = 5,
     actions: int | str = 2,
-    horizon: int | str = 4,
+    horizon: int | str | None = None,
     seed: int | str = 0,
     branching: int | str = 0,
     constraints: int | str = 1,
     perturbed: bool | str = False,
-) -> Model:
+    stationary: bool | str = False,
+    discount: Number | None = None,
+) -> Built:
     """One state at step 1 and `states` after it; each row has `branching` successors (0 for all).
 
     The budget is 2H/5, or 9H/20 for each of several constraints. `perturbed` adds the paper's
     noise and smoothing, with its printed K and v at ε = 1/10 and δ = 1/20.
 
+    A `stationary` model has the same rows at every step. So has one with a `discount` γ, whose
+    budget counts the steps by their weights: 1/(1−γ) for H if there is no horizon. Without a
+    discount, the horizon defaults to 4.
+
     >>> random_model(states=10, actions=4, horizon=10, branching=3)
     <Model: S = 10, A = 4, H = 10, budget 4>
     """
-    S, A, H = count("states", states), count("actions", actions), to_horizon(horizon)
+    S, A = count("states", states), count("actions", actions)
+    length = to_length(4 if horizon is None and discount is None else horizon, discount)
+    H, one_layer = length or 1, switch("stationary", stationary) or discount is not None
     m, number = count("constraints", constraints), count("seed", seed, least=0)
     width = min(count("branching", branching, least=0) or S, S)
-    row_count = A * (1 + S * (H - 1))
+    row_count = A * (S if one_layer else 1 + S * (H - 1))
     check_size(row_count, width + m)
     if width > _SAMPLES or number.bit_length() > 1000:
         raise InputError("branching may be at most 2^20, and the seed at most 2^1000")
@@ -47,6 +56,10 @@ def random_model(
     rng, noise_rng = random.Random(number), random.Random(f"noise {number}")
     K, scale = 0, 1  # the noise is a multiple of v = 1/scale
     if switch("perturbed", perturbed):
+        if one_layer:
+            raise InputError(
+                "perturbed: the paper's noise differs by step, and this model's rows do not"
+            )
         if 2 * S * H * math.log2(A) * row_count * (1 + m) > MAX_STEP_BITS:
             raise InputError(f"the noise would pass the limit of {MAX_STEP_BITS // 2**33} GiB")
         K = 40 * S**2 * H**2 * A ** (4 + 2 * S * H)
@@ -55,14 +68,14 @@ def random_model(
     per_sample, per_noise = denominator // _SAMPLES, denominator // scale
 
     layers = []
-    for step in range(1, H + 1):
-        names = tuple(f"s{s}" for s in range(S if step > 1 else 1))
+    for step in range(1, 2 if one_layer else H + 1):
+        names = tuple(f"s{s}" for s in range(S if step > 1 or one_layer else 1))
         payoffs, transitions = [], []
         for _ in range(len(names) * A):
             noise = per_noise * (noise_rng.randint(1, K) if K else 0)
             reward, *costs = (per_sample * rng.randrange(_SAMPLES + 1) for _ in range(1 + m))
             payoffs.append((reward + noise, *(cost - noise for cost in costs)))
-            if step < H:
+            if step < H or one_layer:
                 transitions.append(_distribution(rng, S, width))
         rewards, *columns = (Column(column, denominator) for column in zip(*payoffs, strict=True))
         starts = tuple(range(0, len(payoffs) + 1, A))
@@ -71,13 +84,15 @@ def random_model(
             Layer(names, starts, labels, rewards, tuple(columns), tuple(transitions) or None)
         )
 
-    bounds = (
-        (Constraint(None, Rational(2 * H, 5)),)
-        if m == 1
-        else tuple(Constraint(f"c{i}", Rational(9 * H, 20)) for i in range(m))
-    )
+    gamma = 1 if discount is None else to_share(discount, "discount")
     start = Distribution((0,), (1,), 1)
-    return Model(tuple(layers), start, bounds, Rational(1, scale) if K else Rational(0))
+    alpha = Rational(1, scale) if K else Rational(0)
+    model = Model(tuple(layers) * (H if one_layer else 1), start, (), alpha)
+    model = with_discount(model, discount, endless=length is None)
+    steps = Rational(H) if gamma == 1 else (1 - (gamma**H if length else 0)) / (1 - gamma)
+    bound = to_rational(steps * (Rational(2, 5) if m == 1 else Rational(9, 20)))
+    titles = [None] if m == 1 else [f"c{i}" for i in range(m)]
+    return replace(model, constraints=tuple(Constraint(title, bound) for title in titles))
 
 
 def _distribution(rng: random.Random, S: int, width: int) -> Distribution:

@@ -15,7 +15,7 @@ from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.files import require_writable, write_whole
 from exactcmdp.formats.json_text import read_document
 from exactcmdp.formats.text import PathLike, read_lines
-from exactcmdp.model import Model
+from exactcmdp.model import Built, Problem, require_model
 from exactcmdp.model.samples import SampleLog
 
 if TYPE_CHECKING:
@@ -30,15 +30,21 @@ class _Reader(NamedTuple):
     flags: tuple[str, ...]  # besides the budget, which every input takes
 
 
-_FILE_FLAGS = ("horizon", "initial", "terminal")
+_LENGTH = ("horizon", "discount")
+_FILE_FLAGS = (*_LENGTH, "initial", "terminal")
+_STORM_FLAGS = (*_FILE_FLAGS, "maximize", "minimize", "limit")
 _TABLE = _Reader("table", "a table", (*_FILE_FLAGS, "maximize", "minimize"))
+_PRISM = _Reader("prism", "a PRISM model", (*_STORM_FLAGS, "const"))
 _READERS = {
-    "builtin:": _Reader("builtin", "a built-in model", ("horizon",)),
-    "gym:": _Reader("gym", "a Gymnasium environment", ("horizon", "initial", "cost")),
+    "builtin:": _Reader("builtin", "a built-in model", _LENGTH),
+    "gym:": _Reader("gym", "a Gymnasium environment", (*_LENGTH, "initial", "cost")),
     ".json": _Reader("json_model", "a JSON model", _FILE_FLAGS),
     ".csv": _TABLE,
     ".tsv": _TABLE,
-    ".drn": _Reader("drn", "a DRN file", (*_FILE_FLAGS, "maximize", "minimize", "limit")),
+    ".drn": _Reader("drn", "a DRN file", _STORM_FLAGS),
+    ".nm": _PRISM,
+    ".prism": _PRISM,
+    ".jani": _Reader("prism", "a JANI model", (*_STORM_FLAGS, "const")),
 }
 _WRITERS = {".json": "json_model", ".csv": "table", ".tsv": "table", ".drn": "drn", ".lp": "lp"}
 
@@ -74,7 +80,7 @@ def _reader(source: str) -> _Reader:
     return _READERS[".json"] if start[:1] in ("", "{", "[") else _TABLE
 
 
-def load_source(source: PathLike, *, budget: object = None, **flags: Any) -> Model | SampleLog:
+def load_source(source: PathLike, *, budget: object = None, **flags: Any) -> Built | SampleLog:
     """As `load`, but a log of samples keeps its counts."""
     source = _path(source)
     given = {name: value for name, value in flags.items() if not _is_absent(value)}
@@ -86,7 +92,9 @@ def load_source(source: PathLike, *, budget: object = None, **flags: Any) -> Mod
                 raise InputError(f"--{name} does not apply to {reader.noun}, which takes {known}")
         if budget is not None and "limit" in reader.flags and "limit" not in given:
             raise InputError("--budget does not say what it bounds; write --limit 'NAME<=B'")
-        loaded: Model | SampleLog = _module(reader.module).read(source, **given)
+        loaded: Built | SampleLog = _module(reader.module).read(source, **given)
+        if budget is not None and "cost" in reader.flags and "cost" not in given:
+            warnings.warn("no --cost was given, so every cost is 0", InputWarning, stacklevel=2)
         return loaded if budget is None else loaded.with_budget(budget)
 
 
@@ -105,18 +113,21 @@ def load(
     minimize: str | None = None,
     limit: str | Iterable[str] | Mapping[str, object] = (),
     cost: str | None = None,
-) -> Model:
-    """A model from a .json, .csv, .tsv or .drn file, or from "builtin:…" or "gym:…".
+    discount: object = None,
+    const: str | Iterable[str] | Mapping[str, object] = (),
+) -> Built:
+    """A model from a .json, .csv, .tsv, .drn, .nm, .prism or .jani file, "builtin:…" or "gym:…".
 
     The keywords are the command line's flags. They supply what the source lacks, and one that does
-    not apply to it is an error. A log of samples gives its empirical model.
+    not apply to it is an error. A log of samples gives its empirical model. With a discount and
+    no horizon, the result is a `DiscountedModel`.
     """
     return model_of(load_source(**locals()))
 
 
-def model_of(loaded: Model | SampleLog) -> Model:
+def model_of(loaded: Problem | SampleLog) -> Built:
     """The model itself, or a log's empirical model with a warning about what it lacks."""
-    if isinstance(loaded, Model):
+    if not isinstance(loaded, SampleLog):
         return loaded
     if loaded.never_sampled:
         message = f"never sampled, and so not in the model: {loaded.never_sampled_text()}"
@@ -136,13 +147,14 @@ def require_savable(path: str) -> None:
     require_writable(path)
 
 
-def save(model: Model, path: PathLike) -> None:
+def save(model: Problem, path: PathLike) -> None:
     """Write a .json, .csv, .tsv, .drn or .lp file, whole or not at all."""
+    require_model(model, "save")
     options = {"delimiter": "\t"} if _ending(_path(path)) == ".tsv" else {}
     write_whole(path, _writer(path).lines(model, **options))
 
 
-def flags_to_load(model: Model, path: PathLike) -> list[str] | None:
+def flags_to_load(model: Problem, path: PathLike) -> list[str] | None:
     """The flags that give the model back from the file that `save` writes. None if none can."""
     return _writer(path).flags(model) if _ending(path) in _READERS else None
 

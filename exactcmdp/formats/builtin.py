@@ -3,10 +3,10 @@
 from exactcmdp.errors import InputError
 from exactcmdp.examples import builtin
 from exactcmdp.formats.specs import split_spec
-from exactcmdp.model import Model
+from exactcmdp.model import Built
 
 
-def read(spec: str, **flags: object) -> Model:
+def read(spec: str, **flags: object) -> Built:
     name, options = split_spec(spec)
     for key in options.keys() & flags.keys():
         raise InputError(f"the {key} is given twice, as an option and as --{key}")

@@ -6,11 +6,11 @@ from typing import Any
 
 from flint import fmpq
 
-from exactcmdp.errors import InputError, InputWarning, import_extra, located, quoted
+from exactcmdp.errors import InputError, import_extra, located, quoted
 from exactcmdp.formats.specs import split_spec
 from exactcmdp.formats.transitions import Outcomes
-from exactcmdp.model import Model, Row, build_model
-from exactcmdp.model.build import to_horizon, to_name
+from exactcmdp.model import Built, Row, build_model
+from exactcmdp.model.build import to_length, to_name
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.rationals import to_fmpq
 
@@ -25,11 +25,12 @@ Cost = Callable[[Any, Any, Any, Any, bool], Any]
 def from_gymnasium(
     env: Any,
     *,
-    horizon: object,
+    horizon: object = None,
     budget: object = None,
     cost: Cost | str | None = None,
     initial: object = None,
-) -> Model:
+    discount: object = None,
+) -> Built:
     """The model of an environment that has a table `P`, such as FrozenLake, CliffWalking or Taxi.
 
     `cost(state, action, next_state, reward, terminated)` gives a transition's cost: a number, a
@@ -49,6 +50,7 @@ def from_gymnasium(
     model = build_model(
         _rows(env.P, _cost_function(env, cost), reader),
         horizon=horizon,
+        discount=discount,
         initial=_start(env) if initial is None else initial,
         budget=budget,
         terminal=[TERMINAL],
@@ -115,10 +117,10 @@ def _mean_cost(outcomes: Outcomes, costs: list[Any]) -> fmpq | dict[Any, fmpq]:
     return {name: outcomes.mean([to_fmpq(cost.get(name, 0)) for cost in costs]) for name in names}
 
 
-def read(spec: str, *, horizon: object = None, initial: object = None, cost: Any = None) -> Model:
+def read(spec: str, *, horizon: object = None, discount: object = None, **flags: Any) -> Built:
     """From `gym:FrozenLake-v1,map_name=8x8`."""
     name, texts = split_spec(spec)
-    H = to_horizon(horizon)
+    to_length(horizon, discount)
     gymnasium = import_extra("gymnasium", "gym")
     options = {key: _option(key, text) for key, text in texts.items()}
     if options.get("map_name", "") is None and "desc" not in options:
@@ -131,12 +133,9 @@ def read(spec: str, *, horizon: object = None, initial: object = None, cost: Any
         cause = str(error).partition(" was raised from the environment creator")[0]
         raise InputError(f"Gymnasium cannot make it: {type(error).__name__}: {cause}") from None
     try:
-        model = from_gymnasium(env, horizon=H, cost=cost, initial=initial)
+        return from_gymnasium(env, horizon=horizon, discount=discount, **flags)
     finally:
         env.close()
-    if cost is None:
-        warnings.warn("no --cost was given, so every cost is 0", InputWarning, stacklevel=2)
-    return model
 
 
 def _option(key: str, text: str) -> object:

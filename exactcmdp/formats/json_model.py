@@ -7,12 +7,22 @@ from typing import Any
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.formats.json_text import read_document
 from exactcmdp.formats.lookalikes import warn_of_lookalikes
+from exactcmdp.formats.specs import length_of
 from exactcmdp.formats.text import PathLike
-from exactcmdp.model import Model, Row, build_model
+from exactcmdp.model import Built, Problem, Row, build_model
 from exactcmdp.model.build import suggestion
 
 MODEL_FORMAT = "exactcmdp/1"
-_MODEL_KEYS = ("format", "horizon", "initial", "rows", "budget", "smoothing", "minimize")
+_MODEL_KEYS = (
+    "format",
+    "initial",
+    "rows",
+    "horizon",
+    "discount",
+    "budget",
+    "smoothing",
+    "minimize",
+)
 _ROW_KEYS = ("state", "action", "step", "reward", "cost", "next")
 
 
@@ -28,7 +38,7 @@ def check_keys(document: object, known: tuple[str, ...], required: int) -> None:
             raise InputError(f'"{key}" is missing')
 
 
-def read(path: PathLike, **overrides: Any) -> Model:
+def read(path: PathLike, **overrides: Any) -> Built:
     fields = _fields(read_document(path), overrides)
     model = build_model(_rows(_drained(fields.pop("rows"))), **fields)
     layers = set(model.layers)
@@ -39,7 +49,7 @@ def read(path: PathLike, **overrides: Any) -> Model:
     return model
 
 
-def model_from_document(document: Any, **overrides: Any) -> Model:
+def model_from_document(document: Any, **overrides: Any) -> Built:
     """A model from parsed JSON. Each override replaces one of its keys."""
     fields = _fields(document, overrides)
     return build_model(_rows(fields.pop("rows")), **fields)
@@ -51,7 +61,12 @@ def _fields(document: Any, overrides: Mapping[str, object]) -> dict[str, Any]:
         raise InputError(f"format: expected {MODEL_FORMAT!r}, not {quoted(document['format'])}")
     check_keys(document, _MODEL_KEYS, required=0)
     fields = {**document, **overrides}
-    check_keys(fields, (*_MODEL_KEYS, "terminal"), required=4)
+    check_keys(fields, (*_MODEL_KEYS, "terminal"), required=3)
+    if "horizon" not in fields and "discount" not in fields:
+        raise InputError('"horizon" is missing; give it, or "discount" for a process without end')
+    for key in ("horizon", "discount"):
+        if fields.get(key, 0) is None:
+            raise InputError(f"{key}: null is not a number")
     del fields["format"]
     if not isinstance(fields["rows"], list):
         raise InputError("rows: expected a list")
@@ -85,11 +100,11 @@ def _texts(value: object) -> object:
     return str(value)
 
 
-def _header(model: Model) -> dict[str, Any]:
+def _header(model: Problem) -> dict[str, Any]:
     initial = model.initial
     header: dict[str, Any] = {
         "format": MODEL_FORMAT,
-        "horizon": model.horizon,
+        **dict([length_of(model)]),
         "initial": next(iter(initial)) if len(initial) == 1 else _texts(initial),
     }
     if (budget := model.per_constraint([c.text for c in model.constraints])) is not None:
@@ -101,33 +116,38 @@ def _header(model: Model) -> dict[str, Any]:
     return header
 
 
-def _entry(row: Row) -> dict[str, Any]:
+def _entry(row: Row, has_costs: bool) -> dict[str, Any]:
     return {
         **({} if row.step is None else {"step": row.step}),
         "state": row.state,
         "action": row.action,
         "reward": str(row.reward),
-        "cost": _texts(row.cost),
+        **({"cost": _texts(row.cost)} if has_costs else {}),
         **({} if row.next is None else {"next": _texts(row.next)}),
     }
 
 
-def model_document(model: Model) -> dict[str, Any]:
+def _entries(model: Problem) -> Iterator[dict[str, Any]]:
+    has_costs = not model.is_plain
+    return (_entry(row, has_costs) for row in model.rows())
+
+
+def model_document(model: Problem) -> dict[str, Any]:
     """The model as JSON data, with every number an exact string."""
-    return {**_header(model), "rows": [_entry(row) for row in model.rows()]}
+    return {**_header(model), "rows": list(_entries(model))}
 
 
-def lines(model: Model) -> Iterator[str]:
+def lines(model: Problem) -> Iterator[str]:
     """The file's text, one row a line."""
     yield "{\n"
     for key, value in _header(model).items():
         yield f'  "{key}": {json.dumps(value, ensure_ascii=False)},\n'
     yield '  "rows": ['
-    for position, row in enumerate(model.rows()):
-        yield f"{',' if position else ''}\n    {json.dumps(_entry(row), ensure_ascii=False)}"
+    for position, entry in enumerate(_entries(model)):
+        yield f"{',' if position else ''}\n    {json.dumps(entry, ensure_ascii=False)}"
     yield "\n  ]\n}\n"
 
 
-def flags(model: Model) -> list[str]:
+def flags(model: Problem) -> list[str]:
     """None are needed: the file holds the whole model."""
     return []

@@ -6,6 +6,10 @@ so the smoothing sends a constant α/S′ to every state, and the flow into stat
     Σₐ x(h+1, s′, a) / (1−α) − Σ P(s′ | s, a) · x(h, s, a) = α / ((1−α)·S′).
 
 Dividing by 1−α keeps the rows as sparse as P, and α's many digits out of P's entries.
+
+A discounted model has one step, whose variables count visits by their weights, 1/(1−γ) in all:
+
+    Σₐ x(s′, a) − γ(1−α) Σ P(s′ | s, a) · x(s, a) = start(s′) + γα / ((1−γ)·S).
 """
 
 import json
@@ -16,7 +20,7 @@ from flint import fmpq
 
 from exactcmdp.display import exact_text
 from exactcmdp.errors import InputWarning
-from exactcmdp.model import Column, Model
+from exactcmdp.model import Column, DiscountedModel, Problem
 from exactcmdp.progress import track
 from exactcmdp.rationals import to_fmpq
 
@@ -67,28 +71,40 @@ def _total(columns: Iterable[Column]) -> Iterator[tuple[fmpq, str]]:
             yield coefficient, _variable(step, row)
 
 
-def _flow(model: Model, step: int) -> Iterator[str]:
+def _flow(model: Problem, step: int) -> Iterator[str]:
     layer, alpha = model.layers[step - 1], to_fmpq(model.smoothing)
-    inflows: list[list[tuple[fmpq, str]]] = [[] for _ in layer.states]
-    scale = fmpq(1)
-    if step == 1:
-        given = dict(model.start.probabilities())
-        sides = [given.get(state, fmpq(0)) for state in range(len(layer.states))]
-    else:
-        if alpha < 1:
-            scale = 1 / (1 - alpha)
-            for row, transition in enumerate(model.layers[step - 2].transitions or ()):
-                for successor, probability in transition.probabilities():
-                    inflows[successor].append((-probability, _variable(step - 1, row)))
-        sides = [scale * alpha / len(layer.states)] * len(layer.states)
-    for state, (inflow, side) in enumerate(zip(inflows, sides, strict=True)):
-        outflow = [(scale, _variable(step, row)) for row in layer.rows_of(state)]
-        yield from _sum(f"flow{step}_{state}", outflow + inflow, f"= {_number(side)}")
+    start = dict(model.start.probabilities()) if step == 1 else {}
+    leaving, arriving, spread = fmpq(1), fmpq(0), fmpq(0)
+    if isinstance(model, DiscountedModel):
+        gamma = to_fmpq(model.discount)
+        arriving, spread = gamma * (1 - alpha), gamma * alpha / (1 - gamma)
+    elif step > 1:
+        leaving, arriving = (1 / (1 - alpha), fmpq(1)) if alpha < 1 else (leaving, arriving)
+        spread = leaving * alpha
+    # A variable stands once in a row, also where it leads back to its own state.
+    terms = [
+        {_variable(step, row): leaving for row in layer.rows_of(state)}
+        for state in range(len(layer.states))
+    ]
+    before = max(step - 1, 1)
+    for row, transition in enumerate((arriving and model.layers[before - 1].transitions) or ()):
+        variable = _variable(before, row)
+        for state, probability in transition.probabilities():
+            terms[state][variable] = terms[state].get(variable, 0) - arriving * probability
+    for state, flow in enumerate(terms):
+        side = start.get(state, 0) + spread / len(terms)
+        yield from _sum(
+            f"flow{step}_{state}", ((x, v) for v, x in flow.items()), f"= {_number(side)}"
+        )
 
 
-def lines(model: Model) -> Iterator[str]:
+def lines(model: Problem) -> Iterator[str]:
+    model = model.for_solving()
     budgets = model.require_budgets()
-    yield "\\ exactcmdp-lp/1: each variable is the probability of a state and an action at a step\n"
+    meaning = "probability of a state and an action at a step"
+    if isinstance(model, DiscountedModel):
+        meaning = "discounted number of times that an action is played in a state"
+    yield f"\\ exactcmdp-lp/1: each variable is the {meaning}\n"
     for step, layer in enumerate(model.layers, start=1):
         for row, action in enumerate(layer.actions):
             state = layer.states[layer.state_of[row]]
@@ -99,7 +115,7 @@ def lines(model: Model) -> Iterator[str]:
     yield "Minimize\n" if model.minimize else "Maximize\n"
     yield from _sum("reward", _total(layer.reward for layer in model.layers))
     yield "Subject To\n"
-    for step in track(range(1, model.horizon + 1), "steps"):
+    for step in track(range(1, len(model.layers) + 1), "steps"):
         yield from _flow(model, step)
     for i, (constraint, budget) in enumerate(zip(model.constraints, budgets, strict=True)):
         bound = f"{'>=' if constraint.at_least else '<='} {_number(budget)}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from exactcmdp.errors import InputError, quoted
-from exactcmdp.model import Constraint, Model
+from exactcmdp.model import Constraint, DiscountedModel, Problem
 
 _BOUND = re.compile(r"(.*?)(=?[<>]=|=)([^=]*)", re.DOTALL)
 
@@ -76,7 +76,14 @@ def bound_text(name: str, constraint: Constraint) -> str:
     return plain if split_bound(plain) == (name, bound) else f"{name}={bound}"
 
 
-def budget_flags(model: Model) -> list[str]:
+def length_of(model: Problem) -> tuple[str, int | str]:
+    """The key or flag that says how long the process runs, and its value."""
+    if isinstance(model, DiscountedModel):
+        return "discount", str(model.discount)
+    return "horizon", len(model.layers)
+
+
+def budget_flags(model: Problem) -> list[str]:
     flags = []
     for constraint in model.constraints:
         if (text := constraint.text) is not None:
@@ -87,7 +94,7 @@ def budget_flags(model: Model) -> list[str]:
     return flags
 
 
-def initial_flags(model: Model) -> list[str]:
+def initial_flags(model: Problem) -> list[str]:
     initial = model.initial
     texts = list(initial) if len(initial) == 1 else [f"{s}={p}" for s, p in initial.items()]
     return [word for text in texts for word in ("--initial", text)]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from flint import fmpq
 
 from exactcmdp.errors import located
-from exactcmdp.model import Model
+from exactcmdp.model import DiscountedModel, Layer, Problem
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.rationals import to_fmpq
 
@@ -43,14 +43,21 @@ class Outcomes:
         return sum(terms, fmpq(0)) / self._total
 
 
-def moves(model: Model, step: int, row: int) -> Iterator[tuple[int, fmpq]]:
+def following(model: Problem, step: int) -> Layer | None:
+    """The layer that a step leads to. There is none after the last."""
+    if isinstance(model, DiscountedModel):
+        return model.layer
+    return model.layers[step] if step < len(model.layers) else None
+
+
+def moves(model: Problem, step: int, row: int) -> Iterator[tuple[int, fmpq]]:
     """Each successor's index and its positive probability, (1−α)·P + α·uniform."""
-    transitions = model.layers[step - 1].transitions
-    assert transitions is not None, "only the last step has none"
+    transitions, after = model.layers[step - 1].transitions, following(model, step)
+    assert transitions and after, "only the last step has none"
     if not model.smoothing:
         yield from transitions[row].probabilities()
         return
-    alpha, count = to_fmpq(model.smoothing), len(model.layers[step].states)
+    alpha, count = to_fmpq(model.smoothing), len(after.states)
     given, kept, spread = dict(transitions[row].probabilities()), 1 - alpha, alpha / count
     for successor in range(count):
         yield successor, kept * given[successor] + spread if successor in given else spread

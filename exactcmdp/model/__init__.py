@@ -1,4 +1,4 @@
-"""Finite-horizon constrained MDPs: immutable, validated and exact."""
+"""Constrained MDPs: immutable, validated and exact."""
 
 from exactcmdp.model.build import build_model
 from exactcmdp.model.data import (
@@ -8,16 +8,23 @@ from exactcmdp.model.data import (
     Layer,
     Model,
     PerConstraint,
+    Problem,
     Row,
 )
+from exactcmdp.model.discounted import Built, DiscountedModel, require_horizon, require_model
 
 __all__ = [
+    "Built",
     "Column",
     "Constraint",
+    "DiscountedModel",
     "Distribution",
     "Layer",
     "Model",
     "PerConstraint",
+    "Problem",
     "Row",
     "build_model",
+    "require_horizon",
+    "require_model",
 ]

@@ -5,19 +5,29 @@ import numbers
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, compress
+from dataclasses import dataclass, replace
+from itertools import accumulate, compress, repeat
+from operator import mul
 
-from flint import fmpz
+from flint import fmpq, fmpz
 
 from exactcmdp import progress
 from exactcmdp.display import describe, exact_text
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.limits import MAX_HORIZON, MAX_STEP_BITS, MAX_STEP_ROWS
 from exactcmdp.model.data import Column, Constraint, Distribution, Layer, Model, Row
+from exactcmdp.model.discounted import Built, DiscountedModel
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.model.samples import Pair
-from exactcmdp.rationals import refuse_bool, to_count, to_ratio, to_rational
+from exactcmdp.rationals import (
+    Rational,
+    refuse_bool,
+    to_count,
+    to_fmpq,
+    to_ratio,
+    to_rational,
+    to_switch,
+)
 
 TERMINAL_ACTION = "stay"
 _Ratio = tuple[fmpz, fmpz]
@@ -52,12 +62,53 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 
 def to_horizon(value: object) -> int:
     if value is None:
-        raise InputError("the input does not say how many steps there are; give --horizon")
+        raise InputError(
+            "the input does not say how many steps there are; give --horizon or --discount"
+        )
     with located("horizon"):
         horizon = to_count(value, least=1)
         if horizon > MAX_HORIZON:
             raise InputError(f"{describe(horizon)} is past the limit of {MAX_HORIZON:,}")
     return horizon
+
+
+def to_length(horizon: object, discount: object) -> int | None:
+    """The horizon, or None for a process that is discounted and never ends."""
+    return None if horizon is None and discount is not None else to_horizon(horizon)
+
+
+def to_share(value: object, name: str) -> Rational:
+    with located(name):
+        share = to_rational(refuse_bool(value))
+        if not 0 <= share <= 1:
+            raise InputError(f"{describe(share)} is not between 0 and 1")
+    return share
+
+
+def with_discount(model: Model, discount: object, *, endless: bool) -> Built:
+    """Step t weighs γᵗ⁻¹. If `endless`, the first layer leads to itself and is played for ever."""
+    gamma = Rational(1) if discount is None else to_share(discount, "discount")
+    if endless:
+        if gamma == 1:
+            raise InputError("discount: it must be below 1, unless there is a horizon")
+        fields = model.start, model.constraints, model.smoothing, model.minimize
+        return DiscountedModel(model.layers[:1], *fields, discount=gamma)
+    if gamma == 1:
+        return model
+    powers = sum(h * len(x.actions) * (1 + len(x.costs)) for h, x in enumerate(model.layers))
+    if powers * gamma.numerator.bit_length() > MAX_STEP_BITS or (
+        model.horizon**2 * gamma.denominator.bit_length() > MAX_STEP_BITS
+    ):
+        raise InputError(
+            f"discount: its powers over {model.horizon:,} steps would pass the limit of "
+            f"{MAX_STEP_BITS // 2**33} GiB; leave out the horizon for a process that never ends"
+        )
+    weights = accumulate(repeat(to_fmpq(gamma)), mul, initial=fmpq(1))
+    layers = (
+        replace(layer, reward=layer.reward * weight, costs=tuple(c * weight for c in layer.costs))
+        for layer, weight in zip(model.layers, weights, strict=False)
+    )
+    return replace(model, layers=tuple(layers))
 
 
 @dataclass(slots=True)
@@ -83,29 +134,29 @@ class _ReadRow:
 def build_model(
     rows: Iterable[Row],
     *,
-    horizon: object,
+    horizon: object = None,
     initial: object,
     budget: object = None,
     smoothing: object = 0,
     minimize: bool = False,
     terminal: Iterable[object] = (),
-) -> Model:
+    discount: object = None,
+) -> Built:
     """Validate rows and make a model. The arguments are the keys of a model file.
 
     Each state in `terminal` stays where it is, for no reward or cost, wherever it has no rows.
+    With a `discount` and no `horizon`, the result is a `DiscountedModel`.
 
     >>> arms = [Row("s", "pull", reward=1, cost=0.6), Row("s", "pass")]
     >>> build_model(arms, horizon=1, initial="s", budget="1/2")
     <Model: S = 1, A = 2, H = 1, budget 1/2>
     """
-    H = to_horizon(horizon)
-    with located("smoothing"):
-        alpha = to_rational(smoothing)
-        if isinstance(smoothing, bool) or not 0 <= alpha <= 1:
-            raise InputError(f"{quoted(smoothing)} is not a number between 0 and 1")
+    length = to_length(horizon, discount)
+    H = length or 2  # of two steps with the same rows, the first leads to its own states
+    alpha, minimize = to_share(smoothing, "smoothing"), to_switch(minimize, "minimize")
     reader = ProbabilityReader()
     numbered = enumerate(progress.track(rows, "reading rows"), start=1)
-    read = [_read_row(row, position, H, reader) for position, row in numbered]
+    read = [_read_row(row, position, length, reader) for position, row in numbered]
     if not read:
         raise InputError("the model has no rows")
     constraints = _constraints(budget, read)
@@ -117,7 +168,7 @@ def build_model(
     model = Model(layers, start, constraints, alpha, minimize)
     _check_value_size(model)
     reader.warn()
-    return model
+    return with_discount(model, discount, endless=length is None)
 
 
 def _number(value: object, what: str) -> _Ratio:
@@ -127,7 +178,9 @@ def _number(value: object, what: str) -> _Ratio:
         raise InputError(f"{what}: {error}") from None
 
 
-def _step(value: object, H: int) -> int:
+def _step(value: object, H: int | None) -> int:
+    if H is None:
+        raise InputError("a discounted model has no steps; remove them, or give a horizon")
     if type(value) is int and 1 <= value <= H:
         return value
     with located("step"):
@@ -137,7 +190,7 @@ def _step(value: object, H: int) -> int:
     return step
 
 
-def _read_row(row: Row, position: int, H: int, reader: ProbabilityReader) -> _ReadRow:
+def _read_row(row: Row, position: int, H: int | None, reader: ProbabilityReader) -> _ReadRow:
     read = _ReadRow(position, row.place)
     try:
         if row.step is not None:
@@ -148,7 +201,7 @@ def _read_row(row: Row, position: int, H: int, reader: ProbabilityReader) -> _Re
             read.costs = {to_name(k): _number(c, f"cost {quoted(k)}") for k, c in row.cost.items()}
         elif row.cost is not None:
             read.costs = {None: _number(row.cost, "cost")}
-        if (read.step or 1) < H:
+        if H is None or (read.step or 1) < H:
             if row.next is None:
                 raise InputError('"next" is missing; only rows of the last step may leave it out')
             with located("next"):
@@ -276,10 +329,10 @@ def _transition(row: _ReadRow, index: Mapping[str, int], step: int) -> Distribut
     try:
         return Distribution(tuple(map(index.__getitem__, row.successors)), row.weights, row.total)
     except KeyError as error:
-        name = error.args[0]
+        name, when = error.args[0], f" at step {step + 1}" if row.step or step > 1 else ""
         raise InputError(
-            f"{row}: unknown successor {quoted(name)}{suggestion(name, index)}: it has no rows at "
-            f"step {step + 1}; if the process ends there, name it with --terminal"
+            f"{row}: unknown successor {quoted(name)}{suggestion(name, index)}: it has no rows"
+            f"{when}; if the process ends there, name it with --terminal"
         ) from None
 
 

@@ -5,11 +5,11 @@ With smoothing α, a step moves by (1−α)·P + α·uniform over the next step'
 α is never multiplied in. Everything is kept in the user's signs, and `canonical` flips them.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 from flint import fmpq, fmpz
 
@@ -86,6 +86,9 @@ class Column:
     def __neg__(self) -> "Column":
         return Column(tuple(-p for p in self.numerators), self.denominator)
 
+    def __mul__(self, factor: fmpq) -> "Column":
+        return Column(tuple(p * factor.p for p in self.numerators), self.denominator * factor.q)
+
     def __add__(self, other: "Column") -> "Column":
         common = self.denominator.lcm(other.denominator)
         mine, theirs = common // self.denominator, common // other.denominator
@@ -151,18 +154,14 @@ class Constraint:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
-    """A constrained MDP. Make one with `load`, `build_model`, `from_arrays` or `from_gymnasium`."""
+class Problem:
+    """What a model has whether it ends at a horizon or is discounted."""
 
     layers: tuple[Layer, ...]
     start: Distribution
     constraints: tuple[Constraint, ...]
     smoothing: Rational
     minimize: bool = False
-
-    @property
-    def horizon(self) -> int:
-        return len(self.layers)
 
     @property
     def initial(self) -> dict[str, Rational]:
@@ -184,8 +183,27 @@ class Model:
         return max(b - a for layer in set(self.layers) for a, b in pairwise(layer.starts))
 
     @property
-    def is_stationary(self) -> bool:
-        return self.horizon > 1 and len(set(self.layers)) == 1
+    def is_plain(self) -> bool:
+        """Whether it is a plain MDP, with no cost and no budget.
+
+        Such a model may still hold one nameless cost of 0, so that it can be given a budget, and
+        has a frontier.
+        """
+        if self.constraints != (Constraint(None, None),):
+            return not self.constraints
+        return not any(any(layer.costs[0].numerators) for layer in set(self.layers))
+
+    def for_solving(self) -> Self:
+        """The model with a budget for each constraint. A plain MDP then has no constraint."""
+        if self.constraints and self.is_plain:
+            return self._with_layers(lambda layer: replace(layer, costs=()), constraints=())
+        self.require_budgets()
+        return self
+
+    def _with_layers(self, change: Callable[[Layer], Layer], **fields: Any) -> Self:
+        """Steps that share a layer go on sharing it."""
+        changed = {layer: change(layer) for layer in set(self.layers)}
+        return replace(self, layers=tuple(map(changed.__getitem__, self.layers)), **fields)
 
     def per_constraint(self, values: Sequence[_T]) -> _T | dict[str, _T]:
         """One value a constraint, in the shape that the model's budget has."""
@@ -193,7 +211,7 @@ class Model:
             return values[0]
         return {str(c.name): value for c, value in zip(self.constraints, values, strict=True)}
 
-    def with_budget(self, budget: object) -> "Model":
+    def with_budget(self, budget: object) -> Self:
         """The same model with another budget; a mapping replaces the budgets that it names.
 
         A bare number is an upper bound, as in a model file. Write ">=2" for a lower bound.
@@ -227,27 +245,22 @@ class Model:
             )
         return self.constraints[0]
 
-    def canonical(self) -> "Model":
+    def canonical(self) -> Self:
         """The same problem as a maximisation with upper bounds only."""
         if not self.minimize and not any(c.at_least for c in self.constraints):
             return self
-        flipped = {
-            layer: replace(
-                layer,
-                reward=-layer.reward if self.minimize else layer.reward,
-                costs=tuple(
-                    -cost if constraint.at_least else cost
-                    for cost, constraint in zip(layer.costs, self.constraints, strict=True)
-                ),
-            )
-            for layer in set(self.layers)
-        }
+
+        def flipped(layer: Layer) -> Layer:
+            pairs = zip(layer.costs, self.constraints, strict=True)
+            costs = tuple(-cost if constraint.at_least else cost for cost, constraint in pairs)
+            reward = -layer.reward if self.minimize else layer.reward
+            return replace(layer, reward=reward, costs=costs)
+
         constraints = tuple(
             Constraint(c.name, to_rational(-c.budget)) if c.at_least and c.budget is not None else c
             for c in self.constraints
         )
-        layers = tuple(flipped[layer] for layer in self.layers)
-        return Model(layers, self.start, constraints, self.smoothing)
+        return self._with_layers(flipped, constraints=constraints, minimize=False)
 
     def user_signs(self, totals: Sequence[fmpq]) -> tuple[Rational, ...]:
         """The canonical model's (value, cost, …), in this model's own signs."""
@@ -255,19 +268,39 @@ class Model:
         return tuple(to_rational(-x if flip else x) for x, flip in zip(totals, flips, strict=True))
 
     def rows(self, *, per_step: bool = False) -> Iterator[Row]:
+        raise NotImplementedError
+
+    def _rows(self, layer: Layer, following: Layer | None, step: int | None) -> Iterator[Row]:
+        moves = layer.transitions
+        for row, action in enumerate(layer.actions):
+            yield Row(
+                layer.states[layer.state_of[row]],
+                action,
+                to_rational(layer.reward[row]),
+                self.per_constraint([to_rational(cost[row]) for cost in layer.costs]),
+                moves[row].named(following.states) if moves and following else None,
+                step,
+            )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Problem):
+    """A constrained MDP. Make one with `load`, `build_model`, `from_arrays` or `from_gymnasium`."""
+
+    @property
+    def horizon(self) -> int:
+        return len(self.layers)
+
+    @property
+    def is_stationary(self) -> bool:
+        return self.horizon > 1 and len(set(self.layers)) == 1
+
+    def rows(self, *, per_step: bool = False) -> Iterator[Row]:
         """Every row, without the smoothing. A stationary model's have no step, unless asked."""
         stationary = self.is_stationary and not per_step
         for step, layer in enumerate(self.layers[:1] if stationary else self.layers, start=1):
-            transitions = layer.transitions if step < self.horizon else None
-            for row, action in enumerate(layer.actions):
-                yield Row(
-                    layer.states[layer.state_of[row]],
-                    action,
-                    to_rational(layer.reward[row]),
-                    self.per_constraint([to_rational(cost[row]) for cost in layer.costs]),
-                    transitions[row].named(self.layers[step].states) if transitions else None,
-                    None if stationary else step,
-                )
+            following = self.layers[step] if step < self.horizon else None
+            yield from self._rows(layer, following, None if stationary else step)
 
     def _header(self) -> tuple[object, ...]:
         return self.horizon, self.initial, self.constraints, self.smoothing, self.minimize

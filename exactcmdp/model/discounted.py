@@ -1,11 +1,17 @@
 """A model without a horizon, whose totals are E[Σₜ γᵗ⁻¹·rₜ] over t = 1, 2, …, not normalised."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
-from exactcmdp.model.data import Distribution, Layer, Row
-from exactcmdp.model.data import Model as Problem
-from exactcmdp.rationals import Rational, to_rational
+from exactcmdp.errors import InputError, quoted
+from exactcmdp.model.data import Distribution, Layer, Model, Problem, Row
+from exactcmdp.rationals import Rational
+
+# What a reader returns: a `Model`, or a `DiscountedModel` if there is a discount and no horizon.
+# A file decides that at run time, and with the true union every caller would have to narrow it.
+Built: TypeAlias = Model | Any
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,15 +31,7 @@ class DiscountedModel(Problem):
 
     def rows(self, *, per_step: bool = False) -> Iterator[Row]:
         """Every row, without the smoothing. None has a step."""
-        layer = self.layer
-        for row, action in enumerate(layer.actions):
-            yield Row(
-                layer.states[layer.state_of[row]],
-                action,
-                to_rational(layer.reward[row]),
-                self.per_constraint([to_rational(cost[row]) for cost in layer.costs]),
-                self.transitions[row].named(layer.states),
-            )
+        return self._rows(self.layer, self.layer, None)
 
     def _header(self) -> tuple[object, ...]:
         return self.discount, self.initial, self.constraints, self.smoothing, self.minimize
@@ -50,4 +48,23 @@ class DiscountedModel(Problem):
         return (
             f"<DiscountedModel: S = {self.state_count}, A = {self.action_count}, "
             f"γ = {self.discount}, budget {self.budget!r}>"
+        )
+
+
+def require_model(value: object, purpose: str) -> None:
+    """Refuse anything but a model of either kind, as the first argument of `purpose`."""
+    if not isinstance(value, Problem):
+        is_path = isinstance(value, str | os.PathLike)
+        hint = "; read it first with exactcmdp.load(...)" if is_path else ""
+        given = quoted(value) if is_path else f"a {type(value).__name__}"
+        raise InputError(f"{purpose} takes a model as its first argument, not {given}{hint}")
+
+
+def require_horizon(value: object, purpose: str) -> None:
+    """The same, and refuse a model that has no horizon too."""
+    require_model(value, purpose)
+    if isinstance(value, DiscountedModel):
+        raise InputError(
+            f"{purpose} is about the paper's finite horizon, and this model is discounted and has "
+            "none; give --horizon to cut it off"
         )

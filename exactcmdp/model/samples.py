@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from exactcmdp.errors import quoted
-from exactcmdp.model.data import Model
+from exactcmdp.model.discounted import Built
 
 _PAIRS_SHOWN = 5
 
@@ -28,7 +28,7 @@ class Pair(NamedTuple):
 class SampleLog:
     """The empirical model of a log, and how many samples each of its rows rests on."""
 
-    model: Model
+    model: Built
     counts: Mapping[Pair, int]  # 0 for a pair that the log lists without a sample
     outside_unit: str | None = None  # the first reward or cost that is not in [0, 1], in words
 

@@ -75,7 +75,7 @@ def test_a_log_is_not_converted_onto_itself(tmp_path):
     for output in (log, tmp_path / "link.csv"):
         result = run_cli("convert", log, "-o", output)
         assert result.exit_code == 2
-        assert "it is the input" in result.stderr
+        assert "also the input" in result.stderr
     assert log.read_text() == samples
 
 

@@ -73,7 +73,7 @@ def test_a_number_too_long_for_soplex_is_pointed_out(tmp_path):
 
 
 def test_an_lp_needs_a_budget_and_is_not_read(tmp_path):
-    model = build_model([Row("a", "go")], horizon=1, initial="a")
+    model = build_model([Row("a", "go", cost=1)], horizon=1, initial="a")
     assert "no budget" in refusal(save, model, tmp_path / "m.lp")
     assert not list(tmp_path.iterdir())
     assert "not read" in refusal(load, tmp_path / "m.lp")

@@ -9,10 +9,10 @@ from flint import fmpq
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.formats.arrays.tensor import Tensor, is_array, to_tensor
 from exactcmdp.formats.transitions import Outcomes
-from exactcmdp.model import Model, Row, build_model
-from exactcmdp.model.build import to_horizon
+from exactcmdp.model import Built, Row, build_model
+from exactcmdp.model.build import to_length
 from exactcmdp.model.probabilities import ProbabilityReader
-from exactcmdp.rationals import to_fmpq
+from exactcmdp.rationals import to_fmpq, to_switch
 
 # A layout spells an array's axes: h the step, s the state, a the action, t the successor.
 _AXIS_NAMES = {"h": "H", "s": "S", "a": "A", "t": "S′"}
@@ -41,12 +41,13 @@ def from_arrays(
     R: Any,
     C: Any = None,
     *,
-    horizon: object,
+    horizon: object = None,
     initial: object,
     budget: object = None,
     minimize: bool = False,
     actions_first: bool = False,
-) -> Model:
+    discount: object = None,
+) -> Built:
     """A model whose states and actions are named 0, 1, …
 
     P is (S, A, S′) or (H, S, A, S′); sparse, it may also be (S·A, S′), or a list of those by step.
@@ -58,11 +59,11 @@ def from_arrays(
     >>> from_arrays(P, [[0, 0], [1, 1]], [[0, 1], [0, 0]], horizon=3, initial=0, budget="1/2")
     <Model: S = 2, A = 2, H = 3, budget 1/2>
     """
-    H = to_horizon(horizon)
-    pair = "as" if actions_first else "sa"
+    H = to_length(horizon, discount)
+    pair = "as" if to_switch(actions_first, "actions_first") else "sa"
     with located("P"):
         transitions = _transitions(to_tensor(P), pair, H)
-    sizes = dict(zip(transitions.layout, transitions.sizes, strict=True)) | {"h": H}
+    sizes = dict(zip(transitions.layout, transitions.sizes, strict=True)) | {"h": H or 1}
     costs = C if isinstance(C, Mapping) else {} if C is None else {None: C}
     labels = ["R", *("C" if name is None else f"C[{quoted(name)}]" for name in costs)]
     payoffs = {}
@@ -71,11 +72,12 @@ def from_arrays(
             payoffs[label] = _payoff(to_tensor(array), pair, sizes)
     reader = ProbabilityReader()
     model = build_model(
-        _rows(transitions, payoffs, list(costs), sizes, reader),
+        _rows(transitions, payoffs, list(costs), sizes, H, reader),
         horizon=H,
+        discount=discount,
         initial=_initial(initial, sizes["s"]),
         budget=budget,
-        minimize=bool(minimize),
+        minimize=minimize,
     )
     reader.warn()
     return model
@@ -85,7 +87,7 @@ def _spelt(layout: str) -> str:
     return f"({', '.join(_AXIS_NAMES[axis] for axis in layout)})"
 
 
-def _transitions(tensor: Tensor, pair: str, H: int) -> _Array:
+def _transitions(tensor: Tensor, pair: str, H: int | None) -> _Array:
     shape, S = tensor.shape, tensor.shape[-1]
     if 0 in shape:
         raise InputError(f"the shape {shape} is empty")
@@ -98,7 +100,8 @@ def _transitions(tensor: Tensor, pair: str, H: int) -> _Array:
         sizes = (*shape[:-2], both[pair[0]], both[pair[1]], S)
         if len(shape) == 2 or both["a"] > 1:
             readings.append(_Array(tensor, f"h{pair}t"[-len(sizes) :], sizes))
-    fitting = [r for r in readings if r.layout[0] != "h" or r.sizes[0] in (H, H - 1, 1)]
+    steps = (H, H - 1, 1) if H else (1,)
+    fitting = [r for r in readings if r.layout[0] != "h" or r.sizes[0] in steps]
     if len(fitting) == 1:
         return fitting[0]
     if fitting:
@@ -107,7 +110,8 @@ def _transitions(tensor: Tensor, pair: str, H: int) -> _Array:
             f"step; give it four axes, {_spelt(f'h{pair}t')}"
         )
     if readings:
-        raise InputError(f"it has {readings[0].sizes[0]} steps, and the horizon is {H}")
+        wanted = f"the horizon is {H}" if H else "a discounted model has none"
+        raise InputError(f"it has {readings[0].sizes[0]} steps, and {wanted}")
     hint = ""
     if len(shape) in (3, 4) and shape[-3:][pair.index("a")] == S:
         hint = f"; for {_spelt(pair[::-1] + 't')}, pass actions_first={pair == 'sa'}"
@@ -160,21 +164,21 @@ def _rows(
     payoffs: Mapping[str, _Array],
     names: Sequence[Any],
     sizes: Mapping[str, int],
+    H: int | None,
     reader: ProbabilityReader,
 ) -> Iterator[Row]:
-    H = sizes["h"]
     per_step = any(array.varies_by("h") for array in (P, *payoffs.values()))
     by_successor = any(array.varies_by("t") for array in payoffs.values())
-    if by_successor and P.varies_by("h") and P.sizes[0] < H:
+    if by_successor and P.varies_by("h") and P.sizes[0] < sizes["h"]:
         raise InputError(f"P: rewards or costs by successor need its last step too, step {H}")
-    for h in range(H if per_step else 1):
+    for h in range(sizes["h"] if per_step else 1):
         for s in range(sizes["s"]):
             for a in range(sizes["a"]):
                 index = {"h": h, "s": s, "a": a}
                 place = f"P[{', '.join(str(index[axis]) for axis in P.layout[:-1])}]"
                 moves = P.row(index)
                 outcomes = None
-                if by_successor or h < H - 1:
+                if by_successor or H is None or h < H - 1:
                     outcomes = Outcomes(list(map(str, moves)), moves.values(), reader, place)
                 means = []
                 for label, array in payoffs.items():

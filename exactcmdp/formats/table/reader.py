@@ -18,8 +18,8 @@ from exactcmdp.formats.table.columns import COST_PREFIX, Line, Table, open_table
 from exactcmdp.formats.text import PathLike
 from exactcmdp.formats.transitions import Outcomes
 from exactcmdp.limits import MAX_HORIZON
-from exactcmdp.model import Model, Row, build_model
-from exactcmdp.model.build import to_horizon, to_name, to_names
+from exactcmdp.model import Built, Row, build_model
+from exactcmdp.model.build import to_length, to_name, to_names
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.model.samples import Pair, SampleLog
 
@@ -41,18 +41,19 @@ def read(
     path: PathLike,
     *,
     horizon: object = None,
+    discount: object = None,
     initial: object = None,
     terminal: Iterable[object] = (),
     maximize: object = None,
     minimize: object = None,
-) -> Model | SampleLog:
+) -> Built | SampleLog:
     _check_objective(maximize, minimize)
     counts = None
     with open_table(path, _ROLES) as table:
         if {"probability", "count"} <= set(table.roles):
             raise InputError("a table has probabilities or counts, not both; remove one column")
         # Refuse now what a long log would otherwise be read through for.
-        H = None if horizon is None and "step" in table.roles else to_horizon(horizon)
+        H = None if horizon is None and "step" in table.roles else to_length(horizon, discount)
         costs = [role for role in table.roles if role.startswith("cost")]
         lines = _Lines(table, ["reward", *costs])
         if "probability" in table.roles:
@@ -62,13 +63,14 @@ def read(
     pairs = list(counts or summaries)
     warn_of_lookalikes((pair.state for pair in pairs), (pair.action for pair in pairs))
     steps = [pair.step or 0 for pair in summaries]
-    H = H or to_horizon(max(steps) if all(steps) else None)
+    H = H or to_length(max(steps) if all(steps) else None, discount)
     ends, states = to_names(terminal), {pair.state for pair in summaries}
     _respell_successors(summaries.values(), states.union(ends))
     states = states.union(*(summary.next for summary in summaries.values()))
     model = build_model(
         (_row(*item, costs, H, lines.without_next) for item in summaries.items()),
         horizon=H,
+        discount=discount,
         initial=_first_state(summaries) if initial is None else _as_in_table(initial, states),
         terminal=[_as_in_table(name, states) for name in ends],
         minimize=minimize is not None,
@@ -76,7 +78,7 @@ def read(
     if counts is None:
         return model
     log = SampleLog(model, counts, lines.outside_unit)
-    if log.pooled:
+    if log.pooled and H:
         warnings.warn(
             f"{os.fspath(path)} has no probabilities, so it is a log of samples; those without a "
             "step are pooled over all steps, which Theorem 1 does not cover",
@@ -199,10 +201,14 @@ def _from_samples(lines: _Lines) -> tuple[dict[Pair, _Summary], dict[Pair, int]]
 
 
 def _row(
-    pair: Pair, summary: _Summary, costs: Sequence[str], H: int, without_next: Mapping[Pair, int]
+    pair: Pair,
+    summary: _Summary,
+    costs: Sequence[str],
+    H: int | None,
+    without_next: Mapping[Pair, int],
 ) -> Row:
     step, state, action = pair
-    if _NOWHERE in summary.next and (step or 1) < H:
+    if _NOWHERE in summary.next and (H is None or (step or 1) < H):
         raise InputError(
             f"line {without_next[pair]} ({pair}): 'next' is missing; "
             "only lines of the last step may leave it out"

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from exactcmdp.formats.specs import budget_flags, initial_flags
+from exactcmdp.formats.specs import budget_flags, initial_flags, length_of
 from exactcmdp.formats.table.cells import name_cell, number_cell
 from exactcmdp.formats.table.columns import COST_PREFIX
-from exactcmdp.formats.transitions import moves
-from exactcmdp.model import Model
+from exactcmdp.formats.transitions import following, moves
+from exactcmdp.model import Model, Problem
 from exactcmdp.progress import track
 
 _NEEDS_QUOTES = frozenset(',;\t"')
@@ -20,11 +20,12 @@ def _name(name: str) -> str:
     return _quoted(name_cell(name))
 
 
-def lines(model: Model, delimiter: str = ",") -> Iterator[str]:
+def lines(model: Problem, delimiter: str = ",") -> Iterator[str]:
     def line(cells: Iterable[str]) -> str:
         return delimiter.join(cells) + "\n"
 
-    stationary = model.is_stationary
+    model = model.for_solving() if model.is_plain else model
+    stationary = not isinstance(model, Model) or model.is_stationary
     layers = model.layers[:1] if stationary else model.layers
     costs = [
         "cost" if c.name is None else _quoted(COST_PREFIX + name_cell(c.name))
@@ -36,20 +37,20 @@ def lines(model: Model, delimiter: str = ",") -> Iterator[str]:
     header = ["state", "action", "next", "probability", "reward", *costs]
     yield line(header if stationary else ["step", *header])
     for step, layer in enumerate(track(layers, "steps"), start=1):
-        following = [_name(s) for s in model.layers[step].states] if step < model.horizon else []
+        after = following(model, step)
+        targets = [_name(state) for state in after.states] if after else []
         for row, action in enumerate(layer.actions):
             pair = [_name(layer.states[layer.state_of[row]]), _name(action)]
             start = pair if stationary else [str(step), *pair]
             payoffs = [number_cell(column[row]) for column in (layer.reward, *layer.costs)]
-            if not following:
+            if not targets:
                 yield line([*start, "", "1", *payoffs])
                 continue
             for successor, probability in moves(model, step, row):
-                yield line([*start, following[successor], number_cell(probability), *payoffs])
+                yield line([*start, targets[successor], number_cell(probability), *payoffs])
 
 
-def flags(model: Model) -> list[str]:
-    # A table without costs is read with one cost of 0, which a budget of 0 leaves free.
-    budgets = budget_flags(model) if model.constraints else ["--budget", "0"]
+def flags(model: Problem) -> list[str]:
+    key, length = length_of(model)
     objective = ["--minimize", "reward"] if model.minimize else []
-    return ["--horizon", str(model.horizon), *initial_flags(model), *budgets, *objective]
+    return [f"--{key}", str(length), *initial_flags(model), *budget_flags(model), *objective]
