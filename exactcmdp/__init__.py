@@ -1,9 +1,9 @@
 """Exact optima, frontiers and certificates for finite-horizon constrained MDPs."""
 
-import importlib
 from typing import TYPE_CHECKING
 
 from exactcmdp import moved
+from exactcmdp.lazy import lazy_names
 
 if TYPE_CHECKING:
     from exactcmdp.breakpoints import frontier as frontier
@@ -34,44 +34,23 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that a command loads only what it needs.
 _HOMES = {
-    "InputError": "errors",
-    "InputWarning": "errors",
-    "Model": "model",
-    "Policy": "policy",
-    "Rational": "rationals",
-    "Row": "model",
-    "Simulator": "learning",
-    "build_model": "model",
-    "check": "lemmas",
-    "cost_range": "oracles.worst",
-    "estimate": "learning.empirical",
-    "evaluate": "lp",
-    "from_arrays": "formats.arrays",
-    "from_gymnasium": "formats.gym",
-    "frontier": "breakpoints",
-    "learn": "learning",
-    "learning_curve": "studies.learning_curve",
-    "load": "formats",
-    "perturb": "learning",
-    "precision": "studies.precision",
-    "round_model": "learning.theta",
-    "save": "formats",
-    "solve": "lp",
-    "verify": "certificates",
-    "worst_oracle": "oracles.worst",
+    "breakpoints": "frontier",
+    "certificates": "verify",
+    "errors": "InputError InputWarning",
+    "formats": "load save",
+    "formats.arrays": "from_arrays",
+    "formats.gym": "from_gymnasium",
+    "learning": "Simulator learn perturb",
+    "learning.empirical": "estimate",
+    "learning.theta": "round_model",
+    "lemmas": "check",
+    "lp": "evaluate solve",
+    "model": "Model Row build_model",
+    "oracles.worst": "cost_range worst_oracle",
+    "policy": "Policy",
+    "rationals": "Rational",
+    "studies.learning_curve": "learning_curve",
+    "studies.precision": "precision",
 }
-__all__ = list(_HOMES)
-
+lazy_names(__name__, _HOMES, submodules=("examples", "plots"))
 moved.install()
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        if name in ("examples", "plots"):
-            return importlib.import_module(f"exactcmdp.{name}")
-        if name not in _HOMES:
-            raise AttributeError(f"module 'exactcmdp' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"exactcmdp.{_HOMES[name]}"), name)
-
-    def __dir__() -> list[str]:
-        return __all__

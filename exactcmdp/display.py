@@ -7,8 +7,10 @@ room: `exact_text` for files, `describe` for a line of its own, `brief` inside a
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
 from decimal import Decimal
 from fractions import Fraction
+from typing import Any
 
 from flint import fmpq, fmpz
 
@@ -109,3 +111,18 @@ def table(lines: Iterable[Sequence[object]], headers: Sequence[str] = (), style:
 def labelled(lines: Mapping[str, str], width: int = 15) -> str:
     """One line for each label, with the texts aligned."""
     return "\n".join(f"{label:<{width}}{text}" for label, text in lines.items())
+
+
+def record_json(record: Any) -> dict[str, object]:
+    """A dataclass as JSON data: each fraction with every digit, each part by its `to_json`."""
+
+    def data(value: Any) -> object:
+        if isinstance(value, dict):
+            return {key: data(entry) for key, entry in value.items()}
+        if hasattr(value, "to_json"):
+            return value.to_json()
+        if isinstance(value, tuple | list):
+            return list(map(data, value))
+        return exact_text(value) if isinstance(value, Fraction) else value
+
+    return {field.name: data(getattr(record, field.name)) for field in fields(record)}

@@ -9,7 +9,7 @@ from exactcmdp.cli import EXIT_NEGATIVE, EXIT_UNDECIDED
 from exactcmdp.cli.model_input import takes_model
 from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.perturbation_options import SETTINGS_FLAGS, seed_option, takes_constants
-from exactcmdp.cli.plot_option import plot_option
+from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner, trials_option
 from exactcmdp.display import describe, printable, table
 from exactcmdp.errors import InputError
@@ -88,10 +88,7 @@ def command(
             checked = replayed(model, chosen, replay, seed=seed)
     result = check(checked)
     emit(as_json, lambda: _document(result, chosen), lambda: "\n".join(_summary(result, chosen)))
-    if plot:
-        from exactcmdp import plots
-
-        plots.save_figure(plots.plot_breakpoints(model, checked), plot)
+    draw(plot, lambda plots: plots.plot_breakpoints(model, checked))
     verdicts = result.lemma1.holds, result.lemma2.holds
     if not all(verdicts):
         click.get_current_context().exit(EXIT_NEGATIVE if False in verdicts else EXIT_UNDECIDED)

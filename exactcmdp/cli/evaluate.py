@@ -7,6 +7,7 @@ from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.display import describe, table
 from exactcmdp.errors import located
 from exactcmdp.formats import load_policy
+from exactcmdp.learning.grade import shortfall
 from exactcmdp.lp import evaluate
 from exactcmdp.lp.results import Evaluation, budgets_text, numbers_text
 from exactcmdp.model import Model
@@ -20,7 +21,7 @@ def _summary(model: Model, grade: Evaluation) -> str:
     lines += [("feasible", "yes" if grade.feasible else "no")]
     if grade.optimum is None:
         return table([*lines, ("optimum", "none: no policy is feasible")])
-    lost = grade.value - grade.optimum if model.minimize else grade.optimum - grade.value
+    lost = shortfall(model, grade.value, grade.optimum)
     return table([*lines, ("optimum", describe(grade.optimum)), ("value lost", describe(lost))])
 
 

@@ -9,7 +9,7 @@ from exactcmdp.breakpoints import frontier
 from exactcmdp.breakpoints.results import Breakpoint, Frontier
 from exactcmdp.cli.model_input import takes_model
 from exactcmdp.cli.output import emit, filters_option, json_option
-from exactcmdp.cli.plot_option import plot_option
+from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.display import describe, table
 from exactcmdp.model import Model
 
@@ -57,7 +57,4 @@ def command(model: Model, plot: str | None, as_json: bool) -> None:
     """
     curve = frontier(model)
     emit(as_json, curve.to_json, lambda: _summary(curve))
-    if plot:
-        from exactcmdp import plots
-
-        plots.save_figure(plots.plot_frontier(model, curve), plot)
+    draw(plot, lambda plots: plots.plot_frontier(model, curve))

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 
 import click
 
+from exactcmdp.planning.filters import filters_off
+
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object, with every digit."
 )
@@ -12,8 +14,6 @@ json_option = click.option(
 
 def _switch_filters(context: click.Context, _: click.Parameter, off: bool) -> None:
     if off:
-        from exactcmdp.planning.filters import filters_off
-
         context.with_resource(filters_off())
 
 

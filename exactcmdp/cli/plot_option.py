@@ -1,7 +1,11 @@
 """The --plot flag."""
 
+from collections.abc import Callable
+from typing import Any
+
 import click
 
+import exactcmdp
 from exactcmdp.errors import import_extra, located
 from exactcmdp.files import require_writable
 
@@ -25,3 +29,9 @@ plot_option = click.option(
     callback=_checked,
     help="Draw the result in a .png, .svg or .pdf file.",
 )
+
+
+def draw(path: str | None, figure: Callable[[Any], Any]) -> None:
+    """Save `figure(exactcmdp.plots)`, if --plot was given. Only then is that module loaded."""
+    if path:
+        exactcmdp.plots.save_figure(figure(exactcmdp.plots), path)  # type: ignore[attr-defined]

@@ -5,7 +5,7 @@ import click
 from exactcmdp.cli import EXIT_NEGATIVE
 from exactcmdp.cli.model_input import takes_model
 from exactcmdp.cli.output import emit, filters_option, json_option
-from exactcmdp.cli.plot_option import plot_option
+from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.lp import METHODS, solve
 from exactcmdp.model import Model
 
@@ -35,9 +35,6 @@ def command(model: Model, method: str, plot: str | None, as_json: bool) -> None:
         model.require_one_constraint("--plot")
     result = solve(model, method=method)
     emit(as_json, result.to_json, lambda: repr(result))
-    if plot:
-        from exactcmdp import plots
-
-        plots.save_figure(plots.plot_frontier(model), plot)
+    draw(plot, lambda plots: plots.plot_frontier(model))
     if result.status == "infeasible":
         raise click.exceptions.Exit(EXIT_NEGATIVE)

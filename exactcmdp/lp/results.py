@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from flint import fmpq
 
-from exactcmdp.display import describe, labelled, printable
+from exactcmdp.display import describe, labelled, printable, record_json
 from exactcmdp.model import Constraint, Model, PerConstraint
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational, to_rational
@@ -122,9 +122,4 @@ class Evaluation:
     optimum: Rational | None
 
     def to_json(self) -> dict[str, object]:
-        return {
-            "value": str(self.value),
-            "cost": numbers_json(self.cost),
-            "feasible": self.feasible,
-            "optimum": numbers_json(self.optimum),
-        }
+        return record_json(self)

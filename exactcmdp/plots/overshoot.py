@@ -3,15 +3,16 @@
 import math
 from collections.abc import Sequence
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from exactcmdp.plots import canvas
 from exactcmdp.plots.canvas import log10, number_text
-from exactcmdp.rationals import Rational
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from proofs_checks.example1 import OracleComparison, OracleRow
 
 # Large-sample limits on Example 1, derived in docs/example1.md.
 _WORST = 1 / math.sqrt(2 * math.pi)
@@ -27,33 +28,7 @@ _STYLES = {
 }
 
 
-class _Row(Protocol):
-    @property
-    def states(self) -> int: ...
-    @property
-    def samples(self) -> int | None: ...
-    @property
-    def oracle(self) -> str: ...
-    @property
-    def perturbation(self) -> str: ...
-    @property
-    def budget(self) -> Rational: ...
-    @property
-    def median_error(self) -> Rational | None: ...
-
-
-class Comparison(Protocol):
-    """What `proofs_checks.compare_oracles` returns; the toolkit does not import that package."""
-
-    @property
-    def rows(self) -> Sequence[_Row]: ...
-    @property
-    def budget(self) -> Rational: ...
-    @property
-    def is_example1(self) -> bool: ...
-
-
-def plot_overshoot(result: Comparison) -> "Figure":
+def plot_overshoot(result: "OracleComparison") -> "Figure":
     """The median of |true cost − B′| for each oracle, with a column for each perturbation.
 
     One row sweeps S at the largest N, and one sweeps N at the largest S, where those were swept.
@@ -84,8 +59,10 @@ def plot_overshoot(result: Comparison) -> "Figure":
     return canvas.finished(figure)
 
 
-def _draw(axes: "Axes", rows: Sequence[_Row], by_states: bool, result: Comparison) -> None:
-    def swept(row: _Row) -> int:
+def _draw(
+    axes: "Axes", rows: Sequence["OracleRow"], by_states: bool, result: "OracleComparison"
+) -> None:
+    def swept(row: "OracleRow") -> int:
         return row.states if by_states else row.samples or 1
 
     rows = sorted(rows, key=swept)

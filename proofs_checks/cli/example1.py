@@ -9,7 +9,7 @@ from exactcmdp.cli import EXIT_UNDECIDED
 from exactcmdp.cli.model_input import takes_optional_model
 from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.perturbation_options import rewards_option, seed_option, takes_constants
-from exactcmdp.cli.plot_option import plot_option
+from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.cli.trial_options import refuse_flags, takes_runner
 from exactcmdp.model import Model
 from exactcmdp.oracles.worst import DEFAULT_CAP
@@ -20,20 +20,16 @@ def _split(_context: click.Context, _option: click.Parameter, text: str | None) 
     return None if text is None else [item.strip() for item in text.split(",")]
 
 
+def _list_option(flag: str, item: str, text: str, default: str | None = None) -> Any:
+    return click.option(
+        flag, metavar=f"{item},…", default=default, show_default=True, callback=_split, help=text
+    )
+
+
 @click.command()
-@click.option(
-    "--states",
-    metavar="S,…",
-    callback=_split,
-    help=f"The states at step 2; a list sweeps them.  [default: {experiment.DEFAULT_STATES}]",
-)
-@click.option(
-    "--samples",
-    metavar="N,…",
-    default=str(experiment.DEFAULT_SAMPLES),
-    show_default=True,
-    callback=_split,
-    help="The samples of each action, or 'exact'; a list sweeps them.",
+@_list_option("--states", "S", f"The states at step 2.  [default: {experiment.DEFAULT_STATES}]")
+@_list_option(
+    "--samples", "N", "Samples of each action, or 'exact'.", str(experiment.DEFAULT_SAMPLES)
 )
 @click.option(
     "--trials",
@@ -42,19 +38,13 @@ def _split(_context: click.Context, _option: click.Parameter, text: str | None) 
     show_default=True,
     help="The trials at each S and N.",
 )
-@click.option(
+@_list_option(
     "--oracles",
-    metavar="NAME,…",
-    callback=_split,
-    help=f"Some of {', '.join(experiment.ORACLE_NAMES)}.  "
+    "NAME",
+    f"Some of {', '.join(experiment.ORACLE_NAMES)}.  "
     "[default: all that are installed, but simplex only on small models]",
 )
-@click.option(
-    "--perturbations",
-    metavar="NAME,…",
-    callback=_split,
-    help=f"Some of {', '.join(experiment.PERTURBATIONS)}.  [default: all]",
-)
+@_list_option("--perturbations", "NAME", f"Some of {', '.join(experiment.PERTURBATIONS)}.")
 @takes_constants
 @takes_optional_model
 @rewards_option
@@ -106,9 +96,6 @@ def command(
         model=model, perturbations=perturbations, **constants, **options
     )
     emit(as_json, result.to_json, result.__repr__)
-    if plot:
-        from exactcmdp import plots
-
-        plots.save_figure(plots.plot_overshoot(result), plot)
+    draw(plot, lambda plots: plots.plot_overshoot(result))
     if any(row.capped for row in result.rows):
         click.get_current_context().exit(EXIT_UNDECIDED)

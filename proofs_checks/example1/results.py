@@ -1,9 +1,9 @@
 """What `compare_oracles` returns."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import groupby
 
-from exactcmdp.display import decimal_text, describe, exact_text, table
+from exactcmdp.display import decimal_text, describe, exact_text, record_json, samples_text, table
 from exactcmdp.errors import InputError
 from exactcmdp.rationals import Rational
 
@@ -33,9 +33,9 @@ class OracleRow:
     median_error: Rational | None  # of |true cost − B′|
 
     def to_json(self) -> dict[str, object]:
-        values = ((field.name, getattr(self, field.name)) for field in fields(self))
-        document = {name: str(x) if isinstance(x, Rational) else x for name, x in values}
-        return document | {"samples": exact_text(self.samples) if self.samples else "exact"}
+        return record_json(self) | {
+            "samples": exact_text(self.samples) if self.samples else "exact"
+        }
 
 
 @dataclass(frozen=True, repr=False)
@@ -70,9 +70,8 @@ class OracleComparison:
             f"ζ = {describe(self.zeta)}"
         ]
         for (S, N), rows in groupby(self.rows, key=lambda row: (row.states, row.samples)):
-            samples = "exact" if N is None else f"{N:,}" if N < 10**15 else decimal_text(N)
             lines = table(map(_cells, rows), _HEADERS)
-            parts.append(f"S = {S:,}, N = {samples}\n{lines}")
+            parts.append(f"S = {S:,}, N = {samples_text(N)}\n{lines}")
         return "\n\n".join([*parts, "\n".join(self._notes())])
 
     def _notes(self) -> list[str]:
