@@ -122,7 +122,8 @@ def _true_models(states: Numbers | None, model: Model | None) -> list[Model]:
 
 def _parameters(true: Model, kind: str, settings: dict[str, Any]) -> Parameters:
     if kind == "none":  # only for B′, which both sets share
-        return parameters(true, **dict(settings, grid=1)).unperturbed()
+        given: dict[str, Any] = settings | {"grid": 1}
+        return parameters(true, **given).unperturbed()
     chosen = parameters(true, constants=kind, **settings)
     check_noise_size(true, chosen.K.bit_length())  # now, and not after the smaller S have run
     return chosen
