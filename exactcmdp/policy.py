@@ -9,7 +9,7 @@ from flint import fmpq
 from exactcmdp.display import describe, printable, table
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.model import Model
-from exactcmdp.model.build import suggestion, to_name
+from exactcmdp.model.build import read_distribution, suggestion, to_name
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.rationals import Rational, to_count, to_fmpq, to_rational
 
@@ -106,16 +106,11 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
         return len(self._choices)
 
     def to_json(self) -> list[dict[str, object]]:
-        return [
-            {
-                "step": step,
-                "state": state,
-                "actions": {choice: "1"}
-                if isinstance(choice, str)
-                else {action: str(p) for action, p in choice.items()},
-            }
-            for (step, state), choice in self._choices.items()
-        ]
+        def texts(choice: str | dict[str, Rational]) -> dict[str, str]:
+            return {choice: "1"} if isinstance(choice, str) else {a: str(choice[a]) for a in choice}
+
+        entries = self._choices.items()
+        return [{"step": h, "state": state, "actions": texts(x)} for (h, state), x in entries]
 
     def _lines(self) -> Iterator[tuple[str, str, str, str]]:
         """A state, a run of steps over which it plays the same, an action, and a remark."""
@@ -162,9 +157,6 @@ def _read_choice(
 ) -> str | dict[str, Rational]:
     if not isinstance(choice, Mapping):
         return to_name(choice)
-    actions = [to_name(action) for action in choice]
-    if len(set(actions)) < len(actions):
-        raise InputError("an action is given twice")
-    weights, total = reader.read(actions, choice.values(), place)
+    actions, weights, total = read_distribution(choice, place, reader)
     pairs = zip(actions, weights, strict=True)
-    return _simplest({action: to_rational(fmpq(w, total)) for action, w in pairs if w})
+    return _simplest({action: to_rational(fmpq(w, total)) for action, w in pairs})

@@ -145,6 +145,13 @@ def refuse_bool(value: object) -> object:
     return value
 
 
+def named_ratio(value: object, what: str) -> tuple[fmpz, fmpz]:
+    try:  # in a loop over a file's numbers, `located` would cost more than the conversion
+        return to_ratio(refuse_bool(value))
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from None
+
+
 def is_decimal(value: object) -> bool:
     """Whether a number came as digits or a float, which may be rounded, and not as a ratio."""
     if isinstance(value, str):

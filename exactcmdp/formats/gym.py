@@ -86,9 +86,8 @@ def _rows(table: Mapping[Any, Any], cost: Cost, reader: ProbabilityReader) -> It
     for state, actions in table.items():
         if to_name(state) == TERMINAL:
             raise InputError(f"the environment has a state {TERMINAL!r} of its own")
-        for action, entries in (
-            actions.items() if isinstance(actions, Mapping) else enumerate(actions)
-        ):
+        pairs = actions.items() if isinstance(actions, Mapping) else enumerate(actions)
+        for action, entries in pairs:
             yield _row(state, action, entries, cost, reader)
 
 

@@ -29,8 +29,7 @@ def check_keys(document: object, known: tuple[str, ...], required: int) -> None:
 
 
 def read(path: PathLike, **overrides: Any) -> Model:
-    fields = _fields(read_document(path), overrides)
-    model = build_model(_rows(_drained(fields.pop("rows"))), **fields)
+    model = model_from_document(read_document(path), _drained, **overrides)
     layers = set(model.layers)
     warn_of_lookalikes(
         (state for layer in layers for state in layer.states),
@@ -39,13 +38,8 @@ def read(path: PathLike, **overrides: Any) -> Model:
     return model
 
 
-def model_from_document(document: Any, **overrides: Any) -> Model:
-    """A model from parsed JSON. Each override replaces one of its keys."""
-    fields = _fields(document, overrides)
-    return build_model(_rows(fields.pop("rows")), **fields)
-
-
-def _fields(document: Any, overrides: Mapping[str, object]) -> dict[str, Any]:
+def model_from_document(document: Any, taking: Any = iter, /, **overrides: Any) -> Model:
+    """A model from parsed JSON, `taking` its rows in turn. Each override replaces a key."""
     # The format comes first: it explains the unknown keys of a result or of a later version.
     if isinstance(document, dict) and document.get("format", MODEL_FORMAT) != MODEL_FORMAT:
         raise InputError(f"format: expected {MODEL_FORMAT!r}, not {quoted(document['format'])}")
@@ -57,7 +51,7 @@ def _fields(document: Any, overrides: Mapping[str, object]) -> dict[str, Any]:
         raise InputError("rows: expected a list")
     if not isinstance(fields.get("minimize", False), bool):
         raise InputError("minimize: expected true or false")
-    return fields
+    return build_model(_rows(taking(fields.pop("rows"))), **fields)
 
 
 def _drained(entries: list[Any]) -> Iterator[Any]:

@@ -3,12 +3,12 @@
 import json
 import re
 from collections import Counter
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.formats.text import PathLike, read_text
-from exactcmdp.limits import MAX_DIGITS, MAX_NESTING
+from exactcmdp.limits import MAX_NESTING
 from exactcmdp.rationals import to_ratio
 
 _CONTAINERS = frozenset((dict, list))
@@ -61,23 +61,15 @@ class _Hooks:
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
         return self._flaw(f"duplicate key {quoted(key)}: it is given twice")
 
-    def integer(self, text: str) -> object:
-        if len(text) <= _PYTHON_DIGITS:
-            return int(text)
+    def number(self, text: str) -> object:
         try:
-            return int(to_ratio(text)[0])
-        except InputError as error:
-            return self._flaw(str(error))
-
-    def decimal(self, text: str) -> object:
-        try:
+            if text.lstrip("-").isdigit():
+                return int(text if len(text) <= _PYTHON_DIGITS else to_ratio(text)[0])
             if len(text) > _PYTHON_DIGITS or len(text.lower().partition("e")[2]) > 4:
                 to_ratio(text)  # holds the limits on digits and exponents
             return _Digits(text)
         except InputError as error:
             return self._flaw(str(error))
-        except InvalidOperation:
-            return self._flaw(f"the exponent of {quoted(text)} is past the limit of {MAX_DIGITS:,}")
 
     def constant(self, text: str) -> object:
         return self._flaw(f"{text} is not a finite number")
@@ -97,8 +89,8 @@ def parse_json(text: str) -> Any:
         document = json.loads(
             text,
             object_pairs_hook=hooks.members,
-            parse_int=hooks.integer,
-            parse_float=hooks.decimal,
+            parse_int=hooks.number,
+            parse_float=hooks.number,
             parse_constant=hooks.constant,
         )
     except json.JSONDecodeError as error:
@@ -149,9 +141,8 @@ def _syntax_message(error: json.JSONDecodeError) -> str:
     if not text.strip():
         return "the file is empty"
     rest = text[at:].strip()
-    cut_word = any(
-        word.startswith(rest) for word in ("true", "false", "null", "-", ".", "e-", "e+")
-    )
+    words = "true", "false", "null", "-", ".", "e-", "e+"
+    cut_word = any(word.startswith(rest) for word in words)
     if error.msg.startswith("Unterminated") or (cut_word and error.msg != "Extra data"):
         cause = "it ends too soon; the file is truncated, or a bracket or quote is not closed"
     elif error.msg == "Extra data":

@@ -69,7 +69,7 @@ def _from_table(path: PathLike) -> Policy:
             actions = choices.setdefault((line.whole("step", least=1), line.name("state")), {})
             action = line.name("action")
             if action in actions or line.repeats > 1:
-                raise InputError(f"line {line.number}: the action {quoted(action)} is given twice")
+                raise line.error(f"the action {quoted(action)} is given twice")
             actions[action] = line.exact("probability")[0] if "probability" in line.cells else "1"
     return Policy(choices)
 

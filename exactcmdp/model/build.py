@@ -17,7 +17,7 @@ from exactcmdp.limits import MAX_HORIZON, MAX_STEP_BITS, MAX_STEP_ROWS
 from exactcmdp.model.data import Column, Constraint, Distribution, Layer, Model, Row
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.model.samples import Pair
-from exactcmdp.rationals import refuse_bool, to_count, to_ratio, to_rational
+from exactcmdp.rationals import named_ratio, to_count, to_rational
 
 TERMINAL_ACTION = "stay"
 _Ratio = tuple[fmpz, fmpz]
@@ -120,13 +120,6 @@ def build_model(
     return model
 
 
-def _number(value: object, what: str) -> _Ratio:
-    try:
-        return to_ratio(refuse_bool(value))
-    except InputError as error:
-        raise InputError(f"{what}: {error}") from None
-
-
 def _step(value: object, H: int) -> int:
     if type(value) is int and 1 <= value <= H:
         return value
@@ -143,24 +136,24 @@ def _read_row(row: Row, position: int, H: int, reader: ProbabilityReader) -> _Re
         if row.step is not None:
             read.step = _step(row.step, H)
         read.state, read.action = to_name(row.state), to_name(row.action)
-        read.reward = _number(row.reward, "reward")
+        read.reward = named_ratio(row.reward, "reward")
         if isinstance(row.cost, Mapping):
-            read.costs = {to_name(k): _number(c, f"cost {quoted(k)}") for k, c in row.cost.items()}
+            costs = row.cost.items()
+            read.costs = {to_name(k): named_ratio(c, f"cost {quoted(k)}") for k, c in costs}
         elif row.cost is not None:
-            read.costs = {None: _number(row.cost, "cost")}
+            read.costs = {None: named_ratio(row.cost, "cost")}
         if (read.step or 1) < H:
             if row.next is None:
                 raise InputError('"next" is missing; only rows of the last step may leave it out')
             with located("next"):
-                read.successors, read.weights, read.total = _read_distribution(
-                    row.next, read, reader
-                )
+                moves = read_distribution(row.next, read, reader)
+                read.successors, read.weights, read.total = moves
     except InputError as error:
         raise InputError(f"{read}: {error}") from None
     return read
 
 
-def _read_distribution(
+def read_distribution(
     given: object, place: object, reader: ProbabilityReader
 ) -> tuple[Sequence[str], tuple[int, ...], int]:
     if not isinstance(given, Mapping):
@@ -169,7 +162,7 @@ def _read_distribution(
     if set(map(type, names)) != {str}:
         names = [to_name(name) for name in names]
         if len(set(names)) < len(names):
-            raise InputError("a state is given twice, as an integer and as a string")
+            raise InputError("a name is given twice, as an integer and as a string")
     weights, total = reader.read(names, given.values(), place)
     if 0 in weights:
         return list(compress(names, weights)), tuple(filter(None, weights)), total
@@ -285,7 +278,7 @@ def _transition(row: _ReadRow, index: Mapping[str, int], step: int) -> Distribut
 
 def _start(initial: object, states: Sequence[str], reader: ProbabilityReader) -> Distribution:
     given = initial if isinstance(initial, Mapping) else {to_name(initial): 1}
-    names, weights, total = _read_distribution(given, "initial", reader)
+    names, weights, total = read_distribution(given, "initial", reader)
     index = {state: position for position, state in enumerate(states)}
     for name in names:
         if name not in index:

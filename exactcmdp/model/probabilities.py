@@ -12,14 +12,7 @@ from flint import fmpq
 from exactcmdp.display import bit_size, decimal_text, describe
 from exactcmdp.errors import InputError, InputWarning, quoted
 from exactcmdp.model.data import Column
-from exactcmdp.rationals import (
-    SNAP_DENOMINATOR,
-    is_decimal,
-    refuse_bool,
-    to_fmpq,
-    to_ratio,
-    to_rational,
-)
+from exactcmdp.rationals import SNAP_DENOMINATOR, is_decimal, named_ratio, to_fmpq, to_rational
 
 _DECIMAL_SLACK = fmpq(1, 10**9)
 _FLOAT32_SLACK = fmpq(1, 10**5)
@@ -39,8 +32,7 @@ class ProbabilityReader:
         """Non-negative integer weights, and their sum. `place` is for the warning alone."""
         weights, total = _short_ratios(values) or _any_numbers(names, values)
         if sum(weights) != total:
-            mended = Column.of(_mend([fmpq(w, total) for w in weights], values))
-            weights, total = [int(p) for p in mended.numerators], int(mended.denominator)
+            weights, total = _weights(Column.of(_mend([fmpq(w, total) for w in weights], values)))
             self._mended += 1
             self._first_mended = self._first_mended or str(place)
         common = math.gcd(*weights)
@@ -50,12 +42,9 @@ class ProbabilityReader:
 
     def warn(self) -> None:
         if self._mended:
-            warnings.warn(
-                f"mended {self._mended:,} row(s) of decimals that missed a sum of 1 by a rounding "
-                f"error; the first is {self._first_mended}",
-                InputWarning,
-                stacklevel=3,
-            )
+            cause = "row(s) of decimals that missed a sum of 1 by a rounding error"
+            message = f"mended {self._mended:,} {cause}; the first is {self._first_mended}"
+            warnings.warn(message, InputWarning, stacklevel=3)
 
 
 def _short_ratios(values: Collection[object]) -> tuple[list[int], int] | None:
@@ -80,13 +69,14 @@ def _short_ratios(values: Collection[object]) -> tuple[list[int], int] | None:
 def _any_numbers(names: Sequence[str], values: Collection[object]) -> tuple[list[int], int]:
     ratios = []
     for name, value in zip(names, values, strict=True):
-        try:
-            ratios.append(to_ratio(refuse_bool(value)))
-            if ratios[-1][0] < 0:
-                raise InputError(f"{describe(fmpq(*ratios[-1]))} is negative")
-        except InputError as error:
-            raise InputError(f"the probability of {quoted(name)}: {error}") from None
-    column = Column.of_ratios(ratios)
+        what = f"the probability of {quoted(name)}"
+        ratios.append(named_ratio(value, what))
+        if ratios[-1][0] < 0:
+            raise InputError(f"{what}: {describe(fmpq(*ratios[-1]))} is negative")
+    return _weights(Column.of_ratios(ratios))
+
+
+def _weights(column: Column) -> tuple[list[int], int]:
     return [int(p) for p in column.numerators], int(column.denominator)
 
 

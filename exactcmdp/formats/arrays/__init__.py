@@ -119,18 +119,17 @@ def _transitions(tensor: Tensor, pair: str, H: int) -> _Array:
 def _payoff(tensor: Tensor, pair: str, sizes: Mapping[str, int]) -> _Array:
     shape = tensor.shape
     layouts = ("s", "sa", f"{pair}t", "hsa", f"h{pair}t")
-    fitting = [layout for layout in layouts if shape == tuple(sizes[axis] for axis in layout)]
+    shapes = {layout: tuple(sizes[axis] for axis in layout) for layout in layouts}
+    fitting = [layout for layout in layouts if shape == shapes[layout]]
     if len(shape) == 4 and shape[0] in (1, sizes["h"]):
         # With four axes nothing is ambiguous, so those that do not matter may have length 1.
         if shape[1:] == (sizes["s"], sizes["a"], 1) and sizes["t"] > 1:
             fitting = ["hsat"]
-        elif shape[1:] == tuple(sizes[axis] for axis in f"{pair}t"):
+        elif shape[1:] == shapes[f"{pair}t"]:
             fitting = [f"h{pair}t"]
     if not fitting and tensor.sparse and shape[-2:] == (sizes["s"] * sizes["a"], sizes["t"]):
-        shape = (*shape[:-2], *(sizes[axis] for axis in f"{pair}t"))
-        fitting = [
-            x for x in (f"{pair}t", f"h{pair}t") if shape == tuple(sizes[axis] for axis in x)
-        ]
+        shape = (*shape[:-2], *shapes[f"{pair}t"])
+        fitting = [x for x in (f"{pair}t", f"h{pair}t") if shape == shapes[x]]
     if not fitting:
         known = ", ".join(f"{_AXIS_NAMES[axis]} = {sizes[axis]}" for axis in "hsa")
         raise InputError(

@@ -1,5 +1,6 @@
 """Arrays of any kind as one thing: a shape, and the entries that may not be 0."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,10 +19,6 @@ class Tensor:
     shape: tuple[int, ...]
     rows: dict[int, dict[int, Any]]
     sparse: bool = False
-
-    @property
-    def row_count(self) -> int:
-        return int(np.prod(self.shape[:-1]))
 
 
 def to_tensor(array: Any, depth: int = 0) -> Tensor:
@@ -65,7 +62,7 @@ def _from_entries(
 
 
 def _stacked(parts: Sequence[Tensor]) -> Tensor:
-    shape, count = parts[0].shape, parts[0].row_count
+    shape, count = parts[0].shape, math.prod(parts[0].shape[:-1])
     for part in parts:
         if part.shape != shape:
             raise InputError(f"its parts have different shapes, {shape} and {part.shape}")

@@ -71,9 +71,12 @@ class Line:
     numbers: NumberReader
     repeats: int = 1
 
+    def error(self, cause: str) -> InputError:
+        return InputError(f"line {self.number}: {cause}")
+
     def name(self, role: str) -> str:
         if not self.cells.get(role):
-            raise InputError(f"line {self.number}: the {role} is empty")
+            raise self.error(f"the {role} is empty")
         return read_name(self.cells[role])
 
     def place(self, role: str) -> str:

@@ -131,23 +131,16 @@ class _Lines:
             cells = line.cells
             step = line.whole("step", least=1) if cells.get("step") else None
             if step and step > MAX_HORIZON:
-                raise InputError(
-                    f"line {line.number}: the step is past the limit of {MAX_HORIZON:,}"
-                )
+                raise line.error(f"the step is past the limit of {MAX_HORIZON:,}")
             pair = Pair(step, line.name("state"), line.name("action"))
             if not cells.get("next"):
                 self.without_next.setdefault(pair, line.number)
             payoffs = [line.exact(role)[1] if cells.get(role) else _ZERO for role in self.payoffs]
-            if self.outside_unit is None:
-                self._note_range(line, payoffs)
+            for role, x in zip(self.payoffs, payoffs, strict=True):
+                if not self.outside_unit and not 0 <= x <= 1:
+                    kind = role.partition(":")[0]
+                    self.outside_unit = f"line {line.number}: the {kind} is {describe(x)}"
             yield line, pair, line.name("next") if cells.get("next") else _NOWHERE, payoffs
-
-    def _note_range(self, line: Line, payoffs: Sequence[fmpq]) -> None:
-        for role, amount in zip(self.payoffs, payoffs, strict=True):
-            if not 0 <= amount <= 1:
-                kind = role.partition(":")[0]
-                self.outside_unit = f"line {line.number}: the {kind} is {describe(amount)}"
-                return
 
 
 def _from_transitions(lines: _Lines) -> dict[Pair, _Summary]:
@@ -158,9 +151,7 @@ def _from_transitions(lines: _Lines) -> dict[Pair, _Summary]:
         else:
             probability, value = line.exact("probability")
             if value < 0:
-                raise InputError(
-                    f"line {line.number}: the probability {describe(value)} is negative"
-                )
+                raise line.error(f"the probability {describe(value)} is negative")
         groups[pair] += [(line.number, successor, probability, payoffs)] * line.repeats
     reader = ProbabilityReader()
     summaries = {}
