@@ -21,10 +21,10 @@ from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.model.samples import Pair
 from exactcmdp.rationals import (
     Rational,
+    named_ratio,
     refuse_bool,
     to_count,
     to_fmpq,
-    to_ratio,
     to_rational,
     to_switch,
 )
@@ -171,13 +171,6 @@ def build_model(
     return with_discount(model, discount, endless=length is None)
 
 
-def _number(value: object, what: str) -> _Ratio:
-    try:
-        return to_ratio(refuse_bool(value))
-    except InputError as error:
-        raise InputError(f"{what}: {error}") from None
-
-
 def _step(value: object, H: int | None) -> int:
     if H is None:
         raise InputError("a discounted model has no steps; remove them, or give a horizon")
@@ -196,24 +189,24 @@ def _read_row(row: Row, position: int, H: int | None, reader: ProbabilityReader)
         if row.step is not None:
             read.step = _step(row.step, H)
         read.state, read.action = to_name(row.state), to_name(row.action)
-        read.reward = _number(row.reward, "reward")
+        read.reward = named_ratio(row.reward, "reward")
         if isinstance(row.cost, Mapping):
-            read.costs = {to_name(k): _number(c, f"cost {quoted(k)}") for k, c in row.cost.items()}
+            costs = row.cost.items()
+            read.costs = {to_name(k): named_ratio(c, f"cost {quoted(k)}") for k, c in costs}
         elif row.cost is not None:
-            read.costs = {None: _number(row.cost, "cost")}
+            read.costs = {None: named_ratio(row.cost, "cost")}
         if H is None or (read.step or 1) < H:
             if row.next is None:
                 raise InputError('"next" is missing; only rows of the last step may leave it out')
             with located("next"):
-                read.successors, read.weights, read.total = _read_distribution(
-                    row.next, read, reader
-                )
+                moves = read_distribution(row.next, read, reader)
+                read.successors, read.weights, read.total = moves
     except InputError as error:
         raise InputError(f"{read}: {error}") from None
     return read
 
 
-def _read_distribution(
+def read_distribution(
     given: object, place: object, reader: ProbabilityReader
 ) -> tuple[Sequence[str], tuple[int, ...], int]:
     if not isinstance(given, Mapping):
@@ -222,7 +215,7 @@ def _read_distribution(
     if set(map(type, names)) != {str}:
         names = [to_name(name) for name in names]
         if len(set(names)) < len(names):
-            raise InputError("a state is given twice, as an integer and as a string")
+            raise InputError("a name is given twice, as an integer and as a string")
     weights, total = reader.read(names, given.values(), place)
     if 0 in weights:
         return list(compress(names, weights)), tuple(filter(None, weights)), total
@@ -338,7 +331,7 @@ def _transition(row: _ReadRow, index: Mapping[str, int], step: int) -> Distribut
 
 def _start(initial: object, states: Sequence[str], reader: ProbabilityReader) -> Distribution:
     given = initial if isinstance(initial, Mapping) else {to_name(initial): 1}
-    names, weights, total = _read_distribution(given, "initial", reader)
+    names, weights, total = read_distribution(given, "initial", reader)
     index = {state: position for position, state in enumerate(states)}
     for name in names:
         if name not in index:
