@@ -1,0 +1,73 @@
+"""Exact evaluation of any stationary policy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from flint import fmpq
+
+from exactcmdp.discounted.bellman import Bellman, Plays
+from exactcmdp.discounted.neighbourhood import values_of
+from exactcmdp.discounted.policy import StationaryPolicy
+from exactcmdp.discounted.results import StateValues
+from exactcmdp.discounted.structured import solve_structured
+from exactcmdp.errors import InputError, quoted
+from exactcmdp.lp.results import Evaluation
+from exactcmdp.model import DiscountedModel
+from exactcmdp.model.build import TERMINAL_ACTION
+from exactcmdp.policy_arrays import as_policy
+
+
+@dataclass(frozen=True)
+class DiscountedEvaluation(Evaluation):
+    """`values[state]` leaves out the states from which the policy can reach one that it lacks."""
+
+    values: StateValues = field(repr=False, compare=False)
+
+
+def _plays(model: DiscountedModel, policy: object) -> Plays:
+    """Empty where the policy says nothing."""
+    one_step = policy.one_step if isinstance(policy, StationaryPolicy) else as_policy(model, policy)
+    given: dict[int, Mapping[int, fmpq]] = dict(one_step.on_rows(model)[0])
+    layer = model.layer
+    for state, row in enumerate(layer.starts[:-1]):
+        if len(layer.rows_of(state)) == 1 and layer.actions[row] == TERMINAL_ACTION:
+            given.setdefault(state, {row: fmpq(1)})  # the reader added it, so its user never saw it
+    return [given.get(state, {}) for state in range(len(layer.states))]
+
+
+def _covered(bellman: Bellman, plays: Plays) -> list[int]:
+    """The states from which the policy has an action wherever it can go."""
+    sources: list[list[int]] = [[] for _ in plays]
+    for state, rows in enumerate(plays if bellman.follow else ()):
+        for row in rows:
+            for successor in bellman.model.transitions[row].successors:
+                sources[successor].append(state)
+    waiting = [state for state, rows in enumerate(plays) if not rows]
+    lacking = set(waiting)
+    while waiting:
+        new = set(sources[waiting.pop()]) - lacking
+        lacking |= new
+        waiting += new
+    return [state for state in range(len(plays)) if state not in lacking]
+
+
+def evaluate(model: DiscountedModel, policy: object) -> DiscountedEvaluation:
+    """Grade any stationary policy exactly, beside the optimum."""
+    if has_budgets := model.is_plain or model.budget is not None:
+        model = model.for_solving()
+    bellman, plays = Bellman(model.canonical()), _plays(model, policy)
+    for state in sorted(bellman.reached(plays)):
+        if not plays[state]:
+            name = quoted(model.layer.states[state])
+            raise InputError(f"policy: it reaches state {name}, and has no action there")
+    columns = values_of(
+        bellman,
+        [rows or {row: fmpq(1)} for rows, row in zip(plays, model.layer.starts, strict=False)],
+    )
+    value, *costs = model.user_signs([bellman.at_start(column) for column in columns])
+    values = StateValues(model, columns, _covered(bellman, plays))
+    if not has_budgets:
+        return DiscountedEvaluation(value, model.per_constraint(costs), None, None, values)
+    feasible = all(c.admits(cost) for c, cost in zip(model.constraints, costs, strict=True))
+    optimum = solve_structured(model).value
+    return DiscountedEvaluation(value, model.per_constraint(costs), feasible, optimum, values)

@@ -1,0 +1,61 @@
+"""Stationary policies: a distribution over actions at each state."""
+
+from collections.abc import Iterator, Mapping
+
+from exactcmdp.discounted.bellman import Plays
+from exactcmdp.display import describe, printable, table
+from exactcmdp.model import DiscountedModel
+from exactcmdp.policy import Policy
+from exactcmdp.rationals import Rational
+
+_TABLE_LINES = 20
+
+
+class StationaryPolicy(Mapping[str, dict[str, Rational]]):
+    """`policy[state]` is {action: probability}, without the actions of probability 0."""
+
+    def __init__(self, model: DiscountedModel, plays: Plays) -> None:
+        mixed = {(0, state): rows for state, rows in enumerate(plays) if len(rows) > 1}
+        self.one_step = Policy.from_rows(model, [map(min, plays)], mixed)
+
+    @property
+    def randomised(self) -> tuple[str, ...]:
+        """The states where more than one action is played."""
+        return tuple(state for _, state in self.one_step.randomised)
+
+    def __getitem__(self, state: str | int) -> dict[str, Rational]:
+        try:
+            return self.one_step[1, state]
+        except KeyError:
+            raise KeyError(state) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return (state for _, state in self.one_step)
+
+    def __len__(self) -> int:
+        return len(self.one_step)
+
+    def to_json(self) -> list[dict[str, object]]:
+        return [{"state": e["state"], "actions": e["actions"]} for e in self.one_step.to_json()]
+
+    def _tabulate(self, style: str, limit: int | None) -> tuple[str, str]:
+        remark = "← randomises, with probability {}".format
+        lines = [
+            (printable(state), printable(action), "" if p == 1 else remark(describe(p)))
+            for state, actions in self.items()
+            for action, p in actions.items()
+        ]
+        kept = sorted(sorted(range(len(lines)), key=lambda i: not lines[i][2])[:limit])
+        rest = len(lines) - len(kept)
+        text = table([lines[i] for i in kept], ("state", "action", ""), style)
+        return text, f"… and {rest:,} more lines" if rest else ""
+
+    def table(self, limit: int | None = _TABLE_LINES) -> str:
+        """A table of at most `limit` lines. Those that randomise are the last to be left out."""
+        return "\n".join(self._tabulate("simple", limit)).rstrip()
+
+    def __repr__(self) -> str:
+        return self.table()
+
+    def _repr_html_(self) -> str:
+        return "".join(self._tabulate("html", _TABLE_LINES))  # tabulate escapes the cells
