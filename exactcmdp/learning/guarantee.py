@@ -1,0 +1,153 @@
+"""Theorem E: what the samples at hand prove about a policy, however few they are."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from flint import fmpq
+
+from exactcmdp.display import brief, decimal_text, labelled, printable
+from exactcmdp.errors import InputError
+from exactcmdp.learning.guarantee_bounds import PlausibleModels
+from exactcmdp.learning.run import StagedRun
+from exactcmdp.learning.simulator import Simulator
+from exactcmdp.lp.structured import optimum
+from exactcmdp.model import Constraint, Model
+from exactcmdp.model.samples import SampleLog
+from exactcmdp.planning.evaluation import plays_of
+from exactcmdp.planning.greedy import Planner
+from exactcmdp.rationals import Rational, to_fmpq, to_rational
+
+# Any multiplier gives a bound on the optimum. These multiples of the estimate's own are tried.
+_MULTIPLES = (fmpq(0), fmpq(1, 2), fmpq(3, 4), fmpq(1), fmpq(3, 2))
+
+
+@dataclass(frozen=True, repr=False)
+class Guarantee:
+    """Bounds in the true model that all hold together, with probability at least `confidence`.
+
+    Each is on the side that matters. `value` is a lower bound, and `optimum` and each cost an
+    upper bound; `minimize` and a ">=" budget mirror that. Without a policy only `optimum` is set.
+    """
+
+    confidence: Rational
+    minimize: bool
+    constraints: tuple[Constraint, ...]
+    value: Rational | None
+    costs: tuple[Rational, ...]
+    optimum: Rational
+    assumptions: tuple[str, ...]
+
+    @property
+    def certified_feasible(self) -> bool:
+        """False means that the samples do not settle it, and not that the policy is infeasible."""
+        pairs = zip(self.constraints, self.costs, strict=True)
+        return self.value is not None and all(bound.admits(cost) for bound, cost in pairs)
+
+    @property
+    def loss_at_most(self) -> Rational | None:
+        if self.value is None:
+            return None
+        return to_rational((self.optimum - self.value) * (-1 if self.minimize else 1))
+
+    def _bounds(self) -> Iterator[tuple[str, bool, str | None, Rational | None]]:
+        """What is bounded, whether from below, a constraint's name, and the bound."""
+        yield "value", not self.minimize, None, self.value
+        for i, bound in enumerate(self.constraints):
+            yield "cost", bound.at_least, bound.name, self.costs[i] if self.costs else None
+        yield "optimum", self.minimize, None, self.optimum
+        yield "loss", False, None, self.loss_at_most
+
+    def __getattr__(self, key: str) -> Rational | dict[str, Rational | None] | None:
+        """The bounds by their JSON keys, such as `value_at_least`."""
+        what, _, side = key.partition("_at_")
+        if side in ("least", "most"):
+            wanted = what, side == "least"
+            if found := {name: x for *kind, name, x in self._bounds() if tuple(kind) == wanted}:
+                return found[None] if None in found else {str(k): x for k, x in found.items()}
+        raise AttributeError(f"this guarantee has no {key!r}")
+
+    def to_json(self) -> dict[str, object]:
+        document: dict[str, object] = {"confidence": str(self.confidence)}
+        for what, from_below, _, _ in self._bounds():
+            x = getattr(self, key := f"{what}_at_{'least' if from_below else 'most'}")
+            document[key] = {k: _text(b) for k, b in x.items()} if isinstance(x, dict) else _text(x)
+        certified = self.certified_feasible
+        return document | {"certified_feasible": certified, "assumptions": list(self.assumptions)}
+
+    def __repr__(self) -> str:
+        lines = [f"With probability at least {brief(self.confidence)}, in the true model:"]
+        for what, from_below, name, x in self._bounds():
+            if x is not None:  # a short decimal, so that it prints exactly
+                label = f"  {what}" if name is None else f"  cost {printable(name)} "
+                digits = x.numerator.bit_length() + x.denominator.bit_length()
+                lines.append(
+                    labelled({label: f"{'≥' if from_below else '≤'} {decimal_text(x, digits)}"})
+                )
+        if self.certified_feasible:
+            lines.append("So the policy is certified feasible.")
+        elif self.value is not None:
+            lines.append("These samples do not certify that the policy is feasible.")
+        return "\n".join([*lines, "This assumes that", *(f"  - {a}" for a in self.assumptions)])
+
+
+def _text(number: Rational | None) -> str | None:
+    return None if number is None else str(number)
+
+
+def guarantee_of(run: StagedRun) -> Guarantee:
+    """The bounds for the run's policy, from the same samples that it was learned from."""
+    model, source, delta = run.estimate, run.source, run.parameters.delta
+    samples = source if isinstance(source, SampleLog) else run.samples
+    if samples is None:
+        raise InputError("guarantee: it rests on samples, and 'exact' draws none")
+    random_payoffs = not isinstance(source, Model) or run.rewards != "exact"
+    plausible = PlausibleModels(model, samples, to_fmpq(delta), random_payoffs=random_payoffs)
+    flips = (model.minimize, *(bound.at_least for bound in model.constraints))
+    signs = [fmpq(-1 if flip else 1) for flip in flips]  # they make the model canonical
+    scale = 10 ** (plausible.largest_count.bit_length() // 6 + 3)  # three digits past 1/√N
+
+    def rounded_up(x: fmpq) -> fmpq:
+        return fmpq((x * scale).ceil(), scale)
+
+    totals: list[Rational] = []
+    if run.policy is not None:
+        plays = plays_of(model, run.policy)
+        for i, sign in enumerate([-signs[0], *signs[1:]]):  # the direction in which each is worse
+            weights = [sign * (i == j) for j in range(len(signs))]
+            totals.append(to_rational(sign * rounded_up(plausible.most(weights, plays))))
+    best = signs[0] * rounded_up(_dual_bound(model, plausible, signs))
+    return Guarantee(
+        confidence=to_rational(1 - delta),
+        minimize=model.minimize,
+        constraints=model.constraints,
+        value=next(iter(totals), None),
+        costs=tuple(totals[1:]),
+        optimum=to_rational(best),
+        assumptions=tuple(_assumptions(source, random_payoffs)),
+    )
+
+
+def _dual_bound(model: Model, plausible: PlausibleModels, signs: Sequence[fmpq]) -> fmpq:
+    """Weak duality, in canonical signs: V* ≤ μ·B + the most that R − μ·C can be, for any μ ≥ 0."""
+    canonical = model.canonical()
+    budgets = [to_fmpq(budget) for budget in canonical.require_budgets()]
+    own = optimum(Planner(canonical)).multipliers
+
+    def bound(mu: Sequence[fmpq]) -> fmpq:
+        weights = [sign * w for sign, w in zip(signs, [fmpq(1), *(-x for x in mu)], strict=True)]
+        return sum((x * B for x, B in zip(mu, budgets, strict=True)), plausible.most(weights))
+
+    short = [fmpq((x * 2**32).floor(), 2**32) for x in own]
+    return min(bound([t * x for x in short]) for t in _MULTIPLES if not t or any(short))
+
+
+def _assumptions(source: object, random_payoffs: bool) -> Iterator[str]:
+    yield "each row's samples are independent and alike, and their number was fixed beforehand"
+    if isinstance(source, SampleLog):
+        yield "the log names every state and action that exists"
+        if source.pooled:
+            yield "the true model is the same at every step"
+    elif isinstance(source, Simulator):
+        yield "the simulator's listed states and actions are all that exist"
+    payoffs = "lie in [0, 1]" if random_payoffs else "are observed without error"
+    yield f"rewards and costs {payoffs}, and the start distribution is known"

@@ -1,0 +1,62 @@
+"""Confidence intervals for a mean in [0, 1], from Hoeffding's bound in its relative-entropy form.
+
+After N samples with mean p̂, the interval is {p : N·kl(p̂, p) ≤ ln(2J/δ)}. Each of its ends misses
+the true mean with probability at most δ/(2J), so J intervals all hold with probability 1 − δ.
+"""
+
+from flint import arb, ctx, fmpq, fmpz
+
+_NEWTON_STEPS = 60  # it takes about five
+
+
+class Intervals:
+    """The J intervals of one guarantee. Their ends are rounded outwards to multiples of 1/unit."""
+
+    def __init__(self, J: int, delta: fmpq, bits: int) -> None:
+        self.unit = fmpz(1) << bits
+        self._odds = 2 * J / delta
+        self._precision = 2 * bits + 64  # near p̂, kl is the square of a small difference
+        self._known: dict[tuple[fmpz, fmpz, int], fmpz] = {}
+
+    def lower(self, mean: fmpq, N: int) -> fmpz:
+        return self.unit - self.upper(1 - mean, N)
+
+    def upper(self, mean: fmpq, N: int) -> fmpz:
+        """The upper end, times `unit`.
+
+        >>> Intervals(1, fmpq(1, 2), bits=10).upper(fmpq(0), 2)  # (1 − p)² = 1/4
+        513
+        """
+        if (key := (mean.p, mean.q, N)) not in self._known:
+            with ctx.workprec(self._precision):
+                self._known[key] = self._confirmed(mean, arb(self._odds).log() / N)
+        return self._known[key]
+
+    def _confirmed(self, mean: fmpq, radius: arb) -> fmpz:
+        """kl rises beyond the mean, so a point there with kl ≥ radius lies outside the interval."""
+        if mean == 1:
+            return self.unit
+        proposal = (_proposal(arb(mean), radius) * self.unit).mid().floor().unique_fmpz()
+        end, stride = max(proposal or fmpz(0), (mean * self.unit).ceil()), 1
+        while end < self.unit and not _kl(arb(mean), arb(end) / self.unit) >= radius:
+            end, stride = end + stride, 2 * stride
+        return min(end, self.unit)
+
+
+def _kl(mean: arb, p: arb) -> arb:
+    successes = 0 if mean.is_zero() else mean * (mean / p).log()
+    return successes + (1 - mean) * ((1 - mean) / (1 - p)).log()
+
+
+def _proposal(mean: arb, radius: arb) -> arb:
+    """Newton's method in u = −ln(1 − p), in which kl is convex and has no pole."""
+    at_mean = -(1 - mean).log()
+    u = at_mean + (2 * mean * radius / (1 - mean)).sqrt() + radius / (1 - mean)
+    for _ in range(_NEWTON_STEPS):
+        p = -(-u).expm1()
+        kl = (0 if mean.is_zero() else mean * (mean / p).log()) + (1 - mean) * (u - at_mean)
+        step = (kl - radius) * p / (p - mean)
+        u = (u - step).mid()
+        if abs(step) * 2**12 < u - at_mean:
+            break
+    return -(-u).expm1()
