@@ -8,7 +8,7 @@ from exactcmdp.cli import EXIT_NEGATIVE
 from exactcmdp.cli.model_input import takes_source
 from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.perturbation_options import rewards_option, seed_option, takes_constants
-from exactcmdp.cli.plot_option import plot_option
+from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner, trials_option
 from exactcmdp.errors import InputError
 from exactcmdp.formats import require_savable, save
@@ -79,10 +79,7 @@ def command(
             raise InputError("--trials needs a true model to draw from, and this is a log")
         curve = learning_curve(source, trials=trials, runner=runner, **options)
         emit(as_json, curve.to_json, curve.__repr__)
-        if plot:
-            from exactcmdp import plots
-
-            plots.save_figure(plots.plot_success(curve), plot)
+        draw(plot, lambda plots: plots.plot_success(curve))
         return
     refuse_flags("--plot", *RUNNER_FLAGS, because="needs --trials")
     if samples and ("," in samples or ".." in samples):

@@ -8,7 +8,7 @@ import click
 from exactcmdp.cli.model_input import takes_model
 from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.perturbation_options import rewards_option, seed_option, takes_constants
-from exactcmdp.cli.plot_option import plot_option
+from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner, trials_option
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.model import Model
@@ -68,10 +68,7 @@ def command(
         **options,
     )
     emit(as_json, study.to_json, lambda: repr(study))
-    if plot:
-        from exactcmdp import plots
-
-        plots.save_figure(plots.plot_precision(study), plot)
+    draw(plot, lambda plots: plots.plot_precision(study))
 
 
 def _read_bits(text: str) -> Iterator[int]:

@@ -13,7 +13,7 @@ from exactcmdp.learning.settings import Settings
 from exactcmdp.limits import MAX_DIGITS
 from exactcmdp.model import Constraint, Model
 from exactcmdp.planning.greedy import best_response
-from exactcmdp.rationals import Rational, to_count, to_fmpq, to_rational
+from exactcmdp.rationals import Rational, refuse_bool, to_count, to_fmpq, to_rational
 
 CONSTANTS = ("printed", "repaired")
 _NUMBERS = ("N", "K", "v", "alpha", "budget", "epsilon", "delta", "zeta", "delta1", "slater")
@@ -133,9 +133,7 @@ def parameters(model: Model, *, known: bool = True, **settings: Any) -> Paramete
 
 def _positive(name: str, value: object) -> fmpq:
     with located(name):
-        if isinstance(value, bool):
-            raise InputError(f"{value} is not a number")
-        number = to_fmpq(value)
+        number = to_fmpq(refuse_bool(value))
         if number <= 0:
             raise InputError(f"{describe(number)} is not positive")
         if number * fmpz(10) ** _SMALLEST_EXPONENT < 1:

@@ -11,12 +11,12 @@ from typing import Any
 from flint import fmpz
 
 from exactcmdp.display import bit_size, describe
-from exactcmdp.errors import InputError, located
+from exactcmdp.errors import InputError
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.seeds import Seed, stream
 from exactcmdp.model import Column, Layer, Model
 from exactcmdp.progress import track
-from exactcmdp.rationals import Number, to_count, to_fmpq, to_rational
+from exactcmdp.rationals import Number, to_fmpq, to_rational
 
 MAX_NOISE_BITS = 2**35  # of all the perturbed rewards and costs together
 
@@ -38,15 +38,13 @@ def perturb_with(model: Model, chosen: Parameters, seed: Seed) -> Model:
     if not chosen.v and not chosen.alpha:
         return model
     check_noise_size(model, max(chosen.K.bit_length(), bit_size(chosen.v)))
-    return apply_noise(model, _noise(model, chosen.K, seed), v=chosen.v, alpha=chosen.alpha)
+    return apply_noise(model, draw_noise(model, chosen.K, seed), v=chosen.v, alpha=chosen.alpha)
 
 
-def draw_noise(model: Model, K: int, seed: Seed) -> list[list[int]]:
+def draw_noise(model: Model, K: int, seed: Seed) -> Iterator[list[int]]:
     """ς/v: integers from 1 to K, one list a step and one entry a row."""
-    with located("K"):
-        K = to_count(K, least=1)
-    check_noise_size(model, K.bit_length())
-    return list(_noise(model, K, seed))
+    rng = stream(seed, "noise")
+    return ([rng.randrange(K) + 1 for _ in layer.actions] for layer in model.layers)
 
 
 def apply_noise(model: Model, noise: Iterable[Sequence[int]], *, v: Number, alpha: Number) -> Model:
@@ -80,11 +78,6 @@ def check_noise_size(model: Model, bits: int) -> None:
             f"noise of {bits:,} bits on {rows:,} rows would pass the limit of "
             f"{MAX_NOISE_BITS // 2**33} GiB; choose a smaller K with --grid"
         )
-
-
-def _noise(model: Model, K: int, seed: Seed) -> Iterator[list[int]]:
-    rng = stream(seed, "noise")
-    return ([rng.randrange(K) + 1 for _ in layer.actions] for layer in model.layers)
 
 
 def _shifted(column: Column, draws: Sequence[fmpz], p: fmpz, q: fmpz) -> Column:

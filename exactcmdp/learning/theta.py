@@ -14,17 +14,18 @@ where a step's spread is its largest reward less its smallest. The same holds fo
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from flint import fmpq, fmpz
 
 from exactcmdp.display import bit_size, describe
-from exactcmdp.errors import InputError, located, quoted
+from exactcmdp.errors import InputError, located
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.empirical import from_counts
 from exactcmdp.limits import MAX_DIGITS, MAX_STEP_BITS
 from exactcmdp.model import Column, Constraint, Distribution, Layer, Model
 from exactcmdp.model.entrywise import map_layers, number_count
-from exactcmdp.rationals import Number, Rational, to_fmpq, to_rational
+from exactcmdp.rationals import Number, Rational, refuse_bool, to_fmpq, to_rational
 
 _POWER_OF_TWO = re.compile(r"\s*2\s*(?:\^|\*\*)\s*-([0-9]{1,18})\s*")
 _ERROR_SHARE = fmpq(1, 10**4)  # of ζε, which the default θ may spend
@@ -38,9 +39,7 @@ def to_theta(theta: object) -> Rational:
             if int(power[1]) > MAX_DIGITS:
                 raise InputError(f"the exponent is past the limit of {MAX_DIGITS:,}")
             return to_rational(fmpq(1, fmpz(2) ** int(power[1])))
-        if isinstance(theta, bool):
-            raise InputError(f"{quoted(theta)} is not a number")
-        unit = to_rational(theta)
+        unit = to_rational(refuse_bool(theta))
         if unit <= 0:
             raise InputError(f"{describe(unit)} is not positive")
     return unit
@@ -62,16 +61,9 @@ def round_model(model: Model, theta: Number) -> Model:
             f"theta: {numbers:,} numbers of {bit_size(unit):,} bits would pass the limit of "
             f"{MAX_STEP_BITS // 2**33} GiB"
         )
-    p, q = int(unit.p), int(unit.q)
-    return replace(
-        map_layers(
-            model,
-            lambda c: _nearest(c, unit),
-            lambda row: _largest_remainder(row, p, q),
-            "rounding",
-        ),
-        constraints=tuple(round_budget(constraint, unit) for constraint in model.constraints),
-    )
+    rows = partial(_largest_remainder, p=int(unit.p), q=int(unit.q))
+    rounded = map_layers(model, partial(_nearest, theta=unit), rows, "rounding")
+    return replace(rounded, constraints=tuple(round_budget(c, unit) for c in model.constraints))
 
 
 def rounding_bound(model: Model, theta: Number) -> Rational:
@@ -131,9 +123,7 @@ def _nearest(column: Column, theta: fmpq) -> Column:
     numerators = []
     for x in column.numerators:
         units, remainder = divmod(x * q, divisor)
-        if 2 * remainder > divisor or (2 * remainder == divisor and units % 2):
-            units += 1
-        numerators.append(units * p)
+        numerators.append((units + int(2 * remainder + units % 2 > divisor)) * p)
     return Column(tuple(numerators), q)
 
 

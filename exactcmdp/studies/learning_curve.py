@@ -3,7 +3,6 @@
 import functools
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -142,8 +141,8 @@ def learning_curve(
         count = to_count(trials, least=1)
     run = prepare(model, **options)
     sizes = _sample_sizes("theorem" if samples is None else samples, run.parameters.N)
-    with Runner() if runner is None else nullcontext(runner) as running:
-        rows = tuple(_point(run.but(samples=N), count, seed, running) for N in sizes)
+    running = runner or Runner()
+    rows = tuple(_point(run.but(samples=N), count, seed, running) for N in sizes)
     return LearningCurve(rows, run.parameters, run.theta)
 
 

@@ -36,10 +36,10 @@ def test_the_steps_of_a_stationary_model_share_transitions_and_no_noise():
 
 
 def test_the_noise_is_uniform_on_its_grid():
-    counts = Counter(draw_noise(example1(1500), 3, 0)[1])
+    counts = Counter(list(draw_noise(example1(1500), 3, 0))[1])
     assert sorted(counts) == [1, 2, 3] and all(abs(n - 1000) < 100 for n in counts.values())
     K = 3 * 2**500
-    levels = draw_noise(example1(1500), K, 0)[1]
+    levels = list(draw_noise(example1(1500), K, 0))[1]
     assert abs(sum(levels) / (K * len(levels)) - 1 / 2) < 0.02
     assert abs(sum(level % 2 for level in levels) - 1500) < 110
 

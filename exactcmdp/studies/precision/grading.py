@@ -10,7 +10,7 @@ from exactcmdp.display import bit_size
 from exactcmdp.errors import InputError
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.theta import round_model, rounding_bound
-from exactcmdp.model import Column, Model
+from exactcmdp.model import Model
 from exactcmdp.oracles.ordinary import highs
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.rationals import Rational, to_fmpq, to_rational
@@ -68,11 +68,8 @@ class Grader:
             policy = highs(self._run.perturbed)
         except InputError as error:
             return FloatRun(name="highs", status="unavailable", note=str(error))
-        if policy is None:
-            return FloatRun(name="highs", status="infeasible")
-        return FloatRun(
-            name="highs", status="optimal", **self._graded(self._run.but(policy=policy))
-        )
+        graded = self._graded(self._run.but(policy=policy))
+        return FloatRun(name="highs", status="optimal" if policy else "infeasible", **graded)
 
     def _noise_bits(self, model: Model, kind: FloatFormat) -> int:
         """⌊log₂⌋ of the levels of noise that floats tell apart at the largest reward or cost."""
@@ -100,7 +97,7 @@ class Grader:
         found = {name: getattr(grade, name) for name in names}
         if policy and other:
             found["actions_changed"] = sum(policy[at].keys() != other[at].keys() for at in policy)
-        return found | {"cost": grade.costs[0], "value_lost": grade.loss}
+        return found | {"cost": next(iter(grade.costs), None), "value_lost": grade.loss}
 
 
 def _only(numbers: object) -> object:
@@ -110,11 +107,9 @@ def _only(numbers: object) -> object:
 
 def _same_rows(one: Model, other: Model) -> int:
     """How many rows have the same reward and the same cost in both."""
-    return sum(
-        sum(map(min, _equal(a.reward, b.reward), _equal(a.costs[0], b.costs[0])))
-        for a, b in zip(one.layers, other.layers, strict=True)
-    )
-
-
-def _equal(one: Column, other: Column) -> Iterator[bool]:
-    return (not difference for difference in (one - other).numerators)
+    same = 0
+    for a, b in zip(one.layers, other.layers, strict=True):
+        pairs = zip((a.reward, *a.costs), (b.reward, *b.costs), strict=True)
+        differences = [(x - y).numerators for x, y in pairs]
+        same += sum(not any(row) for row in zip(*differences, strict=True))
+    return same

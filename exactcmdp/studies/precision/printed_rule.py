@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from exactcmdp.display import bit_size, exact_text
+from exactcmdp.display import bit_size, exact_text, record_json
 from exactcmdp.examples import example1
 from exactcmdp.learning.theta import round_model
 from exactcmdp.model import Model
@@ -31,17 +31,7 @@ class BrokenRow:
         return to_rational(sum(self.printed.values()))
 
     def to_json(self) -> dict[str, object]:
-        rules = ("unrounded", "printed", "largest_remainder")
-        return {
-            "from_model": self.from_model,
-            "step": self.step,
-            "state": self.state,
-            "action": self.action,
-            "N": exact_text(self.N),
-            "theta": str(self.theta),
-            "printed_sum": str(self.printed_sum),
-            **{rule: {s: str(p) for s, p in getattr(self, rule).items()} for rule in rules},
-        }
+        return record_json(self) | {"N": exact_text(self.N), "printed_sum": str(self.printed_sum)}
 
 
 def broken_row(estimate: Model, thetas: Sequence[Rational]) -> BrokenRow:

@@ -1,10 +1,10 @@
 """What a study of precision measures: each solve of an altered model, and the margins."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, fields
-from typing import Any, Literal, TypeAlias
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
-from exactcmdp.display import describe
+from exactcmdp.display import describe, record_json
 from exactcmdp.rationals import Rational
 from exactcmdp.studies.lemma_rates import FailureCount
 
@@ -14,20 +14,13 @@ STAGES: tuple[Stage, ...] = ("before", "after")
 
 def bits_of(theta: Rational) -> int | None:
     """b, where θ = 2⁻ᵇ."""
-    if theta.numerator == 1 and theta.denominator.bit_count() == 1:
-        return theta.denominator.bit_length() - 1
-    return None
+    is_power = theta.numerator == 1 and theta.denominator.bit_count() == 1
+    return theta.denominator.bit_length() - 1 if is_power else None
 
 
 def theta_text(theta: Rational) -> str:
     bits = bits_of(theta)
     return describe(theta) if bits is None else f"2^-{bits}"
-
-
-def _json(value: Any) -> object:
-    if isinstance(value, Rational):
-        return str(value)
-    return value.to_json() if hasattr(value, "to_json") else value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +63,7 @@ class Run:
         return tuple(fault for fault, present in found.items() if present)
 
     def to_json(self) -> dict[str, object]:
-        return {field.name: _json(getattr(self, field.name)) for field in fields(self)}
+        return record_json(self)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +106,7 @@ class Margins:
     safe_bits: int  # from which the bound, with B′'s own rounding, is within half of that margin
 
     def to_json(self) -> dict[str, object]:
-        return {field.name: _json(getattr(self, field.name)) for field in fields(self)}
+        return record_json(self)
 
 
 def coarsest_good(

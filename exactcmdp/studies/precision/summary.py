@@ -29,6 +29,10 @@ def _short(number: object) -> str:
     return "-" if number is None else decimal_text(number, 3)
 
 
+def _count(number: int | None) -> str:
+    return "-" if number is None else f"{number:,}"
+
+
 def _paragraph(text: str, bullet: bool = False) -> str:
     first, later = ("- ", "  ") if bullet else ("", "")
     return textwrap.fill(
@@ -37,8 +41,7 @@ def _paragraph(text: str, bullet: bool = False) -> str:
 
 
 def _table(title: str, lines: Iterable[Sequence[object]], headers: Sequence[str] = ()) -> str:
-    body = table(lines, headers)
-    return f"{_paragraph(title)}\n{body}"
+    return f"{_paragraph(title)}\n{table(lines, headers)}"
 
 
 def _named(row: RoundedRun) -> str:
@@ -111,13 +114,8 @@ def _advice(stage: Stage, rows: Sequence[RoundedRun]) -> str:
 
 def _cells(run: Run) -> list[str]:
     words = {True: "holds", False: "FAILS", None: "-" if run.lemma1 is None else "?"}
-    changed = "-" if run.actions_changed is None else f"{run.actions_changed:,}"
-    graded = [_short(run.value_lost), _short(run.overshoot), changed]
+    graded = [_short(run.value_lost), _short(run.overshoot), _count(run.actions_changed)]
     return [*graded, words[run.lemma1], words[run.lemma2]]
-
-
-def _size(run: Run) -> str:
-    return "-" if run.solution_bits is None else f"{run.solution_bits:,}"
 
 
 def _verdict(run: Run) -> str:
@@ -128,19 +126,13 @@ def _verdict(run: Run) -> str:
 
 def rounded_tables(stages: Stages, plain: Run, optimum: Rational | None) -> Iterator[str]:
     headers = ("θ", *_COLUMNS, "error", "bound", "solution\nbits", "good")
+
+    def line(name: str, run: Run, *errors: Rational | None) -> tuple[str, ...]:
+        return name, *_cells(run), *map(_short, errors), _count(run.solution_bits), _verdict(run)
+
     for stage, rows in stages.items():
-        lines = [
-            (
-                theta_text(row.theta),
-                *_cells(row),
-                _short(row.error),
-                _short(row.bound),
-                _size(row),
-                _verdict(row),
-            )
-            for row in rows
-        ]
-        lines.append(("none", *_cells(plain), "-", "-", _size(plain), _verdict(plain)))
+        lines = [line(theta_text(row.theta), row, row.error, row.bound) for row in rows]
+        lines.append(line("none", plain, None, None))
         yield _table(f"Rounding {stage} perturbing", lines, headers)
     best = "none: it is infeasible" if optimum is None else decimal_text(optimum)
     yield _paragraph(
