@@ -99,9 +99,7 @@ def solve_by_simplex(model: Model) -> Solution:
         return Solution.infeasible(model, result.farkas[:m], least_cost)
     assert isinstance(result, Optimal), "occupancies are bounded"
     mu = result.duals[:m]
-    columns = lp.program.columns
-    costs = [
-        sum((columns[j].get(i, _ZERO) * d for j, d in result.x.items()), _ZERO) for i in range(m)
-    ]
+    played = [(lp.program.columns[j], d) for j, d in result.x.items()]
+    costs = [sum((column.get(i, _ZERO) * d for column, d in played), _ZERO) for i in range(m)]
     greedy, _ = best_response(lp.model, [_ONE, *(-x for x in mu)])
     return Solution.optimal(model, [result.value, *costs], mu, lp.policy(result.x, greedy))

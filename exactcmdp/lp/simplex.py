@@ -20,8 +20,8 @@ from typing import TypeAlias
 from flint import fmpq, fmpz
 
 from exactcmdp.lp.sparse_lu import SingularError, SparseLU
+from exactcmdp.model import Column
 from exactcmdp.progress import track
-from exactcmdp.rationals import common_denominator
 
 # One variable a row: a column's index, or a negative number that depends on a row alone. So a
 # basis stays valid when columns are appended, and a caller may renumber its columns.
@@ -129,19 +129,13 @@ def _triangular_columns(lp: LinearProgram) -> dict[int, int]:
     return placed
 
 
-def _over_one_denominator(values: Iterable[fmpq]) -> tuple[list[fmpz], fmpz]:
-    ratios = [(value.p, value.q) for value in values]
-    common = common_denominator(q for _, q in ratios)
-    return [p * (common // q) for p, q in ratios], common
-
-
 class _Simplex:
     """A basis, its factorisation, and the values of its variables, which are never negative."""
 
     def __init__(self, lp: LinearProgram) -> None:
         self._lp = lp
         self._may_enter = [*sorted(map(_slack, lp.inequalities)), *range(len(lp.columns))]
-        self._integer_columns: dict[int, tuple[list[int], list[fmpz], fmpz]] = {}
+        self._integer_columns: dict[int, Column] = {}
         self._stalled_at: set[int] = set()  # hashes: a collision only starts Bland's rule early
         self._bland = False
 
@@ -210,20 +204,16 @@ class _Simplex:
 
     def _improving(self, duals: Sequence[fmpq], feasible: bool) -> Iterator[tuple[int, fmpz, fmpz]]:
         """In order, each (j, p, q) whose reduced cost is a fixed positive multiple of p/q > 0."""
-        y, scale = _over_one_denominator(duals)
-        basic = set(self._basis)
+        y, basic = Column.of(duals), set(self._basis)
         for j in self._may_enter:
             if j in basic:
                 continue
-            if j not in self._integer_columns:
-                column = self._column(j)
-                self._integer_columns[j] = list(column), *_over_one_denominator(column.values())
-            rows, entries, denominator = self._integer_columns[j]
-            price = sum(map(mul, map(y.__getitem__, rows), entries))
-            cost = self._cost(j, feasible)
-            gain = cost.p * denominator * scale - cost.q * price
-            if gain > 0:
-                yield j, gain, cost.q * denominator
+            column, cost = self._column(j), self._cost(j, feasible)
+            if (entries := self._integer_columns.get(j)) is None:
+                entries = self._integer_columns[j] = Column.of(column.values())
+            price = sum(map(mul, map(y.numerators.__getitem__, column), entries.numerators))
+            if (gain := cost.p * entries.denominator * y.denominator - cost.q * price) > 0:
+                yield j, gain, cost.q * entries.denominator
 
     def _entering(self, duals: Sequence[fmpq], feasible: bool) -> int | None:
         best, best_p, best_q = None, fmpz(0), fmpz(1)
