@@ -1,14 +1,16 @@
 """The trials of Lemmas 1, 2 and 11. All three speak of one perturbed model, so they share draws."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from numpy.random import SeedSequence
 
 from exactcmdp.breakpoints.sweep import Sweep
 from exactcmdp.model import Model
-from proofs_checks.draws import DELTA, Draw, Setting
-from proofs_checks.evidence import Tally, Trials
-from proofs_checks.families import TIE_HEAVY, Family
+from proofs_checks.draws import DELTA, PRINTED, UNPERTURBED, Draw, Setting
+from proofs_checks.evidence import Calculation, Finding, Tally, Trials
+from proofs_checks.families import EXAMPLE_1, TIE_HEAVY, Family
 from proofs_checks.lab import Check, Control, Lab, named_controls
 
 
@@ -30,6 +32,7 @@ def lemma11_fails(draw: Draw) -> bool:
     return most_tied_pairs(draw.perturbed_truth) > 1
 
 
+_SHARED = "Lemmas 1, 2 and 11 are tried on the same draws."
 _CHECKS = (lemma1_fails, lemma2_fails, lemma11_fails)
 
 
@@ -45,13 +48,18 @@ def tally(lab: Lab, fails: Check, setting: Setting) -> list[Tally]:
     return lab.shared(families, label, _CHECKS.index(fails))
 
 
-def tie_trials(
-    lab: Lab, counted: str, fails: Check, setting: Setting, *controls: Control
-) -> Trials:
-    return Trials(
-        f"Each trial perturbs a model with the full K, {counted}. Lemmas 1, 2 and 11 are tried on "
-        "the same draws.",
-        DELTA,
-        tally(lab, fails, setting),
-        lab.controls(named_controls(fails, controls)),
-    )
+def examine_ties(
+    counted: str, fails: Check, tied: Family, exact: Callable[[], Calculation], coarse: bool = False
+) -> Callable[[str, Setting, Lab], Finding]:
+    """One lemma's trials. The controls leave `tied` unperturbed and, if `coarse`, set K = 2."""
+    setup = f"Each trial perturbs a model with the full K, {counted}. {_SHARED}"
+
+    def examine(statement: str, setting: Setting, lab: Lab) -> Finding:
+        controls = [Control("no perturbation", tied, UNPERTURBED)]
+        controls += [Control("K = 2", EXAMPLE_1, replace(setting, grid=2))] if coarse else []
+        tallies = tally(lab, fails, setting)
+        trials = Trials(setup, DELTA, tallies, lab.controls(named_controls(fails, controls)))
+        # The exact part does not depend on the size of the noise, so it is shown once.
+        return Finding(statement, [trials, exact()] if setting == PRINTED else [trials])
+
+    return examine

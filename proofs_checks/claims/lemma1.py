@@ -5,13 +5,13 @@ from fractions import Fraction
 
 from exactcmdp.examples import example1
 from exactcmdp.lemmas import check
-from proofs_checks.draws import DELTA, PRINTED, UNPERTURBED, Setting
-from proofs_checks.evidence import Calculation, Finding
+from proofs_checks.draws import DELTA, PRINTED
+from proofs_checks.evidence import Calculation
 from proofs_checks.facts import Comparison
 from proofs_checks.families import EXAMPLE_1, LEVEL
-from proofs_checks.lab import Control, Lab, under_both_constants
+from proofs_checks.lab import under_both_constants
 from proofs_checks.noise import every_draw, probability
-from proofs_checks.ties import lemma1_fails, tie_trials
+from proofs_checks.ties import examine_ties, lemma1_fails
 
 _STATEMENT = (
     "With probability 1 − δ over the noise, no λ in [0, 1] has more than two deterministic "
@@ -61,15 +61,8 @@ def _small_grids() -> Calculation:
     )
 
 
-def _examine(statement: str, setting: Setting, lab: Lab) -> Finding:
-    counted = "finds every breakpoint in λ exactly, and counts the optimal policies at each"
-    unperturbed = Control("no perturbation", LEVEL, UNPERTURBED)
-    coarse = Control("K = 2", EXAMPLE_1, replace(setting, grid=2))
-    trials = tie_trials(lab, counted, lemma1_fails, setting, unperturbed, coarse)
-    # The enumeration does not depend on the size of the noise, so it is shown once.
-    return Finding(statement, [trials, _small_grids()] if setting == PRINTED else [trials])
-
-
+_COUNTED = "finds every breakpoint in λ exactly, and counts the optimal policies at each"
+_examine = examine_ties(_COUNTED, lemma1_fails, LEVEL, _small_grids, coarse=True)
 CLAIMS = (
     under_both_constants("lemma1", "Lemma 1: at most two optimal policies", _examine, _STATEMENT),
 )

@@ -2,12 +2,11 @@
 
 from exactcmdp.examples import example1
 from exactcmdp.lemmas import check
-from proofs_checks.draws import PRINTED, UNPERTURBED, Setting
-from proofs_checks.evidence import Calculation, Finding
+from proofs_checks.evidence import Calculation
 from proofs_checks.facts import Comparison
 from proofs_checks.families import HALF, LEVEL, bandit
-from proofs_checks.lab import Control, Lab, under_both_constants
-from proofs_checks.ties import lemma11_fails, most_tied_pairs, tie_trials
+from proofs_checks.lab import under_both_constants
+from proofs_checks.ties import examine_ties, lemma11_fails, most_tied_pairs
 
 _STATEMENT = (
     "With probability 1 − δ over the noise, each λ in [0, 1] has at most one (step, state) where "
@@ -32,13 +31,8 @@ def _three_way_tie() -> Calculation:
     )
 
 
-def _examine(statement: str, setting: Setting, lab: Lab) -> Finding:
-    counted = "and counts the tied (step, state) pairs at every breakpoint and at λ = 0 and 1"
-    control = Control("no perturbation", LEVEL, UNPERTURBED)
-    trials = tie_trials(lab, counted, lemma11_fails, setting, control)
-    return Finding(statement, [trials, _three_way_tie()] if setting == PRINTED else [trials])
-
-
+_COUNTED = "and counts the tied (step, state) pairs at every breakpoint and at λ = 0 and 1"
+_examine = examine_ties(_COUNTED, lemma11_fails, LEVEL, _three_way_tie)
 CLAIMS = (
     under_both_constants("lemma11", "Lemma 11: at most one tied state", _examine, _STATEMENT),
 )

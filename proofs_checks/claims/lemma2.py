@@ -2,12 +2,11 @@
 
 import sympy
 
-from proofs_checks.draws import PRINTED, UNPERTURBED, Setting
-from proofs_checks.evidence import Calculation, Finding
+from proofs_checks.evidence import Calculation
 from proofs_checks.families import EXAMPLE_1
-from proofs_checks.lab import Control, Lab, under_both_constants
+from proofs_checks.lab import under_both_constants
 from proofs_checks.symbolic import Identity
-from proofs_checks.ties import lemma2_fails, tie_trials
+from proofs_checks.ties import examine_ties, lemma2_fails
 
 _STATEMENT = (
     "With probability 1 − δ over the noise, take all deterministic policies that are optimal for "
@@ -50,13 +49,8 @@ def _algebra() -> Calculation:
     )
 
 
-def _examine(statement: str, setting: Setting, lab: Lab) -> Finding:
-    counted = "and compares the exact value vectors of its optimal policies entry by entry"
-    control = Control("no perturbation", EXAMPLE_1, UNPERTURBED)
-    trials = tie_trials(lab, counted, lemma2_fails, setting, control)
-    return Finding(statement, [trials, _algebra()] if setting == PRINTED else [trials])
-
-
+_COUNTED = "and compares the exact value vectors of its optimal policies entry by entry"
+_examine = examine_ties(_COUNTED, lemma2_fails, EXAMPLE_1, _algebra)
 CLAIMS = (
     under_both_constants("lemma2", "Lemma 2: the value vectors form a chain", _examine, _STATEMENT),
 )

@@ -10,7 +10,7 @@ from exactcmdp.learning.constants import Parameters
 from exactcmdp.lp import solve
 from exactcmdp.model import Model
 from exactcmdp.planning.greedy import best_response
-from proofs_checks.claims.lemma6 import assumed_events
+from proofs_checks.claims.lemmas6_7 import assumed_events
 from proofs_checks.draws import PRINTED, REPAIRED, Draw, epsilon3, random_source
 from proofs_checks.evidence import Calculation, Counterexample, Finding, Replay, Trials
 from proofs_checks.facts import Comparison

@@ -52,19 +52,24 @@ c = run.parameters
 assert c.budget + c.K * c.v < Fraction(2, 3) - c.epsilon
 """
 
-_NOISE_REPLAY = """\
+_EVERY_DRAW_REPLAY = """\
+c = parameters(true, epsilon="1/20", constants="printed")
+one, budget, eps3 = (x // c.v for x in (1, c.budget, c.zeta * c.epsilon / 20))  # in units of v
+
+{event}
+bad = sum(fails(k1, k2) for k1 in range(1, c.K + 1) for k2 in range(1, c.K + 1))
+print("failure probability:", Fraction(bad, c.K**2))
+assert Fraction(bad, c.K**2) == Fraction("{probability}") > {deltas} * c.delta
+"""
+_OVER_BUDGET = """\
 # The largest draw of the noise, through the solver.
 grade = exactcmdp.evaluate(true, exactcmdp.solve(perturbed).policy)
 print("true cost:", grade.cost, "budget:", true.budget)
 assert not grade.feasible
 
-# Every draw. In units of v, the true cost is (budget + k2) / (one - k1 + k2).
-c = parameters(true, epsilon="1/20", constants="printed")
-one, budget = 1 // c.v, c.budget // c.v
-draws = range(1, c.K + 1)
-bad = sum(2 * (budget + k2) > one - k1 + k2 for k1 in draws for k2 in draws)
-print("failure probability:", Fraction(bad, c.K**2))
-assert Fraction(bad, c.K**2) == Fraction("{probability}") > c.delta
+# Every draw. The true cost is (budget + k2) / (one - k1 + k2).
+def fails(k1, k2):
+    return 2 * (budget + k2) > one - k1 + k2
 """
 
 _ASSUMPTION_REPLAY = """\
@@ -116,26 +121,25 @@ def noise_witness(
     name: str,
     setup: str,
     chance: Callable[[NoisyArms], Fraction],
-    script: str,
+    event: str,
     *premises: Fact,
     repair: str = "constants",
     deltas: int = 1,
 ) -> Counterexample:
     """On the sure arms, the `chance` of failure passes `deltas`·δ until the constants are repaired.
 
-    Lemmas 6 and 7 fail on the same arms.
+    `event` defines `fails(k1, k2)` for the replay. Lemmas 6 and 7 fail on the same arms.
     """
     arms, allowed = lab.once(sure_arms, PRINTED), (deltas * DELTA, f"{deltas}δ".removeprefix("1"))
     printed, repaired = chance(arms), chance(lab.once(sure_arms, REPAIRED))
+    script = _EVERY_DRAW_REPLAY.format(event=event, probability=printed, deltas=deltas)
     largest = arms.perturbed(arms.chosen.K, arms.chosen.K)
     return Counterexample(
         f"{SURE_ARMS_TEXT} {setup}",
         [printed_assumption(arms.true, arms.chosen), *premises],
         conclusion=Comparison("failure probability", printed, "≤", *allowed),
         control=Comparison(f"with the repaired {repair}", repaired, "≤", *allowed),
-        replay=Replay.of(
-            name, script.format(probability=printed), true=arms.true, perturbed=largest
-        ),
+        replay=Replay.of(name, script, true=arms.true, perturbed=largest),
     )
 
 
@@ -146,7 +150,7 @@ def _printed_v(lab: Lab) -> Finding:
         f"policy is graded over all {arms.chosen.K}² draws of the noise."
     )
     premises = repaired_assumption(arms.chosen), arms.staircase_premise
-    witness = noise_witness(lab, "theorem1.v", setup, chance, _NOISE_REPLAY, *premises, repair="v")
+    witness = noise_witness(lab, "theorem1.v", setup, chance, _OVER_BUDGET, *premises, repair="v")
     return Finding(
         "The noise step v = ε/(10KH²) is small enough, with any N and the assumption repaired.",
         [witness],
