@@ -85,7 +85,7 @@ class Envelope:
         for piece, point in enumerate(points):
             refined.append(point)
             if piece in inside:
-                new = list(in_order(inside[piece]))
+                new = in_order(inside[piece])
                 refined += new
                 splits[piece] += len(new)
         parents = np.arange(len(after)).repeat(splits)

@@ -5,7 +5,7 @@ are computed only when a comparison needs them.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cmp_to_key
 from typing import Any, NamedTuple, TypeAlias
 
@@ -85,6 +85,8 @@ class Point:
 
 
 def _compare(first: Point, second: Point) -> int:
+    if first.high < second.low or second.high < first.low:  # disjoint enclosures prove the order
+        return -1 if first.high < second.low else 1
     assert first.crossing is not None
     for precision in first.crossing.stages():
         a, b = first.value(precision), second.value(precision)
@@ -93,22 +95,10 @@ def _compare(first: Point, second: Point) -> int:
     return 0
 
 
-def in_order(points: list[Point]) -> Iterator[Point]:
+def in_order(points: list[Point]) -> list[Point]:
     """The distinct points by increasing λ. Equal ones become one, with the events of all."""
-    cluster: list[Point] = []
-    reach = -math.inf
-    for low, high, point in sorted(((p.low, p.high, p) for p in points), key=lambda p: p[0]):
-        if low > reach:  # disjoint enclosures prove the order
-            yield from _merged(cluster)
-            cluster = []
-        cluster.append(point)
-        reach = max(reach, high)
-    yield from _merged(cluster)
-
-
-def _merged(cluster: list[Point]) -> list[Point]:
     distinct: list[Point] = []
-    for point in sorted(cluster, key=cmp_to_key(_compare)):
+    for point in sorted(sorted(points, key=lambda p: p.low), key=cmp_to_key(_compare)):
         if distinct and _compare(distinct[-1], point) == 0:
             distinct[-1].events += point.events
         else:

@@ -30,7 +30,7 @@ class _Merged:
 class Quotient:
     def __init__(self, original: Model) -> None:
         self.original = original
-        self._merged: dict[int, _Merged] = {}  # the steps that it changes
+        self.merged: dict[int, _Merged] = {}  # the steps that it changes
         seen: dict[tuple[Layer, tuple[int, ...] | None, bool], _Merged | None] = {}
         layers, classes = [], None
         for h, layer in reversed(list(enumerate(original.layers))):
@@ -41,19 +41,16 @@ class Quotient:
                 seen[key] = _merge(layer, classes, is_last, merge_states=not original.smoothing)
             merged, classes = seen[key], None
             if merged:
-                self._merged[h] = merged
+                self.merged[h] = merged
                 classes = merged.class_of if len(merged.members) < len(merged.class_of) else None
             layers.append(merged.layer if merged else layer)
         self.model = replace(
             original, layers=tuple(layers[::-1]), start=_lump(original.start, classes)
         )
 
-    def is_merged(self, h: int) -> bool:
-        return h in self._merged
-
     def lift_rows(self, h: int, state: int, rows: Rows) -> list[tuple[int, Rows]]:
         """Each original state of a merged one, with its rows that are like `rows`."""
-        merged = self._merged.get(h)
+        merged = self.merged.get(h)
         if merged is None:
             return [(state, rows)]
         return [
@@ -63,7 +60,7 @@ class Quotient:
 
     def lift_choices(self, choices: Sequence[Indexes]) -> list[Indexes]:
         lifted = list(choices)
-        for h, merged in self._merged.items():
+        for h, merged in self.merged.items():
             chosen = choices[h].tolist()
             pairs = zip(merged.originals, merged.class_of, strict=True)
             lifted[h] = np.array([rows[chosen[state]][0] for rows, state in pairs])

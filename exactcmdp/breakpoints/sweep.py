@@ -22,7 +22,6 @@ from exactcmdp.breakpoints.quotient import Quotient
 from exactcmdp.breakpoints.results import Tie
 from exactcmdp.breakpoints.schedule import Schedule, StepSchedule
 from exactcmdp.model import Column, Layer, Model
-from exactcmdp.planning.filters import EXACT
 from exactcmdp.planning.floats import FloatBackup, exponent_of
 from exactcmdp.planning.steps import Mask, steps_of
 from exactcmdp.planning.valuations import Valuations
@@ -152,9 +151,8 @@ class Sweep:
 
         set_optimal(
             (h, state, (row,))
-            for h, windows in enumerate(self.schedule.steps)
-            if self.quotient.is_merged(h)
-            for state, row in enumerate(windows[0].first.tolist())
+            for h in self.quotient.merged
+            for state, row in enumerate(self.schedule.steps[h][0].first.tolist())
         )
         for i, point in enumerate(self.points):
             changed = set_optimal((event.h, event.state, event.at) for event in point.events)
@@ -179,7 +177,7 @@ def breakpoint_enclosures(model: Model) -> list[tuple[float, float]]:
     """Narrow floats (low, high) around each breakpoint, at a small part of `frontier`'s cost."""
     points = Sweep(model, "the sweep over λ").points[1:-1]
     for point in points:
-        for precision in point.crossing.stages() if point.crossing else [EXACT]:
+        for precision in point.crossing.stages() if point.crossing else ():
             if point.high - point.low > _PLOTTING_WIDTH:
                 point.value(precision)
     return [(point.low, point.high) for point in points]
@@ -188,9 +186,7 @@ def breakpoint_enclosures(model: Model) -> list[tuple[float, float]]:
 def smallest_breakpoint_gap(model: Model) -> Rational | None:
     """The least distance between two breakpoints, or None where there are fewer than two."""
     neighbours = list(pairwise(Sweep(model, "the sweep over λ").points[1:-1]))
-    if not neighbours:
-        return None
     # Rounding is monotone, so a gap that is proved larger in floats is larger.
-    at_most = min(b.high - a.low for a, b in neighbours)
+    at_most = min((b.high - a.low for a, b in neighbours), default=0.0)
     close = [(a, b) for a, b in neighbours if b.low - a.high <= at_most]
-    return to_rational(min(b.exact - a.exact for a, b in close))
+    return to_rational(min(b.exact - a.exact for a, b in close)) if close else None
