@@ -11,6 +11,7 @@ window    A run of neighbouring pieces, few enough for all their lines to be hel
 quotient  The model in which rows and states that behave alike are merged into one.
 """
 
+from exactcmdp.breakpoints.at_weight import optimal_at
 from exactcmdp.breakpoints.pareto import frontier
 
-__all__ = ["frontier"]
+__all__ = ["frontier", "optimal_at"]

@@ -5,7 +5,7 @@ are computed only when a comparison needs them.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cmp_to_key
 from typing import Any, NamedTuple, TypeAlias
 
@@ -16,6 +16,7 @@ from exactcmdp.planning.filters import EXACT, Precision, ladder
 from exactcmdp.planning.valuations import Valuations
 
 Rows: TypeAlias = tuple[int, ...]
+Ties: TypeAlias = Mapping[tuple[int, int], Rows]  # the optimal rows of each (h, state) with several
 
 
 class Event(NamedTuple):

@@ -1,10 +1,11 @@
 """What `frontier` returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from exactcmdp.display import describe, exact_text, printable
+from exactcmdp.model import Model
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational
 
@@ -16,6 +17,11 @@ class Tie:
     step: int
     state: str
     actions: tuple[str, ...]
+
+    @classmethod
+    def of(cls, model: Model, h: int, state: int, rows: Iterable[int]) -> "Tie":
+        layer = model.layers[h]
+        return cls(h + 1, layer.states[state], tuple(map(layer.actions.__getitem__, rows)))
 
     def to_json(self) -> dict[str, object]:
         return {"step": self.step, "state": self.state, "actions": list(self.actions)}

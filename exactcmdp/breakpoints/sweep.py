@@ -7,7 +7,7 @@ Where a step has too many lines to hold, [0, 1] is cut into windows that are fin
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from flint import fmpq
 
 from exactcmdp import progress
 from exactcmdp.breakpoints.envelope import Envelope, Window, block_size
-from exactcmdp.breakpoints.points import Point, Rows
+from exactcmdp.breakpoints.points import Point, Rows, Ties
 from exactcmdp.breakpoints.quotient import Quotient
 from exactcmdp.breakpoints.results import Tie
 from exactcmdp.breakpoints.schedule import Schedule, StepSchedule
@@ -40,7 +40,7 @@ class Stop(NamedTuple):
     piece: int  # a piece that touches the point
     changed_pairs: int  # how many (step, state) pairs change their optimal actions here
     optimal_policies: int
-    ties: Mapping[tuple[int, int], Rows]  # by (h, state)
+    ties: Ties
 
 
 def total_and_cost(layer: Layer, cost_scale: fmpq = _ONE) -> Sequence[Column]:
@@ -72,6 +72,7 @@ class Sweep:
 
     def __init__(self, model: Model, purpose: str, *, balanced: bool = False) -> None:
         model.require_one_constraint(purpose)
+        self.model = model
         self.quotient = Quotient(model.canonical())
         model = self.quotient.model
         self._cost_scale = _cost_scale(model) if balanced else _ONE
@@ -169,8 +170,7 @@ class Sweep:
         return total - cost, cost / self._cost_scale
 
     def tie(self, h: int, state: int, rows: Rows) -> Tie:
-        layer = self.quotient.original.layers[h]
-        return Tie(h + 1, layer.states[state], tuple(layer.actions[row] for row in rows))
+        return Tie.of(self.model, h, state, rows)
 
 
 def breakpoint_enclosures(model: Model) -> list[tuple[float, float]]:

@@ -3,8 +3,8 @@
 A vector holds a policy's values at every (step, state), and a chain is a set of vectors of which
 any two are ordered entry by entry. A tail is what a policy does from some step on. The distinct
 vectors are built backwards, a step at a time. Two tails that are incomparable stay so whatever
-comes before them, so the first such pair ends the search. Reward and cost are ordered together: at
-one λ they move together or one is constant, so that loses nothing.
+comes before them, so the first such pair ends the search. The columns are ordered together. For
+reward and cost at one λ that loses nothing: they move together, or one is constant.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from exactcmdp.breakpoints.points import Rows
+from exactcmdp.breakpoints.points import Rows, Ties
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.steps import Indexes, Numbers
 
@@ -23,7 +23,7 @@ MAX_VECTORS = 2**14
 
 @dataclass(frozen=True, eq=False)
 class Vector:
-    """The exact (T, C) values of a policy's tail, with the rows that give them."""
+    """The exact values[state, column] of a policy's tail, with the rows that give them."""
 
     rows: Indexes
     values: Numbers
@@ -36,8 +36,8 @@ class Vector:
             vector = vector.later
 
     def below_here(self, other: "Vector") -> bool:
-        """Whether no reward and no cost exceeds the other's, at this step."""
-        return all(total >= cost >= 0 for total, cost in (other.values - self.values).tolist())
+        """Whether no value exceeds the other's, at this step."""
+        return bool((self.values <= other.values).all())
 
     def below(self, other: "Vector") -> bool:
         return all(a.below_here(b) for a, b in zip(self.steps(), other.steps(), strict=True))
@@ -50,8 +50,15 @@ class Vector:
 
 @dataclass(frozen=True)
 class Chain:
-    least: Vector
-    greatest: Vector
+    vectors: Sequence[Vector]  # distinct and increasing
+
+    @property
+    def least(self) -> Vector:
+        return self.vectors[0]
+
+    @property
+    def greatest(self) -> Vector:
+        return self.vectors[-1]
 
 
 @dataclass(frozen=True)
@@ -61,11 +68,11 @@ class Incomparable:
 
 
 def order_at(
-    exact: ExactBackup, base: Sequence[Indexes], ties: Mapping[tuple[int, int], Rows]
+    exact: ExactBackup, base: Sequence[Indexes], ties: Ties
 ) -> Chain | Incomparable | None:
     """`base` is one optimal policy and `ties` gives the others. None means the cap was reached."""
     ties_by_step: dict[int, dict[int, Rows]] = {}
-    for (h, state), rows in sorted(ties.items()):
+    for (h, state), rows in ties.items():
         ties_by_step.setdefault(h, {})[state] = rows
     chain: list[Vector] = []
     for h in reversed(range(len(base))):
@@ -77,7 +84,7 @@ def order_at(
                 return Incomparable(lower, upper)
         if h and len(chain) > MAX_VECTORS:
             return None
-    return Chain(chain[0], chain[-1])
+    return Chain(chain)
 
 
 def _extend(
@@ -88,7 +95,7 @@ def _extend(
     q = exact.backup(h, np.array([*base, *tied]), tail.values if tail else None)
     place = {row: len(base) + i for i, row in enumerate(tied)}
     options = []
-    for state, rows in ties.items():
+    for state, rows in sorted(ties.items()):
         ranked = sorted((tuple(q[place[row]]), row) for row in rows)
         distinct = [b[1] for a, b in pairwise([((), 0), *ranked]) if a[0] != b[0]]
         if len(distinct) > 1:
