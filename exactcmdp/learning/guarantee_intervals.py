@@ -24,8 +24,8 @@ class Intervals:
     def upper(self, mean: fmpq, N: int) -> fmpz:
         """The upper end, times `unit`.
 
-        >>> Intervals(1, fmpq(1, 2), bits=10).upper(fmpq(0), 2)  # (1 − p)² = 1/4
-        513
+        >>> Intervals(1, fmpq(1, 2), bits=10).upper(fmpq(0), 3)  # (1 − p)³ = 1/4 at 378.9/1024
+        379
         """
         if (key := (mean.p, mean.q, N)) not in self._known:
             with ctx.workprec(self._precision):

@@ -1,0 +1,133 @@
+"""Theorem E's bounds, against scipy's intervals and LP, and against known true models."""
+
+import math
+import pickle
+import random
+from dataclasses import replace
+from fractions import Fraction
+
+import pytest
+from flint import fmpq
+from scipy.optimize import brentq, linprog
+from scipy.special import rel_entr
+
+from exactcmdp import Row, Simulator, build_model, estimate, evaluate, learn, solve
+from exactcmdp.examples import gridworld, random_model
+from exactcmdp.formats import load_source
+from exactcmdp.learning.guarantee_bounds import PlausibleModels
+from exactcmdp.learning.guarantee_intervals import Intervals
+from tests.support import run_cli, run_json
+
+
+def upper_end(mean, radius):
+    def excess(p):
+        return rel_entr(mean, p) + rel_entr(1 - mean, 1 - p) - radius
+
+    return 1 if mean == 1 or excess(1 - 1e-15) < 0 else brentq(excess, mean, 1 - 1e-15, xtol=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("k", "N"), [(0, 1), (0, 50), (1, 2), (7, 50), (49, 50), (3, 10**6), (5, 5)]
+)
+def test_an_end_lies_just_outside_the_root(k, N):
+    intervals = Intervals(30, fmpq(1, 20), bits=40)
+    root = upper_end(k / N, math.log(1200) / N)
+    assert -1e-13 < int(intervals.upper(fmpq(k, N), N)) / 2**40 - root < 1e-6
+
+
+def test_an_end_at_an_enormous_count_is_the_normal_one():
+    intervals = Intervals(1, fmpq(1, 10), bits=360)
+    width = fmpq(intervals.upper(fmpq(1, 2), 10**100), intervals.unit) - fmpq(1, 2)
+    assert float(width * 10**50) == pytest.approx(math.sqrt(math.log(20) / 2), rel=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_pouring_solves_the_linear_program_over_the_intervals(seed):
+    rng, N = random.Random(seed), 200
+    rewards = [Fraction(rng.randrange(9), 8) for _ in range(8)]
+    rows = [Row(s, "stop", reward, step=2) for s, reward in enumerate(rewards)]
+    rows.append(Row("start", "go", next=dict.fromkeys(rng.sample(range(8), 3), "1/3"), step=1))
+    sampled = estimate(build_model(rows, horizon=2, initial="start", budget=1), N, seed=seed)
+    means = [float(next(sampled.rows()).next.get(str(s), 0)) for s in range(8)]
+    radius = math.log(2 * 8 * 10) / N
+    ends = [(1 - upper_end(1 - p, radius), upper_end(p, radius)) for p in means]
+    plausible = PlausibleModels(sampled, N, fmpq(1, 10), random_payoffs=False)
+    for sign in (1, -1):
+        costs = [-sign * float(reward) for reward in rewards]
+        most = -linprog(costs, A_eq=[[1] * 8], b_eq=[1], bounds=ends).fun
+        assert float(plausible.most([fmpq(sign), fmpq(0)])) == pytest.approx(most, abs=1e-6)
+
+
+def covers(guarantee, true, policy):
+    grade, sign = evaluate(true, policy), -1 if true.minimize else 1
+    costs = grade.cost.values() if isinstance(grade.cost, dict) else [grade.cost]
+    bounds = [replace(c, budget=x) for c, x in zip(true.constraints, guarantee.costs, strict=True)]
+    return (
+        sign * guarantee.value <= sign * grade.value
+        and sign * grade.optimum <= sign * guarantee.optimum
+        and all(bound.admits(cost) for bound, cost in zip(bounds, costs, strict=True))
+    )
+
+
+def coin(**flags):
+    rows = [Row("s", "bet", "1/2", "1/2"), Row("s", "pass", "1/4", "1/4")]
+    return build_model(rows, horizon=1, initial="s", **flags)
+
+
+@pytest.mark.parametrize(
+    "true",
+    [
+        gridworld(2, 3, 4),
+        random_model(states=2, actions=2, horizon=2, constraints=2).with_budget({"c0": 1, "c1": 2}),
+        coin(budget="3/8"),
+        coin(budget=">=3/8", minimize=True),
+    ],
+    ids=["gridworld", "two constraints", "coin", "mirrored"],
+)
+def test_the_bounds_cover_the_truth_and_the_plain_estimates_do_not(true):
+    options = {"rewards": "bernoulli", "grid": 16, "guarantee": True}
+    runs = [learn(true, samples=400, seed=seed, **options) for seed in range(20)]
+    runs = [run for run in runs if run.policy]
+    assert sum(not covers(run.guarantee, true, run.policy) for run in runs) <= len(runs) / 10
+    naive = [replace(run.guarantee, value=solve(run.model).value) for run in runs]
+    assert not all(
+        covers(bounds, true, run.policy) for bounds, run in zip(naive, runs, strict=True)
+    )
+    close = learn(true, samples=10**12, **options).guarantee
+    assert close.certified_feasible and 0 < close.loss_at_most < Fraction(1, 20)
+
+
+def test_mirrored_keys_and_pickling():
+    mirrored = coin(budget=">=3/8", minimize=True)
+    bounds = pickle.loads(pickle.dumps(learn(mirrored, samples=10, guarantee=True).guarantee))
+    assert {"value_at_most", "cost_at_least", "optimum_at_least"} < bounds.to_json().keys()
+    assert bounds.value_at_most == bounds.value and not hasattr(bounds, "value_at_least")
+
+
+def test_a_simulator_s_payoffs_count_as_random():
+    def pull(step, state, action, rng):
+        return state, int(rng.random() < 0.5), Fraction(1, 4)
+
+    simulator = Simulator(pull, states=1, actions=1, horizon=1, initial=0, budget="1/2")
+    bounds = learn(simulator, samples=500, zeta="1/4", guarantee=True).guarantee
+    assert bounds.value_at_least < Fraction(1, 2) < bounds.optimum_at_most
+    assert Fraction(1, 4) < bounds.cost_at_most < Fraction(1, 3) and bounds.certified_feasible
+
+
+def test_what_a_log_never_sampled_may_be_the_best(tmp_path):
+    log = tmp_path / "log.csv"
+    log.write_text(
+        "state,action,next,reward,cost\n" + "a,go,b,0,0\nb,go,a,0,0\nb,wait,b,0,0\n" * 999
+    )
+    flags = {"horizon": 2, "initial": "a", "budget": 1}
+    bounds = learn(load_source(log, **flags), zeta="1/4", guarantee=True).guarantee
+    assert bounds.optimum_at_most == 2 and bounds.certified_feasible  # by waiting at a, twice
+    command = ["learn", log, *(f"--{k}={x}" for k, x in flags.items()), "--zeta=1/4", "--guarantee"]
+    assert run_json(*command)["guarantee"]["optimum_at_most"] == "2"
+    assert "the log names every state and action" in run_cli(*command).stdout
+
+
+@pytest.mark.parametrize("flags", [["--samples", "exact"], ["--trials", "3"]])
+def test_the_flag_is_never_ignored(flags):
+    refused = run_cli("learn", "builtin:example1", "--guarantee", *flags)
+    assert (refused.exit_code, "guarantee" in refused.stderr) == (2, True)
