@@ -1,4 +1,4 @@
-"""Exact optima, frontiers and certificates for finite-horizon constrained MDPs."""
+"""Exact optima, frontiers and certificates for constrained MDPs."""
 
 from typing import TYPE_CHECKING
 
@@ -6,7 +6,9 @@ from exactcmdp import moved
 from exactcmdp.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from exactcmdp.breakpoints import frontier as frontier
+    from exactcmdp.api import evaluate as evaluate
+    from exactcmdp.api import frontier as frontier
+    from exactcmdp.api import solve as solve
     from exactcmdp.certificates import verify as verify
     from exactcmdp.errors import InputError as InputError
     from exactcmdp.errors import InputWarning as InputWarning
@@ -20,8 +22,7 @@ if TYPE_CHECKING:
     from exactcmdp.learning.empirical import estimate as estimate
     from exactcmdp.learning.theta import round_model as round_model
     from exactcmdp.lemmas import check as check
-    from exactcmdp.lp import evaluate as evaluate
-    from exactcmdp.lp import solve as solve
+    from exactcmdp.model import DiscountedModel as DiscountedModel
     from exactcmdp.model import Model as Model
     from exactcmdp.model import Row as Row
     from exactcmdp.model import build_model as build_model
@@ -34,7 +35,7 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that a command loads only what it needs.
 _HOMES = {
-    "breakpoints": "frontier",
+    "api": "evaluate frontier solve",
     "certificates": "verify",
     "errors": "InputError InputWarning",
     "formats": "load save",
@@ -44,8 +45,7 @@ _HOMES = {
     "learning.empirical": "estimate",
     "learning.theta": "round_model",
     "lemmas": "check",
-    "lp": "evaluate solve",
-    "model": "Model Row build_model",
+    "model": "DiscountedModel Model Row build_model",
     "oracles.worst": "cost_range worst_oracle",
     "policy": "Policy",
     "rationals": "Rational",

@@ -53,6 +53,20 @@ class _Commands(click.Group):
         command.name, command.callback = cmd_name, partial(_safely, command.callback)
         return command
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        """click would keep the last of a repeated flag, and drop the others in silence."""
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            parser = command.make_parser(click.Context(command, ctx, name, resilient_parsing=True))
+            given = parser.parse_args(list(rest))[2]
+            for flag in given:
+                repeats = not isinstance(flag, click.Option) or flag.multiple or flag.is_flag
+                if not repeats and given.count(flag) > 1:
+                    raise InputError(
+                        f"{flag.opts[-1]} is given more than once, and takes one value"
+                    )
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with warnings.catch_warnings(), progress.showing():

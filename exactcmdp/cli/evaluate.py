@@ -2,35 +2,51 @@
 
 import click
 
-from exactcmdp.cli.model_input import takes_model
+from exactcmdp.api import evaluate
+from exactcmdp.cli.model_input import takes_any_model
 from exactcmdp.cli.output import emit, filters_option, json_option
-from exactcmdp.display import describe, table
+from exactcmdp.display import describe, printable, table
 from exactcmdp.errors import located
 from exactcmdp.formats import load_policy
 from exactcmdp.learning.grade import shortfall
-from exactcmdp.lp import evaluate
 from exactcmdp.lp.results import Evaluation, budgets_text, numbers_text
 from exactcmdp.model import Model
 
 
 def _summary(model: Model, grade: Evaluation) -> str:
-    lines = [("value", describe(grade.value)), ("cost", numbers_text(grade.cost))]
+    lines = [("value", describe(grade.value))]
+    if not model.is_plain:
+        lines += [("cost", numbers_text(grade.cost))]
     if grade.feasible is None:
         return table([*lines, ("budget", "none; give --budget to compare with the optimum")])
-    lines += [("budget", budgets_text(model.constraints))]
-    lines += [("feasible", "yes" if grade.feasible else "no")]
+    if not model.is_plain:
+        lines += [("budget", budgets_text(model.constraints))]
+        lines += [("feasible", "yes" if grade.feasible else "no")]
     if grade.optimum is None:
         return table([*lines, ("optimum", "none: no policy is feasible")])
     lost = shortfall(model, grade.value, grade.optimum)
     return table([*lines, ("optimum", describe(grade.optimum)), ("value lost", describe(lost))])
 
 
+def _values_table(grade: Evaluation) -> str:
+    lines = [
+        (
+            *((at[0], printable(at[1])) if isinstance(at, tuple) else (printable(at),)),
+            describe(reward),
+            numbers_text(cost),
+        )
+        for at, (reward, cost) in grade.values.items()
+    ]
+    return table(lines, ("step", "state", "reward", "cost")[-len(lines[0]) :])
+
+
 @click.command("evaluate")
-@takes_model
+@takes_any_model
 @click.argument("policy_file", metavar="POLICY")
+@click.option("--values", is_flag=True, help="Also give its reward and cost from every state.")
 @filters_option
 @json_option
-def command(model: Model, policy_file: str, as_json: bool) -> None:
+def command(model: Model, policy_file: str, values: bool, as_json: bool) -> None:
     """Grade any policy exactly, beside the optimum.
 
     POLICY is a JSON file with a "policy" key, as `solve` and `learn` print it, or a table or an
@@ -43,4 +59,8 @@ def command(model: Model, policy_file: str, as_json: bool) -> None:
     policy = load_policy(policy_file)
     with located(policy_file):
         grade = evaluate(model, policy)
-    emit(as_json, grade.to_json, lambda: _summary(model, grade))
+    emit(
+        as_json,
+        lambda: grade.to_json(values=values),
+        lambda: _summary(model, grade) + (f"\n\n{_values_table(grade)}" if values else ""),
+    )

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 import click
 
-from exactcmdp.breakpoints import frontier
+from exactcmdp.api import frontier
 from exactcmdp.breakpoints.results import Breakpoint, Frontier
-from exactcmdp.cli.model_input import takes_model
+from exactcmdp.cli.model_input import takes_any_model
 from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.display import describe, table
@@ -42,7 +42,7 @@ def _summary(curve: Frontier) -> str:
 
 
 @click.command("frontier")
-@takes_model
+@takes_any_model
 @plot_option
 @filters_option
 @json_option

@@ -2,16 +2,17 @@
 
 import click
 
+from exactcmdp.api import solve
 from exactcmdp.cli import EXIT_NEGATIVE
-from exactcmdp.cli.model_input import takes_model
+from exactcmdp.cli.model_input import takes_any_model
 from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.plot_option import draw, plot_option
-from exactcmdp.lp import METHODS, solve
+from exactcmdp.lp import METHODS
 from exactcmdp.model import Model
 
 
 @click.command("solve")
-@takes_model
+@takes_any_model
 @click.option(
     "--method",
     type=click.Choice(METHODS),

@@ -1,17 +1,20 @@
 """What `solve` and `evaluate` return."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from flint import fmpq
 
 from exactcmdp.display import describe, labelled, printable, record_json
-from exactcmdp.model import Constraint, Model, PerConstraint
+from exactcmdp.model import Constraint, Model, PerConstraint, Problem
+from exactcmdp.planning.policy_values import Totals
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational, to_rational
 
 RESULT_FORMAT = "exactcmdp-result/1"
+
+_Problem = TypeVar("_Problem", bound=Problem)
 
 
 def numbers_json(value: PerConstraint | None) -> str | dict[str, str] | None:
@@ -120,6 +123,35 @@ class Evaluation:
     cost: PerConstraint
     feasible: bool | None
     optimum: Rational | None
+    # The policy's `reward` and `cost` from each [step, state], or [state] if it is discounted.
+    values: Mapping[Any, Totals] = field(default=None, repr=False, compare=False)  # type: ignore[assignment]
 
-    def to_json(self) -> dict[str, object]:
-        return record_json(self)
+    @classmethod
+    def of(
+        cls,
+        model: _Problem,
+        totals: Sequence[Rational],
+        values: Mapping[Any, Totals],
+        solve: Callable[[_Problem], Solution],
+    ) -> "Evaluation":
+        """From (value, cost, …) in the model's own signs."""
+        value, *costs = totals
+        if model.budget is None and not model.is_plain:
+            return cls(value, model.per_constraint(costs), None, None, values)
+        feasible = all(c.admits(cost) for c, cost in zip(model.constraints, costs, strict=True))
+        return cls(value, model.per_constraint(costs), feasible, solve(model).value, values)
+
+    def to_json(self, *, values: bool = False) -> dict[str, object]:
+        grade = record_json(replace(self, values={}))
+        del grade["values"]
+        if values:
+            grade["values"] = [
+                dict(
+                    zip(("step", "state"), at, strict=True)
+                    if isinstance(at, tuple)
+                    else {"state": at}
+                )
+                | {"reward": str(reward), "cost": numbers_json(cost)}
+                for at, (reward, cost) in self.values.items()
+            ]
+        return grade

@@ -21,7 +21,7 @@ from typing import TypeAlias
 from flint import fmpq
 
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.model import Column, Distribution, Layer, Model
+from exactcmdp.model import Column, Distribution, Layer, Model, require_horizon
 from exactcmdp.oracles.face_twins import moves, without_twins
 from exactcmdp.oracles.face_vertices import Occupancy, supports, vertices_on
 from exactcmdp.oracles.optimal_face import optimal_face
@@ -67,6 +67,8 @@ def cost_range(
     None if the empirical model is infeasible. With several constraints, name the one to grade.
     Under a ">=" budget the worst cost is the least. At most `cap` supports are tried.
     """
+    require_horizon(empirical, "cost_range")
+    require_horizon(true, "cost_range")
     with located("cap"):
         cap = min(to_count(cap, least=1), sys.maxsize)
     i = _constraint_index(true, constraint)
@@ -109,6 +111,7 @@ def cost_range(
 
 def worst_oracle(true: Model, *, cap: int = DEFAULT_CAP) -> Callable[[Model], Policy | None]:
     """An oracle for `learn` that knows the true model, and picks its worst optimal vertex."""
+    require_horizon(true, "worst_oracle")
     return functools.partial(_worst_policy, true, cap)
 
 

@@ -8,6 +8,7 @@ from flint import fmpq, fmpz
 
 from exactcmdp import progress
 from exactcmdp.errors import InputError, quoted
+from exactcmdp.memory import require_room
 from exactcmdp.model import Column, Model
 from exactcmdp.model.build import TERMINAL_ACTION
 from exactcmdp.planning.bellman import backup
@@ -92,6 +93,9 @@ def values_by_step(model: Model, plays: Plays) -> list[list[list[fmpq]]]:
     """V[h][column][state], where the columns are the reward and then each cost."""
     steps: list[list[list[fmpq]]] = [[[] for _ in range(1 + len(model.constraints))]]
     for h, layer in reversed(list(enumerate(model.layers))):
+        if len(steps) % 256 == 0:  # every step's values are kept, and they only get longer
+            longest = max(x.height_bits() for values in steps[-1] for x in values)
+            require_room(h * len(steps[-1]) * len(layer.states), longest, "the policy's values")
         played = [plays(h, state) for state in range(len(layer.states))]
         columns = zip((layer.reward, *layer.costs), steps[-1], strict=True)
         steps.append(

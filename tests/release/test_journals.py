@@ -1,6 +1,7 @@
 """Journals that commit 8b40696 wrote are continued whole, on the user's word."""
 
 import json
+import shlex
 import shutil
 
 import pytest
@@ -24,6 +25,10 @@ COMMANDS = {
         "--trials",
         "8",
     ],
+    "oracles": shlex.split(
+        "example1 --states 5 --samples 20 --trials 4 --perturbations none "
+        "--oracles worst,best,structured,simplex,lowest-index"
+    ),
     "audit": ["audit", "--claim", "lemma1", "--trials", "4"],
 }
 
@@ -51,7 +56,7 @@ def test_every_campaign_is_adopted_and_never_runs_again(name, tmp_path, monkeypa
     assert run_cli(*command, "--journal", journal).stdout == adopted.stdout
 
 
-@pytest.mark.parametrize("name", ["check", "learn", "example1"])
+@pytest.mark.parametrize("name", ["check", "learn", "example1", "oracles"])
 def test_seeded_output_is_that_of_the_release(name):
     stored = json.loads((FILES / f"{name}.json").read_text("utf-8"))
     assert holds_all_of(json.loads(run_cli(*COMMANDS[name], "--json").stdout), stored)
