@@ -25,7 +25,7 @@ TWO_ARGUMENTS = (
     "name", ["solve", "frontier", "check", "learn", "perturb", "precision", *TWO_ARGUMENTS]
 )
 def test_a_path_in_place_of_a_model_is_named(name):
-    with pytest.raises(InputError, match="m.json"):
+    with pytest.raises(InputError, match=r"m\.json"):
         getattr(exactcmdp, name)("m.json", *["1/2"][: name in TWO_ARGUMENTS])
 
 
