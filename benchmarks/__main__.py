@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import click
-from tabulate import tabulate
 
 from benchmarks import comparison, scaling
 from benchmarks.bench import Bench, Failed, Skipped
+from benchmarks.line import HEADERS
 from benchmarks.peers import Peers
+from exactcmdp import display
 
 
 def _chosen(patterns: Sequence[str], names: Iterable[str]) -> list[str]:
@@ -54,7 +55,7 @@ class _Report:
             self.sound &= isinstance(cause, Skipped)
 
     def show(self, headers: Sequence[str]) -> None:
-        table = tabulate(self.lines, headers, "github", disable_numparse=True)
+        table = display.table(self.lines, headers, "github")
         notices = "\n".join(dict.fromkeys(self.notices))
         click.echo("\n\n".join(filter(None, [table, notices, _hardware()])))
 
@@ -119,13 +120,13 @@ def main(
             for peer, cause in line.absent.items():
                 report.notice(peer, cause)
             report.sound &= line.correct
-            return line.cells(judged=not quick)
+            return line.cells()
 
         try:
             for name in names:
                 report.add(name, measure)
         finally:
-            report.show(scaling.HEADERS if growth else comparison.HEADERS)
+            report.show(scaling.HEADERS if growth else HEADERS)
     if not report.sound:
         raise click.exceptions.Exit(1)
 

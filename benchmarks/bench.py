@@ -1,6 +1,7 @@
 """Measuring whole processes, and writing the model files that they read."""
 
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -40,10 +41,10 @@ class Run:
         return f"{over}{self.seconds:.2f} s, {self.peak_bytes / 1e6:,.0f} MB"
 
 
-def random_model(S: int, A: int, H: int, **options: object) -> str:
+def random_model(S: int, A: int, H: int | None, **options: object) -> str:
     """A member of the package's seeded family."""
-    extras = "".join(f",{name}={value}" for name, value in options.items())
-    return f"builtin:random,states={S},actions={A},horizon={H}{extras}"
+    options = {"states": S, "actions": A, **({"horizon": H} if H else {}), **options}
+    return "builtin:random" + "".join(f",{k}={str(x).lower()}" for k, x in options.items())
 
 
 @dataclass
@@ -69,24 +70,26 @@ class Bench:
             self._files[key] = path
         return self._files[key]
 
-    def product(self, *arguments: object) -> Run:
+    def product(self, *arguments: object, as_json: bool = True) -> Run:
         """An exactcmdp command that prints its whole answer. A negative answer is an answer."""
-        run = self.measure([*EXACTCMDP, *arguments, "--json"], statuses=(0, 1))
+        run = self.measure([*EXACTCMDP, *arguments, *["--json"] * as_json], statuses=(0, 1))
         if not run.finished:
             raise Failed(f"exactcmdp was stopped after {self.limit:g} s")
         if not run.stdout.stat().st_size:
             raise Failed(_last_line(run.stderr.read_text(errors="replace")))
         return run
 
-    def measure(self, command: Sequence[object], statuses: Sequence[int] = (0,)) -> Run:
+    def measure(
+        self, command: Sequence[object], statuses: Sequence[int] = (0,), limit: float = math.inf
+    ) -> Run:
         """The median time and the largest peak of `repeats` runs. A long run is not repeated."""
         words = tuple(map(str, command))
         if words not in self._runs:
             click.echo(f"timing {' '.join(words).replace(f'{self.folder}/', '')}", err=True)
             try:
-                runs = [self._once(words, statuses)]
+                runs = [self._once(words, statuses, limit)]
                 if runs[0].finished and runs[0].seconds < _REPEAT_UNDER_SECONDS:
-                    runs += [self._once(words, statuses) for _ in range(self.repeats - 1)]
+                    runs += [self._once(words, statuses, limit) for _ in range(self.repeats - 1)]
                 self._runs[words] = replace(
                     runs[-1],
                     seconds=statistics.median(run.seconds for run in runs),
@@ -98,12 +101,13 @@ class Bench:
             raise outcome
         return outcome
 
-    def _once(self, command: Sequence[str], statuses: Sequence[int]) -> Run:
+    def _once(self, command: Sequence[str], statuses: Sequence[int], limit: float) -> Run:
+        limit = min(limit, self.limit)
         report, stdout, stderr = (
             self.folder / f"run{len(self._runs)}.{ending}" for ending in ("time", "out", "err")
         )
         with stdout.open("wb") as out, stderr.open("wb") as err:
-            watched = [*_STOPWATCH, str(report), str(self.limit), *command]
+            watched = [*_STOPWATCH, str(report), str(limit), *command]
             stopwatch = subprocess.Popen(watched, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
             try:
                 stopwatch.wait()
@@ -115,7 +119,7 @@ class Bench:
         if stopwatch.returncode:
             raise Failed(complaint)
         seconds, peak, status = map(float, report.read_text().split())
-        if seconds < self.limit and status not in statuses:
+        if seconds < limit and status not in statuses:
             raise Failed(f"exit status {status:g}: {complaint}")
         return Run(seconds, int(peak), status in statuses, stdout, stderr)
 

@@ -1,203 +1,197 @@
-"""The table of targets: each row runs exactcmdp and its peers, and compares their exact answers."""
+"""Each row runs exactcmdp beside its peers, and compares their exact answers."""
 
 import importlib.util
 import re
 import sys
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from flint import fmpq
-
-from benchmarks.bench import Bench, Failed, Run, Skipped, random_model
-from benchmarks.peers import Answer, Peers, Points
-from exactcmdp.display import bit_size
+from benchmarks.bench import Bench, Run, Skipped, random_model
+from benchmarks.line import Line
+from benchmarks.peers import INFEASIBLE, Exact, Peers
 from exactcmdp.rationals import to_fmpq
 
-HEADERS = ("Row", "Work", "exactcmdp", "Peers", "Answer", "Ratio", "Target", "Met")
-_NOT_AT_START_UP = {"sympy", "matplotlib", "dask", "distributed", "gymnasium"}
+_NOT_AT_START_UP = {"sympy", "matplotlib", "dask", "distributed", "gymnasium", "highspy"}
+_LAKE = "gym:FrozenLake-v1,map_name={}"
 
-
-@dataclass
-class Line:
-    """One row's measurements. Its ratio is the fastest peer's time over exactcmdp's."""
-
-    work: str
-    ours: Run
-    target: int | None
-    answer: str = ""
-    correct: bool = True
-    memory_limit: float | None = None
-    memory_target: str = ""
-    peers: dict[str, Run] = field(default_factory=dict)
-    absent: dict[str, Skipped | Failed] = field(default_factory=dict)
-
-    def against(self, peers: Mapping[str, Callable[[], Answer]]) -> list[fmpq | Points]:
-        """Run the peers, and return the answers of those that finished."""
-        answers = []
-        for name, ask in peers.items():
-            try:
-                self.peers[name], exact = ask()
-            except (Skipped, Failed) as cause:
-                self.absent[name] = cause
-                continue
-            if exact is not None:
-                answers.append(exact)
-        return answers
-
-    def compare(self, ours: fmpq | Points, peers: Mapping[str, Callable[[], Answer]]) -> None:
-        answers = self.against(peers)
-        self.correct = all(answer == ours for answer in answers)
-        size = f"{bit_size(ours):,} bits" if isinstance(ours, fmpq) else f"{len(ours)} vertices"
-        agreement = "DIFFERENT" if not self.correct else "identical" if answers else "not compared"
-        self.answer = f"{size}, {agreement}"
-
-    def cells(self, *, judged: bool) -> list[str]:
-        peers = [f"{name} {run}" for name, run in self.peers.items()]
-        peers += [f"{name} {type(cause).__name__.lower()}" for name, cause in self.absent.items()]
-        ratio, met = "", "yes" if self.target is None else "unknown"
-        if self.peers and self.target is not None:
-            fastest = min(self.peers.values(), key=lambda run: run.seconds)
-            times = fastest.seconds / self.ours.seconds
-            ratio = f"{'' if fastest.finished else 'over '}{times:.1f}×"
-            if times < self.target:
-                met = "no" if fastest.finished else "unknown"
-            else:
-                met = f"yes, without {' and '.join(self.absent)}" if self.absent else "yes"
-        if not self.correct or self.ours.peak_bytes >= (self.memory_limit or float("inf")):
-            met = "no"
-        target = "no heavy import" if self.target is None else f"{self.target}×{self.memory_target}"
-        cells = [self.work, str(self.ours), "; ".join(peers), self.answer, ratio]
-        return [*cells, target, met] if judged else [*cells, "", ""]
+Named = tuple[str, Sequence[object]]  # a label, and MODEL with its flags
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """The rows. In quick mode every size is cut, to try the harness, and no target applies."""
+    """The rows. In quick mode every size is cut, to try the harness."""
 
     bench: Bench
     peers: Peers
     power_manager: Path | None
     quick: bool
 
-    def _family(self, S: int, H: int, plain: bool = False, **options: int) -> tuple[str, Path]:
+    def family(self, S: int, H: int | None, **options: object) -> Named:
+        """It has the paper's noise unless it is plain, stationary or discounted."""
         if self.quick:
-            S, H = S // 10, H // 5
-        source = random_model(S, 4, H, perturbed=str(not plain).lower(), **options)
-        words = [f"{S} 4 {H}", *["plain"] * plain, *(f"{k} {n}" for k, n in options.items())]
-        return ", ".join(words), self.bench.file(".json", source)
+            S, H = S // 10, H and min(H // 5, 10)
+        words = [f"{S} 4 {H}" if H else f"{S} states"]
+        words += [name if x is True else f"{name} {x}" for name, x in options.items()]
+        plain = options.pop("plain", False) or "stationary" in options or H is None
+        source = random_model(S, 4, H, perturbed=not plain, **options)
+        return ", ".join(words), [self.bench.file(".json", source)]
 
-    def _lake(self, size: str, H: int) -> tuple[str, Path, int]:
+    def gym(self, name: str, H: int | None, *flags: str) -> Named:
         if importlib.util.find_spec("gymnasium") is None:
             raise Skipped('Gymnasium is not installed; run: pip install ".[bench]"')
-        H = H // 2 if self.quick else H
-        source = f"gym:FrozenLake-v1,map_name={size}", "--horizon", str(H), "--cost", "hole"
-        return f"FrozenLake {size}, H = {H}", self.bench.file(".json", *source), H
+        H = H and (H // 10 if self.quick else H)
+        source, label = "gym:Taxi-v4", name
+        if name != "Taxi":
+            source, label, flags = _LAKE.format(name), f"FrozenLake {name}", (*flags, "--cost=hole")
+        length = f"--horizon={H}" if H else "--discount=99/100"
+        model = self.bench.file(".json", source, length, *flags)
+        return f"{label}, {f'H = {H}' if H else 'γ = 99/100'}", [model]
 
-    def _beside_soplex(self, line: Line, S: int) -> Line:
-        """Time a command that no peer offers against one exact solve."""
-        label, model = self._family(S, 20)
-        line.against({f"SoPlex (solve {label})": partial(self.peers.soplex, model)})
-        return line
+    def dpm(self) -> Named:
+        if self.power_manager is None:
+            raise Skipped("give --dpm FILE, a DRN export of Storm's multiobj_dpm100.nm")
+        H, queue = self._dpm_sizes()
+        flags = "--horizon", H, "--minimize", "power", "--limit", f"queue<={queue}"
+        return f"power manager, H = {H}", [self.power_manager, *flags]
 
-    def solve(
-        self, S: int, H: int, target: int, *, lean: bool = False, plain: bool = False, m: int = 1
-    ) -> Line:
-        label, model = self._family(S, H, plain, **({"constraints": m} if m > 1 else {}))
-        line = Line(f"`solve`, {label}", self.bench.product("solve", model), target)
+    def _dpm_sizes(self) -> tuple[int, int]:
+        return (30, 12) if self.quick else (100, 70)
+
+    def _line(self, command: str, model: Named, *, as_json: bool = True) -> Line:
+        name, *flags = command.split()
+        ours = self.bench.product(name, *model[1], *flags, as_json=as_json)
+        return Line(f"`{command}`{'' if as_json else ' as text'}, {model[0]}", ours)
+
+    def solve(self, model: Named, command: str = "solve") -> Line:
+        line, path = self._line(command, model), Path(str(model[1][0]))
         solvers = {"SoPlex": self.peers.soplex, "QSopt_ex": self.peers.qsopt}
-        line.compare(_optimum(line.ours), {name: partial(f, model) for name, f in solvers.items()})
-        if lean:
-            line.memory_target = ", in less memory"
-            line.memory_limit = min((run.peak_bytes for run in line.peers.values()), default=None)
+        line.compare(_optimum(line.ours), {name: partial(f, path) for name, f in solvers.items()})
         return line
 
     def solve_power_manager(self) -> Line:
-        if self.power_manager is None:
-            raise Skipped("give --dpm FILE, a DRN export of Storm's multiobj_dpm100.nm")
-        H, queue = (30, 12) if self.quick else (100, 70)
-        flags = "--horizon", H, "--minimize", "power", "--limit", f"queue<={queue}"
-        ours = self.bench.product("solve", self.power_manager, *flags)
-        line = Line(f"`solve`, power manager, H = {H}", ours, 3)
+        line, (H, queue) = self._line("solve", self.dpm()), self._dpm_sizes()
+        assert self.power_manager
         query = f'multi(R{{"power"}}min=? [C<={H}], R{{"queue"}}<={queue} [C<={H}])'
         storm = partial(self.peers.storm, self.power_manager, query, "0")
-        line.compare(_optimum(ours), {"Storm": storm})
+        line.compare(_optimum(line.ours), {"Storm": storm})
         return line
 
-    def frontier(self) -> Line:
-        label, model, H = self._lake("4x4", 20)
-        line = Line(f"`frontier`, {label}", self.bench.product("frontier", model), 10)
+    def frontier_of_the_lake(self) -> Line:
+        model, H = self.gym("4x4", 20), 2 if self.quick else 20
+        line = self._line("frontier", model)
         vertices = line.ours.json()["vertices"]
         query = f'multi(R{{"reward"}}max=? [C<={H}], R{{"cost"}}min=? [C<={H}])'
-        drn = self.bench.file(".drn", str(model))
+        drn = self.bench.file(".drn", str(model[1][0]))
         line.compare(
             frozenset((to_fmpq(vertex["reward"]), to_fmpq(vertex["cost"])) for vertex in vertices),
             {"Storm": partial(self.peers.storm, drn, query, f"1/{10**30}")},
         )
         return line
 
-    def _check(self, label: str, model: Path, target: int, *flags: str) -> Line:
-        ours = self.bench.product("check", model, *flags)
-        report = ours.json()
-        holding = [name for name in ("lemma1", "lemma2") if report[name]["holds"]]
-        answer = f"{int(report['breakpoint_count']):,} breakpoints, {len(holding)} of 2 lemmas hold"
-        work = f"`{' '.join(['check', *flags])}`, {label}"
-        return self._beside_soplex(Line(work, ours, target, answer), 50)
-
-    def check(self) -> Line:
-        return self._check(*self._family(50, 20), 20)
-
-    def check_large(self) -> Line:
-        line = self._check(*self._family(100, 50, plain=True, branching=10), 1, "--perturb")
-        line.memory_limit, line.memory_target = 2e9, ", in 2 GB"
+    def beside_baseline(self, command: str, model: Named, *, as_json: bool = True) -> Line:
+        """For work that no peer does. The baseline has no --verdicts-only, and checks in full."""
+        line = self._line(command, model, as_json=as_json)
+        name, *flags = command.removesuffix(" --verdicts-only").split()
+        words = [name, *model[1], *flags, *["--json"] * as_json]
+        baseline = partial(self.peers.baseline, words, partial(_gist, name, as_json))
+        line.compare(_gist(name, as_json, line.ours), {"baseline": baseline})
         return line
 
-    def check_lake(self, budget: str) -> Line:
-        label, model, _ = self._lake("8x8", 30)
-        return self._check(label, model, 1, "--perturb", "--budget", budget)
+    def verify(self, model: Named) -> Line:
+        result = self.bench.product("solve", *model[1]).stdout
+        return self.beside_baseline("verify", (model[0], [*model[1], result]))
 
-    def check_example1(self) -> Line:
-        S = 20 if self.quick else 1000
-        model = self.bench.file(".json", f"builtin:example1,states={S}")
-        return self._check(f"Example 1, S = {S:,}", model, 1, "--perturb")
+    def verify_lemmas(self, model: Named) -> Line:
+        """Beside the check that wrote the certificate."""
+        certificate = self.bench.folder / f"lemmas-{Path(str(model[1][0])).name}"
+        check = self.bench.product("check", *model[1], "--certificate", certificate)
+        line = self._line("verify", (f"the lemmas of {model[0]}", [*model[1], certificate]))
+        line.peers["its `check`"], line.answer = check, str(_gist("verify", True, line.ours))
+        line.correct = line.answer == "valid"
+        return line
 
-    def verify(self) -> Line:
-        label, model = self._family(30, 20)
-        ours = self.bench.product("verify", model, self.bench.product("solve", model).stdout)
-        valid = ours.json()["valid"]
-        line = Line(f"`verify`, {label}", ours, 5, "valid" if valid else "REJECTED", valid)
-        return self._beside_soplex(line, 30)
+    def beside_start_up(self, model: Named) -> Line:
+        line = self._line("solve", model)
+        line.compare(_optimum(line.ours), {})
+        line.peers["start-up"] = self.start_up().ours
+        return line
 
     def start_up(self) -> Line:
         model = self.bench.file(".json", "builtin:example1,states=3")
         log = self.bench.measure([sys.executable, "-v", "-m", "exactcmdp", "solve", model]).stderr
         imported = set(re.findall(r"^import '(\w+)", log.read_text(), re.MULTILINE))
         heavy = sorted(imported & _NOT_AT_START_UP)
-        answer = f"imports {', '.join(heavy) or 'no sympy, matplotlib, Dask or Gymnasium'}"
-        ours = self.bench.product("solve", model)
-        return Line("`solve`, Example 1, S = 3", ours, None, answer, correct=not heavy)
+        line = self._line("solve", ("Example 1, S = 3", [model]))
+        line.answer, line.correct = f"imports {', '.join(heavy) or 'nothing heavy'}", not heavy
+        return line
+
+    def example1(self) -> Named:
+        S = 20 if self.quick else 1000
+        return f"Example 1, S = {S:,}", [self.bench.file(".json", f"builtin:example1,states={S}")]
 
 
-def _optimum(run: Run) -> fmpq:
+def _optimum(run: Run) -> Exact:
     result = run.json()
-    if result["status"] != "optimal":
-        raise Failed("exactcmdp found the model infeasible")
-    return to_fmpq(result["value"])
+    return to_fmpq(result["value"]) if result["status"] == "optimal" else INFEASIBLE
 
+
+def _gist(command: str, as_json: bool, run: Run) -> Exact:
+    """The part of a command's output that every release must agree on."""
+    if not as_json:
+        return run.stdout.read_text().partition("\n")[0]
+    if command == "solve":
+        return _optimum(run)
+    result = run.json()
+    if command == "verify":
+        return "valid" if result["valid"] else "REJECTED"
+    if command == "frontier":
+        return frozenset((vertex["cost"], vertex["reward"]) for vertex in result["vertices"])
+    return (
+        f"{[result[name]['holds'] for name in ('lemma1', 'lemma2')].count(True)} of 2 lemmas hold"
+    )
+
+
+_SIMPLEX = "solve --method simplex"
+_GAMMA = "99/100"
 
 ROWS: dict[str, Callable[[Comparison], Line]] = {
-    "solve-50": lambda c: c.solve(50, 20, target=40, lean=True),
-    "solve-30": lambda c: c.solve(30, 20, target=25),
-    "solve-constraints": lambda c: c.solve(30, 15, target=30, m=3),
-    "solve-plain": lambda c: c.solve(50, 20, target=2, plain=True),
+    "solve-50": lambda c: c.solve(c.family(50, 20)),
+    "solve-30": lambda c: c.solve(c.family(30, 20)),
+    "solve-plain": lambda c: c.solve(c.family(50, 20, plain=True)),
+    "solve-3-costs": lambda c: c.solve(c.family(30, 15, constraints=3)),
+    "solve-20-costs": lambda c: c.solve(c.family(20, 10, plain=True, constraints=20)),
+    "solve-30-costs": lambda c: c.solve(c.family(50, 20, stationary=True, constraints=30)),
     "solve-dpm": Comparison.solve_power_manager,
-    "frontier-lake": Comparison.frontier,
-    "check-50": Comparison.check,
-    "check-100": Comparison.check_large,
-    "check-lake": lambda c: c.check_lake("1/20"),
-    "check-lake-tight": lambda c: c.check_lake("1/1000"),
-    "check-example1": Comparison.check_example1,
-    "verify-30": Comparison.verify,
+    "solve-long": lambda c: c.beside_baseline(
+        "solve", c.family(20, 1000, stationary=True, branching=3)
+    ),
+    "simplex-20": lambda c: c.solve(c.family(20, 10), _SIMPLEX),
+    "simplex-sparse": lambda c: c.solve(c.family(20, 10, branching=2), _SIMPLEX),
+    "simplex-30": lambda c: c.solve(c.family(30, 20), _SIMPLEX),
+    "simplex-plain": lambda c: c.solve(c.family(50, 20, plain=True), _SIMPLEX),
+    "discounted-100": lambda c: c.solve(c.family(100, None, discount=_GAMMA)),
+    "discounted-200": lambda c: c.solve(c.family(200, None, discount=_GAMMA)),
+    "discounted-500": lambda c: c.solve(c.family(500, None, discount=_GAMMA, branching=3)),
+    "discounted-lake": lambda c: c.beside_start_up(c.gym("8x8", None, "--budget=1/20")),
+    "discounted-taxi": lambda c: c.beside_start_up(c.gym("Taxi", None)),
+    "frontier-lake": Comparison.frontier_of_the_lake,
+    "frontier-text": lambda c: c.beside_baseline("frontier", c.family(30, 20), as_json=False),
+    "frontier-json": lambda c: c.beside_baseline("frontier", c.family(30, 20)),
+    "check-50": lambda c: c.beside_baseline("check", c.family(50, 20)),
+    "check-100": lambda c: c.beside_baseline(
+        "check --perturb", c.family(100, 50, plain=True, branching=10)
+    ),
+    "check-lake": lambda c: c.beside_baseline("check --perturb --budget 1/20", c.gym("8x8", 60)),
+    "check-lake-tight": lambda c: c.beside_baseline(
+        "check --perturb --budget 1/1000", c.gym("8x8", 30)
+    ),
+    "check-example1": lambda c: c.beside_baseline("check --perturb", c.example1()),
+    "verdicts-dpm": lambda c: c.beside_baseline("check --verdicts-only", c.dpm()),
+    "verdicts-taxi": lambda c: c.beside_baseline("check --verdicts-only", c.gym("Taxi", 100)),
+    "verify-30": lambda c: c.verify(c.family(30, 20)),
+    "verify-lemmas-10": lambda c: c.verify_lemmas(c.family(10, 10)),
+    "verify-lemmas-50": lambda c: c.verify_lemmas(c.family(50, 20)),
     "start-up": Comparison.start_up,
 }

@@ -4,12 +4,14 @@ The LP solvers get the occupancy LP with the smoothing on the right-hand side, w
 sparse. Storm gets the stationary model with step-bounded rewards; unrolling it is no faster.
 """
 
+import compileall
 import importlib.util
 import json
 import re
 import shutil
+import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -18,7 +20,7 @@ from typing import NamedTuple
 from flint import fmpq
 
 from benchmarks.bench import Bench, Failed, Run, Skipped
-from exactcmdp import Model, build_model, load, solve
+from exactcmdp import DiscountedModel, Model, build_model, load, solve
 from exactcmdp.rationals import to_fmpq
 
 # Without all of these SoPlex stops at a tolerance.
@@ -32,15 +34,20 @@ _SOPLEX_EXACT = (
 )
 _QSOPT_DIGITS = 4000  # it cuts each line of its solution soon after this
 
-Points = frozenset[tuple[fmpq, ...]]
+BASELINE = "8b40696"  # the commit that stands in where no peer does the job
+INFEASIBLE = "infeasible"
+
+Exact = (
+    fmpq | frozenset[tuple[object, ...]] | str
+)  # an optimum, a frontier's vertices, or a verdict
 
 
 class Answer(NamedTuple):
     run: Run
-    exact: fmpq | Points | None  # an optimum or a frontier's vertices; None if it was stopped
+    exact: Exact | None  # None if it was stopped
 
 
-def _answer(run: Run, read: Callable[[], fmpq | Points]) -> Answer:
+def _answer(run: Run, read: Callable[[], Exact]) -> Answer:
     try:
         return Answer(run, read() if run.finished else None)
     except (OSError, ValueError, IndexError):
@@ -64,21 +71,23 @@ def objective_at(lp: str, solution: str) -> fmpq:
     return sum(products, fmpq(0))
 
 
-def value_of_basis(model: Model, basis: str) -> fmpq:
+def value_of_basis(model: Model | DiscountedModel, basis: str) -> fmpq:
     """The optimum over the basic columns alone, which an optimal basis attains."""
     basic = set(re.findall(r"^ X[LU] (x\d+_\d+)", basis, re.MULTILINE))
+    discounted = isinstance(model, DiscountedModel)
     rows = [
         row
-        for step, own in groupby(model.rows(per_step=True), lambda row: row.step)
+        for step, own in groupby(model.rows(per_step=not discounted), lambda row: row.step)
         for index, row in enumerate(own)
-        if f"x{step}_{index}" in basic
+        if f"x{step or 1}_{index}" in basic
     ]
+    length = (
+        {"discount": model.discount}
+        if isinstance(model, DiscountedModel)
+        else {"horizon": model.horizon}
+    )
     restricted = build_model(
-        rows,
-        horizon=model.horizon,
-        initial=model.initial,
-        budget=model.budget,
-        smoothing=model.smoothing,
+        rows, initial=model.initial, budget=model.budget, smoothing=model.smoothing, **length
     )
     return to_fmpq(solve(restricted).value)
 
@@ -89,21 +98,32 @@ class Peers:
     soplex_program: str
     esolver_program: str
 
-    def soplex(self, model: Path) -> Answer:
+    def soplex(self, model: Path, limit: float) -> Answer:
         program = _program(self.soplex_program, "--soplex")
         lp = self.bench.file(".lp", str(model))
         solution = lp.with_suffix(".soplex")
         # Its normal log prints every violation in full, which would be charged to its time.
-        run = self.bench.measure([program, *_SOPLEX_EXACT, "-v0", f"-X={solution}", lp])
-        return _answer(run, lambda: objective_at(lp.read_text(), solution.read_text()))
+        run = self.bench.measure(
+            [program, *_SOPLEX_EXACT, "-v0", f"-X={solution}", lp], limit=limit
+        )
 
-    def qsopt(self, model: Path) -> Answer:
+        def read() -> Exact:
+            text = solution.read_text()
+            return (
+                INFEASIBLE if text.startswith("No primal") else objective_at(lp.read_text(), text)
+            )
+
+        return _answer(run, read)
+
+    def qsopt(self, model: Path, limit: float) -> Answer:
         program = _program(self.esolver_program, "--esolver")
         lp = self.bench.file(".lp", str(model))
         solution, basis = lp.with_suffix(".sol"), lp.with_suffix(".bas")
-        run = self.bench.measure([program, "-L", "-O", solution, "-b", basis, lp])
+        run = self.bench.measure([program, "-L", "-O", solution, "-b", basis, lp], limit=limit)
 
-        def read() -> fmpq:
+        def read() -> Exact:
+            if solution.read_text().startswith("status = INFEASIBLE"):
+                return INFEASIBLE
             printed = re.findall(r"Value = ([-0-9/]+)", solution.read_text())[0]
             if len(printed) < _QSOPT_DIGITS:
                 return to_fmpq(printed)
@@ -114,13 +134,13 @@ class Peers:
 
         return _answer(run, read)
 
-    def storm(self, drn: Path, query: str, precision: str) -> Answer:
+    def storm(self, drn: Path, query: str, precision: str, limit: float) -> Answer:
         if importlib.util.find_spec("stormpy") is None:
             raise Skipped('stormpy is not installed; run: pip install ".[bench]"')
         script = Path(__file__).with_name("storm_query.py")
-        run = self.bench.measure([sys.executable, "-P", script, drn, query, precision])
+        run = self.bench.measure([sys.executable, "-P", script, drn, query, precision], limit=limit)
 
-        def read() -> fmpq | Points:
+        def read() -> Exact:
             # Storm logs its warnings to standard output.
             answer = json.loads(run.stdout.read_text().splitlines()[-1])
             if isinstance(answer, str):
@@ -128,3 +148,22 @@ class Peers:
             return frozenset(tuple(map(to_fmpq, point)) for point in answer)
 
         return _answer(run, read)
+
+    def baseline(
+        self, words: Sequence[object], read: Callable[[Run], Exact], limit: float
+    ) -> Answer:
+        """A command of exactcmdp itself, as it was at the baseline commit."""
+        tree = self.bench.folder / BASELINE
+        if not tree.exists():
+            archive = tree.with_suffix(".zip")
+            git = ["git", "-C", str(Path(__file__).parent.parent), "archive", "-o", str(archive)]
+            if (
+                not shutil.which("git")
+                or subprocess.run([*git, BASELINE], capture_output=True).returncode
+            ):
+                raise Skipped(f"this checkout has no git history back to {BASELINE}")
+            shutil.unpack_archive(archive, tree)
+            compileall.compile_dir(tree / "exactcmdp", quiet=1)
+        command = ["env", f"PYTHONPATH={tree}", sys.executable, "-P", "-m", "exactcmdp", *words]
+        run = self.bench.measure(command, (0, 1), limit)
+        return _answer(run, lambda: read(run))

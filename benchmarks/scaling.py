@@ -37,6 +37,10 @@ def _sparse(bench: Bench, S: int, H: int, perturbed: str = "false") -> Path:
     return bench.file(".json", random_model(S, 4, H, branching=5, perturbed=perturbed))
 
 
+def _wide(bench: Bench, S: int) -> Path:
+    return bench.file(".json", random_model(S, 4, 10, branching=3, stationary=True))
+
+
 def _verify(bench: Bench, model: Path) -> list[object]:
     return ["verify", model, bench.product("solve", model).stdout]
 
@@ -70,6 +74,12 @@ ROWS = {
     ),
     "states-verify": Growth(
         "`verify`, n 4 20, plain", 100, 5, lambda b, n: _verify(b, _sparse(b, n, 20))
+    ),
+    "sparse-solve": Growth(
+        "`solve`, n 4 10, stationary", 10**4, 20, lambda b, n: ["solve", _wide(b, n)]
+    ),
+    "sparse-verify": Growth(
+        "`verify`, n 4 10, stationary", 10**4, 20, lambda b, n: _verify(b, _wide(b, n))
     ),
     "horizon-solve": Growth(
         "`solve`, 20 4 n, plain", 50, 3, lambda b, n: ["solve", _sparse(b, 20, n)]

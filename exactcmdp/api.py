@@ -39,7 +39,7 @@ def evaluate(model: Problem, policy: object) -> "Evaluation":
     >>> from exactcmdp.examples import example1
     >>> grade = evaluate(example1(2), {(1, "start"): "a1", (2, "s1"): "a1", (2, "s2"): "a2"})
     >>> grade.value, grade.feasible, grade.values[2, "s1"]
-    (1/2, True, Totals(reward=1, cost=1))
+    (1/2, True, Value(reward=1, cost=1))
     """
     evaluation: Evaluation = _function("evaluate", model, "lp")(model, policy)
     return evaluation

@@ -32,10 +32,10 @@ def _values_table(grade: Evaluation) -> str:
     lines = [
         (
             *((at[0], printable(at[1])) if isinstance(at, tuple) else (printable(at),)),
-            describe(reward),
-            numbers_text(cost),
+            describe(x.reward),
+            numbers_text(x.cost),
         )
-        for at, (reward, cost) in grade.values.items()
+        for at, x in grade.values.items()
     ]
     return table(lines, ("step", "state", "reward", "cost")[-len(lines[0]) :])
 

@@ -8,7 +8,7 @@ from flint import fmpq
 
 from exactcmdp.display import describe, labelled, printable, record_json
 from exactcmdp.model import Constraint, Model, PerConstraint, Problem
-from exactcmdp.planning.policy_values import Totals
+from exactcmdp.planning.values import Value
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational, to_rational
 
@@ -124,14 +124,14 @@ class Evaluation:
     feasible: bool | None
     optimum: Rational | None
     # The policy's `reward` and `cost` from each [step, state], or [state] if it is discounted.
-    values: Mapping[Any, Totals] = field(default=None, repr=False, compare=False)  # type: ignore[assignment]
+    values: Mapping[Any, Value] = field(default=None, repr=False, compare=False)  # type: ignore[assignment]
 
     @classmethod
     def of(
         cls,
         model: _Problem,
         totals: Sequence[Rational],
-        values: Mapping[Any, Totals],
+        values: Mapping[Any, Value],
         solve: Callable[[_Problem], Solution],
     ) -> "Evaluation":
         """From (value, cost, …) in the model's own signs."""
@@ -151,7 +151,7 @@ class Evaluation:
                     if isinstance(at, tuple)
                     else {"state": at}
                 )
-                | {"reward": str(reward), "cost": numbers_json(cost)}
-                for at, (reward, cost) in self.values.items()
+                | {"reward": str(x.reward), "cost": numbers_json(x.cost)}
+                for at, x in self.values.items()
             ]
         return grade

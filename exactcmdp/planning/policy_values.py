@@ -3,24 +3,19 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
 
 from flint import fmpq
 
 from exactcmdp.errors import InputError
-from exactcmdp.model import Model, PerConstraint
+from exactcmdp.model import Model
 from exactcmdp.model.build import to_name
 from exactcmdp.planning.evaluation import plays_of, values_by_step
+from exactcmdp.planning.values import Value
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational, to_rational
+from exactcmdp.rationals import to_rational
 
 
-class Totals(NamedTuple):
-    reward: Rational
-    cost: PerConstraint
-
-
-class PolicyValues(Mapping[tuple[int, str], Totals]):
+class PolicyValues(Mapping[tuple[int, str], Value]):
     """`values[step, state]` is the `reward` and `cost` from there on. Computed on first use.
 
     A policy may leave out states that it never reaches. Those have no entry, and neither does a
@@ -55,12 +50,12 @@ class PolicyValues(Mapping[tuple[int, str], Totals]):
             gaps = set(range(len(layer.states))) - steps[-1].keys()
         return steps[::-1]
 
-    def __getitem__(self, key: tuple[int, str | int]) -> Totals:
+    def __getitem__(self, key: tuple[int, str | int]) -> Value:
         try:
             reward, *costs = map(to_rational, self._totals[key[0], to_name(key[1])])
         except (InputError, TypeError, IndexError):
             raise KeyError(key) from None
-        return Totals(reward, self._model.per_constraint(costs))
+        return Value(reward, self._model.per_constraint(costs))
 
     def __iter__(self) -> Iterator[tuple[int, str]]:
         return iter(self._totals)

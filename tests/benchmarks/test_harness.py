@@ -1,7 +1,6 @@
 """The harness on tiny models, with shell scripts for peers. No time is asserted."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,8 +8,8 @@ from click.testing import CliRunner
 from flint import fmpq
 
 from benchmarks.__main__ import main
-from benchmarks.bench import Bench, Failed, Run, Skipped
-from benchmarks.comparison import Line
+from benchmarks.bench import Bench, Failed, Run
+from benchmarks.line import Line
 from benchmarks.peers import objective_at
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="peak memory comes from wait4")
@@ -52,17 +51,13 @@ def run(seconds, finished=True):
 
 
 @pytest.mark.parametrize(
-    ("change", "ratio", "met"),
+    ("peers", "ratio"),
     [
-        ({"peers": {"A": run(90), "B": run(20)}}, "10.0×", "yes"),
-        ({"peers": {"A": run(90), "B": run(19)}}, "9.5×", "no"),
-        ({"peers": {"A": run(90)}, "absent": {"B": Skipped()}}, "45.0×", "yes, without B"),
-        ({"peers": {"A": run(8, finished=False)}}, "over 4.0×", "unknown"),
-        ({"peers": {"A": run(90)}, "memory_limit": 10**8}, "45.0×", "no"),
-        ({"peers": {"A": run(90)}, "correct": False}, "45.0×", "no"),
-        ({}, "", "unknown"),
+        ({"A": run(90), "B": run(19)}, "9.5×"),
+        ({"A": run(1)}, "0.50×"),
+        ({"A": run(8, finished=False)}, "over 4.0×"),
+        ({}, ""),
     ],
 )
-def test_a_target_is_judged_against_the_fastest_peer(change, ratio, met):
-    cells = replace(Line("work", run(2), target=10), **change).cells(judged=True)
-    assert cells[-3:] == [ratio, "10×", met]
+def test_the_ratio_is_against_the_fastest_peer(peers, ratio):
+    assert Line("work", run(2), peers=peers).cells()[-1] == ratio
