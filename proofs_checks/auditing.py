@@ -17,7 +17,6 @@ from proofs_checks.report import make_folder, write_report
 from proofs_checks.results import Audit, ClaimResult
 
 DEFAULT_TRIALS = 100
-_REVISION = 1  # of the journal's key; raise it when a trial would give another result
 
 
 def audit(
@@ -45,7 +44,7 @@ def audit(
     if out is not None:
         make_folder(out)  # before the work, so that a bad path costs nothing
     with Runner() if runner is None else nullcontext(runner) as running:
-        lab = Lab(trials, seed, running, revision=_REVISION)
+        lab = Lab(trials, seed, running)
         results = tuple(_examined(claim, lab) for claim in track(chosen, "claims"))
     result = Audit(results, trials, seed)
     if out is not None:
@@ -54,11 +53,14 @@ def audit(
 
 
 def _examined(claim: Claim, lab: Lab) -> ClaimResult:
+    def version(name: str) -> Lab:
+        return replace(lab, label=f"{claim.id} as {name}", revision=claim.revision)
+
     # A bar under a bar needs a terminal; in a log it leaves escape codes.
     with nullcontext() if sys.stderr.isatty() else showing(False):
-        printed = claim.printed(replace(lab, label=f"{claim.id} as printed"))
-        repaired = claim.repaired(replace(lab, label=f"{claim.id} as repaired"))
-    return ClaimResult(claim.id, claim.title, printed, repaired)
+        printed = claim.printed(version("printed")) if claim.printed else None
+        repaired = claim.repaired(version("repaired"))
+    return ClaimResult(claim.id, claim.title, printed, repaired, claim.written_proof)
 
 
 def _chosen(ids: str | Iterable[str] | None) -> list[Claim]:

@@ -46,6 +46,11 @@ class Comparison:
     >>> fact = Comparison("failure probability", Fraction(15, 16), "≤", Fraction(1, 10), "δ")
     >>> fact.holds, fact.text
     (False, 'failure probability: 15/16 > δ = 1/10')
+
+    Where that form would be cryptic, `sentence` says what the value is:
+
+    >>> Comparison("ratio", 32, "=", 1, sentence="one is {} times the other").text
+    'one is 32 times the other'
     """
 
     name: str
@@ -53,6 +58,7 @@ class Comparison:
     relation: Relation
     bound: Fraction | int
     bound_name: str = ""
+    sentence: str = ""
 
     @property
     def holds(self) -> bool:
@@ -60,6 +66,8 @@ class Comparison:
 
     @property
     def text(self) -> str:
+        if self.sentence:
+            return self.sentence.format(brief(self.value))
         found = self.relation if self.holds else _NEGATIONS[self.relation]
         head = f"{self.name}: {brief(self.value)}"
         if found == "=":
@@ -75,6 +83,11 @@ class Comparison:
             "relation": self.relation,
             "bound": exact_text(self.bound),
         }
+
+
+def never(name: str, probability: Fraction) -> Comparison:
+    """An exact failure probability, for a claim that allows no failure."""
+    return Comparison(name, probability, "≤", 0, sentence=f"{name}: {{}}, claimed 0")
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,10 @@ Lemma 1 holds on a generic random model without any perturbation, so such a mode
 These are full of ties instead.
 """
 
+import itertools
 import weakref
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -67,6 +68,21 @@ def bandit(*arms: Arm, budget: Fraction = HALF, horizon: int = 1) -> Model:
     """One state `s`, with the actions a1, a2, … at every step."""
     rows = (Row("s", f"a{i}", *arm, next={"s": 1}) for i, arm in enumerate(arms, start=1))
     return build_model(rows, horizon=horizon, initial="s", budget=budget)
+
+
+def every_estimate(model: Model, N: int) -> Iterator[Model]:
+    """The estimates from all sequences of N samples a row. Rewards and costs are seen exactly."""
+    rows = list(model.rows(per_step=True))
+    assert all(len({*row.next.values()}) <= 1 for row in rows), "so they are equally likely"
+    sequences = (itertools.product(row.next, repeat=N) if row.next else [()] for row in rows)
+    for drawn in itertools.product(*sequences):
+        estimated = (
+            row._replace(next={state: Fraction(seen.count(state), N) for state in seen})
+            for row, seen in zip(rows, drawn, strict=True)
+        )
+        yield build_model(
+            estimated, horizon=model.horizon, initial=model.initial, budget=model.budget
+        )
 
 
 def _coarse_arm(rng: Random) -> Arm:

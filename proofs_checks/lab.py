@@ -10,7 +10,7 @@ from numpy.random import SeedSequence
 
 from exactcmdp.trials import Runner
 from proofs_checks.draws import DELTA, PRINTED, REPAIRED, Draw, Setting
-from proofs_checks.evidence import Finding, Tally, Trials
+from proofs_checks.evidence import Finding, Search, Tally, Trials
 from proofs_checks.families import Family
 
 _T = TypeVar("_T")
@@ -86,10 +86,12 @@ class Lab:
         setting: Setting,
         *controls: Control,
         allowed: Fraction = DELTA,
+        meaning: str = "",
     ) -> Trials:
-        """Run one check on each family, and then its controls."""
+        """Run one check on each family, and then its controls. A rate of 0 makes it a search."""
         tallies = self.tally(on_each(check, families, setting))
-        return Trials(setup, allowed, tallies, self.controls(named_controls(check, controls)))
+        failing = self.controls(named_controls(check, controls))
+        return (Trials if allowed else Search)(setup, allowed, tallies, failing, meaning=meaning)
 
     def tally(self, families: Mapping[str, Trial], least: int = 1) -> list[Tally]:
         """Run each family's trials."""
@@ -130,12 +132,18 @@ class Lab:
 
 @dataclass(frozen=True)
 class Claim:
-    """A claim of the paper, and how to examine it as printed and as repaired."""
+    """A claim, and how to examine it as printed and as repaired.
+
+    The title starts with a short name and a colon. A claim that the paper does not make has no
+    `printed`. `written_proof` is the anchor of a heading in docs/theorems.md.
+    """
 
     id: str
     title: str
-    printed: Callable[[Lab], Finding]
+    printed: Callable[[Lab], Finding] | None
     repaired: Callable[[Lab], Finding]
+    written_proof: str | None = None
+    revision: int | None = None  # see Lab; the table of claims sets it
 
 
 def under_both_constants(
@@ -144,8 +152,8 @@ def under_both_constants(
     examine: Callable[[str, Setting, Lab], Finding],
     statement: str,
     repaired: str = "The same, with the smaller noise of the repaired constants.",
+    written_proof: str | None = None,
 ) -> Claim:
     """A claim whose two versions are examined alike, by `examine(statement, setting, lab)`."""
-    return Claim(
-        id, title, partial(examine, statement, PRINTED), partial(examine, repaired, REPAIRED)
-    )
+    versions = partial(examine, statement, PRINTED), partial(examine, repaired, REPAIRED)
+    return Claim(id, title, *versions, written_proof)

@@ -1,43 +1,68 @@
 """What `audit` returns."""
 
+import textwrap
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from exactcmdp.display import table
-from proofs_checks.evidence import Finding, Replay
+from proofs_checks.evidence import SEVERITIES, Finding, Replay, Severity
+from proofs_checks.summary import summary
 
 AUDIT_FORMAT = "exactcmdp-audit/1"
+PROOFS_PAGE = "docs/theorems.md"
+_LINE_WIDTH, _EVIDENCE_WIDTH = 100, 64
 
 
 @dataclass(frozen=True, repr=False)
 class ClaimResult:
-    """One claim. Each finding has a `verdict`, its `reason`, and the `evidence` behind it."""
+    """One claim. Each finding has a `verdict`, its `reason`, and the `evidence` behind it.
+
+    `printed` is None for a claim that the paper does not make.
+    """
 
     id: str
     title: str
-    printed: Finding
+    printed: Finding | None
     repaired: Finding
+    written_proof: str | None = None  # the anchor of a heading in PROOFS_PAGE
+
+    @property
+    def name(self) -> str:
+        return self.title.partition(":")[0]
+
+    @property
+    def severity(self) -> Severity | None:
+        """Of the fault in the claim as printed, or None where the evidence shows none."""
+        return self.printed.severity if self.printed else None
+
+    @property
+    def findings(self) -> dict[str, Finding]:
+        versions = {"printed": self.printed, "repaired": self.repaired}
+        return {version: finding for version, finding in versions.items() if finding}
 
     def to_json(self) -> dict[str, object]:
         return {
             "id": self.id,
             "title": self.title,
-            "printed": self.printed.verdict,
+            "printed": self.printed.verdict if self.printed else None,
             "repaired": self.repaired.verdict,
-            "details": {"printed": self.printed.to_json(), "repaired": self.repaired.to_json()},
+            "severity": self.severity,
+            "written_proof": self.written_proof and f"{PROOFS_PAGE}#{self.written_proof}",
+            "details": {"printed": None} | {v: f.to_json() for v, f in self.findings.items()},
         }
 
     def __repr__(self) -> str:
-        return (
-            f"{self.title}\n"
-            f"  as printed:  {self.printed.verdict} ({self.printed.reason})\n"
-            f"  as repaired: {self.repaired.verdict} ({self.repaired.reason})"
-        )
+        lines = [self.title + (f" (severity: {self.severity})" if self.severity else "")]
+        for version, finding in self.findings.items():
+            label = f"as {version}:" if self.printed else "verdict:"
+            lines.append(f"  {label:<13}{finding.verdict} ({finding.reason})")
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True, repr=False)
 class Audit:
-    """The claims in the report's order. `audit["lemma6"]` picks one."""
+    """The claims in the paper's order. `audit["lemma6"]` picks one."""
 
     claims: tuple[ClaimResult, ...]
     trials: int
@@ -49,36 +74,91 @@ class Audit:
     __iter__ = None  # or Python would iterate by calling __getitem__ with 0, 1, …
 
     @property
+    def groups(self) -> dict[str, list[ClaimResult]]:
+        """The claims under their headings, with what matters most first."""
+        groups: dict[str, list[ClaimResult]] = {heading: [] for heading in _HEADINGS.values()}
+        for claim in self.claims:
+            groups[_HEADINGS[_standing(claim)]].append(claim)
+        return {heading: claims for heading, claims in groups.items() if claims}
+
+    @property
+    def ranked(self) -> list[ClaimResult]:
+        return [claim for claims in self.groups.values() for claim in claims]
+
+    @property
     def replays(self) -> list[Replay]:
-        findings = (finding for c in self.claims for finding in (c.printed, c.repaired))
+        findings = (finding for claim in self.ranked for finding in claim.findings.values())
         return [replay for finding in findings for replay in finding.replays]
 
     @property
-    def totals(self) -> str:
-        def counted(findings: list[Finding]) -> str:
-            counts = Counter(finding.verdict for finding in findings)
-            return ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
+    def summary(self) -> str:
+        """What fails, what holds and what repairs it, in plain words."""
+        return " ".join(f"{lead} {text}" for lead, text in summary(self.claims).items())
 
-        printed = counted([claim.printed for claim in self.claims])
-        return f"As printed: {printed}. As repaired: {counted([c.repaired for c in self.claims])}."
+    @property
+    def totals(self) -> str:
+        paper = [claim for claim in self.claims if claim.printed]
+        faults = Counter(claim.severity for claim in paper)
+        parts = {
+            "Faults": ", ".join(
+                f"{faults[x]} {x}{'s' * (x == 'slip' and faults[x] > 1)}"
+                for x in SEVERITIES
+                if faults[x]
+            ),
+            "As printed": _counted(claim.findings["printed"] for claim in paper),
+            "As repaired": _counted(claim.repaired for claim in paper),
+            "Beyond the paper": _counted(c.repaired for c in self.claims if not c.printed),
+        }
+        return " ".join(f"{label}: {counts}." for label, counts in parts.items() if counts)
 
     def to_json(self) -> dict[str, object]:
         return {
             "format": AUDIT_FORMAT,
             "trials": self.trials,
             "seed": self.seed,
+            "summary": self.summary,
             "claims": [claim.to_json() for claim in self.claims],
         }
 
     def __repr__(self) -> str:
-        lines = [(c.id, c.printed.verdict, c.repaired.verdict, _reason(c)) for c in self.claims]
-        headers = ("claim", "printed", "repaired", "evidence on the claim as printed")
-        return f"{table(lines, headers)}\n\n{self.totals}"
+        lines = [(c.id, *verdict_cells(c), _evidence_cell(c)) for c in self.ranked]
+        rows = table(lines, ("claim", "printed", "repaired", "severity", "evidence"))
+        parts = (f"{lead} {text}" for lead, text in summary(self.claims).items())
+        paragraph = "\n".join(textwrap.fill(part, _LINE_WIDTH) for part in parts)
+        return f"{rows}\n\n{paragraph}\n\n{self.totals}"
 
 
-def _reason(claim: ClaimResult) -> str:
-    """A repair that is left unchecked says why too."""
-    printed, repaired = claim.printed.reason, claim.repaired.reason
-    if claim.repaired.verdict == "unchecked" and repaired != printed:
-        return f"{printed}\nrepaired: {repaired}"
-    return printed
+_HEADINGS = {
+    "fatal": "Fatal: the theorem falls with these",
+    "repairable": "False as printed, and repairable",
+    "beyond": "Beyond the paper",
+    "sound": "No fault found",
+    "slip": "Slips: the paper has the right version elsewhere",
+    "open": "Undecided",
+}
+
+
+def _standing(claim: ClaimResult) -> str:
+    if claim.printed is None:
+        return "beyond"
+    return claim.severity or ("open" if claim.printed.verdict == "unchecked" else "sound")
+
+
+def _counted(findings: Iterable[Finding]) -> str:
+    counts = Counter(finding.verdict for finding in findings)
+    return ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
+
+
+def verdict_cells(claim: ClaimResult) -> tuple[str, str, str]:
+    """The verdicts as printed and as repaired, and the severity."""
+    printed = claim.printed.verdict if claim.printed else "-"
+    return printed, claim.repaired.verdict, claim.severity or "-"
+
+
+def _evidence_cell(claim: ClaimResult) -> str:
+    """The first version's evidence, and the repair's too where that has another verdict."""
+    first, repaired = claim.printed or claim.repaired, claim.repaired
+    lines = [first.reason, first.meaning]
+    if repaired.verdict != first.verdict:
+        lines.append(f"repaired: {repaired.reason}")
+    return "\n".join(textwrap.fill(line, _EVIDENCE_WIDTH) for line in lines if line)

@@ -49,7 +49,12 @@ def tally(lab: Lab, fails: Check, setting: Setting) -> list[Tally]:
 
 
 def examine_ties(
-    counted: str, fails: Check, tied: Family, exact: Callable[[], Calculation], coarse: bool = False
+    counted: str,
+    fails: Check,
+    tied: Family,
+    exact: Callable[[], Calculation],
+    meaning: str = "",
+    coarse: bool = False,
 ) -> Callable[[str, Setting, Lab], Finding]:
     """One lemma's trials. The controls leave `tied` unperturbed and, if `coarse`, set K = 2."""
     setup = f"Each trial perturbs a model with the full K, {counted}. {_SHARED}"
@@ -57,8 +62,8 @@ def examine_ties(
     def examine(statement: str, setting: Setting, lab: Lab) -> Finding:
         controls = [Control("no perturbation", tied, UNPERTURBED)]
         controls += [Control("K = 2", EXAMPLE_1, replace(setting, grid=2))] if coarse else []
-        tallies = tally(lab, fails, setting)
-        trials = Trials(setup, DELTA, tallies, lab.controls(named_controls(fails, controls)))
+        tallies, failing = tally(lab, fails, setting), lab.controls(named_controls(fails, controls))
+        trials = Trials(setup, DELTA, tallies, failing, meaning=meaning)
         # The exact part does not depend on the size of the noise, so it is shown once.
         return Finding(statement, [trials, exact()] if setting == PRINTED else [trials])
 

@@ -28,6 +28,12 @@ def actions_of(model: Model) -> dict[Pair, tuple[str, ...]]:
     }
 
 
+def deterministic_policies(model: Model) -> list[Policy]:
+    actions = actions_of(model)
+    choices = itertools.product(*actions.values())
+    return [Policy(dict(zip(actions, choice, strict=True))) for choice in choices]
+
+
 def random_policy(model: Model, rng: Random) -> Policy:
     """A deterministic policy, uniformly."""
     return Policy({pair: rng.choice(actions) for pair, actions in actions_of(model).items()})

@@ -30,15 +30,21 @@ assert section / appendix == Fraction("{ratio}") != 1
 """
 
 
+def _equals_the_appendix(name: str, ratio: Fraction) -> Comparison:
+    return Comparison(name, ratio, "=", 1, sentence=f"{name} is {{}} times Appendix A's")
+
+
 def _clash(name: str, letter: str, setup: str, ratio: Identity, both: str) -> Counterexample:
     """Two definitions of one letter differ by `ratio`. The replay computes them by `both`."""
     found, agreeing = at(ratio.left, _EXAMPLE), at(_ALGORITHM_DELTA1 / delta1, _EXAMPLE)
     return Counterexample(
         setup,
         premises=[ratio],
-        conclusion=Comparison(f"Section 4.2's {letter} over Appendix A's", found, "=", 1),
-        control=Comparison("Algorithm 1's δ₁ over Appendix A's", agreeing, "=", 1),
+        conclusion=_equals_the_appendix(f"Section 4.2's {letter}", found),
+        control=_equals_the_appendix("Algorithm 1's δ₁", agreeing),
         replay=Replay.of(name, _REPLAY.format(both=both, letter=letter, ratio=found)),
+        severity="slip",
+        meaning=f"Section 4.2 has its own formula for {letter}.",
     )
 
 
@@ -82,4 +88,4 @@ def _repaired(_: Lab) -> Finding:
     )
 
 
-CLAIMS = (Claim("constants", "The constants agree with each other", _printed, _repaired),)
+CLAIMS = (Claim("constants", "The constants: each has one definition", _printed, _repaired),)

@@ -62,7 +62,14 @@ def _small_grids() -> Calculation:
 
 
 _COUNTED = "finds every breakpoint in λ exactly, and counts the optimal policies at each"
-_examine = examine_ties(_COUNTED, lemma1_fails, LEVEL, _small_grids, coarse=True)
+_MEANING = "The noise does break ties: it leaves at most two optimal policies at any λ."
+_examine = examine_ties(_COUNTED, lemma1_fails, LEVEL, _small_grids, _MEANING, coarse=True)
 CLAIMS = (
-    under_both_constants("lemma1", "Lemma 1: at most two optimal policies", _examine, _STATEMENT),
+    under_both_constants(
+        "lemma1",
+        "Lemma 1: at most two optimal policies",
+        _examine,
+        _STATEMENT,
+        written_proof="theorem-a",
+    ),
 )

@@ -10,7 +10,7 @@ from exactcmdp.model import Model, Row, build_model
 from exactcmdp.planning.evaluation import value_vectors
 from exactcmdp.policy import Policy
 from proofs_checks.draws import REPAIRED, Draw
-from proofs_checks.evidence import Counterexample, Finding, Proof, Replay
+from proofs_checks.evidence import Finding, Proof, Replay, Slip
 from proofs_checks.facts import Comparison
 from proofs_checks.families import COARSE, GRID
 from proofs_checks.lab import NEVER, Claim, Control, Lab
@@ -76,7 +76,7 @@ def _induction() -> Proof:
     V1, V2 = (sympy.MatrixSymbol(name, m, 1) for name in ("V1", "V2"))
     difference, later = (r1 + P1 * V1) - (r2 + P2 * V2), P1 * (V1 - V2)
     return Proof(
-        "The reading π = π². Let rᵢ and Pᵢ be one step's rewards and transitions under πⁱ, and Vᵢ "
+        "Let rᵢ and Pᵢ be one step's rewards and transitions under πⁱ, and Vᵢ "
         "its values at the next step, as matrices of any size. The identity says that both sides "
         "of the lemma obey the same backward recursion. Both are 0 after step H.",
         steps=[
@@ -92,7 +92,7 @@ def _induction() -> Proof:
     )
 
 
-def _other_reading() -> Counterexample:
+def _other_reading() -> Slip:
     rows = [
         Row("start", "a1", next={"left": 1}, step=1),
         Row("start", "a2", next={"right": 1}, step=1),
@@ -104,23 +104,23 @@ def _other_reading() -> Counterexample:
     difference, total = sides(model, first, second, inside=first)[1, "start"]
     _, right_total = sides(model, first, second, inside=second)[1, "start"]
     script = _REPLAY.format(difference=difference, total=total)
-    return Counterexample(
-        "The reading π = π¹. In a model of two steps, only playing a1 twice earns a reward. π¹ "
-        "always plays a1, and π² always plays a2.",
+    return Slip(
+        "The lemma does not name π, and is false of π = π¹. In a model of two steps, only playing "
+        "a1 twice earns a reward. π¹ always plays a1, and π² always plays a2.",
         premises=[],
         conclusion=Comparison("the right side with π¹", total, "=", difference, "the left side"),
         control=Comparison("the right side with π²", right_total, "=", difference, "the left side"),
         replay=Replay.of("lemma10", script, model=model),
+        meaning="It writes V^π for the values of π².",
     )
 
 
 def _printed(_: Lab) -> Finding:
     return Finding(
         "The values of two policies π¹ and π² differ by the sum, along π¹, of their one-step "
-        "differences in reward and in the next state's value V^π. The paper does not say which "
-        "policy π is.",
-        [_other_reading(), _induction()],
-        unsettled="ill-defined: its two readings get opposite verdicts",
+        "differences in reward and in the next state's value V^π. Here π is π², as in the "
+        "proof of Lemma 2.",
+        [_induction(), _other_reading()],
     )
 
 
@@ -131,7 +131,7 @@ def _repaired(lab: Lab) -> Finding:
     )
     fails, control = partial(_fails, 2), Control("π = π¹", COARSE, REPAIRED, partial(_fails, 1))
     trials = lab.experiment(setup, fails, (COARSE, GRID), REPAIRED, control, allowed=NEVER)
-    return Finding("The same with π = π², as the proof of Lemma 2 uses it.", [_induction(), trials])
+    return Finding("The same, with π = π² stated.", [_induction(), trials])
 
 
 CLAIMS = (Claim("lemma10", "Lemma 10: the policy difference lemma", _printed, _repaired),)

@@ -34,5 +34,11 @@ def _three_way_tie() -> Calculation:
 _COUNTED = "and counts the tied (step, state) pairs at every breakpoint and at λ = 0 and 1"
 _examine = examine_ties(_COUNTED, lemma11_fails, LEVEL, _three_way_tie)
 CLAIMS = (
-    under_both_constants("lemma11", "Lemma 11: at most one tied state", _examine, _STATEMENT),
+    under_both_constants(
+        "lemma11",
+        "Lemma 11: at most one tied state",
+        _examine,
+        _STATEMENT,
+        written_proof="theorem-a",
+    ),
 )

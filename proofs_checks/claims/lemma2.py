@@ -50,7 +50,8 @@ def _algebra() -> Calculation:
 
 
 _COUNTED = "and compares the exact value vectors of its optimal policies entry by entry"
-_examine = examine_ties(_COUNTED, lemma2_fails, EXAMPLE_1, _algebra)
+_MEANING = "After perturbing, the optimal policies' value vectors are ordered across all λ."
+_examine = examine_ties(_COUNTED, lemma2_fails, EXAMPLE_1, _algebra, _MEANING)
 CLAIMS = (
     under_both_constants("lemma2", "Lemma 2: the value vectors form a chain", _examine, _STATEMENT),
 )

@@ -7,13 +7,15 @@ from functools import partial
 
 from flint import arb, fmpq
 
+from exactcmdp.examples import example1
 from exactcmdp.learning.constants import Parameters
-from exactcmdp.model import Distribution, Model
+from exactcmdp.learning.run import StagedRun
+from exactcmdp.model import Distribution, Model, build_model
 from exactcmdp.planning.evaluation import value_vectors
 from exactcmdp.rationals import to_fmpq
 from proofs_checks.draws import DELTA, PRINTED, Draw, Setting, epsilon3
-from proofs_checks.evidence import Finding
-from proofs_checks.facts import ball, exceeds
+from proofs_checks.evidence import Finding, Slip
+from proofs_checks.facts import Comparison, ball, exceeds
 from proofs_checks.families import COARSE, EXAMPLE_1, LEVEL
 from proofs_checks.lab import Control, Lab, under_both_constants
 from proofs_checks.values import optimal_policies
@@ -74,6 +76,29 @@ def _fails(combine: Callable[[Iterable[bool]], bool], draw: Draw) -> bool:
     return not combine(events(draw.true, draw.estimated, draw.perturbed, draw.chosen))
 
 
+def _union_is_too_weak() -> Slip:
+    true, epsilon = example1(2), _FAMILIES[0].epsilon
+    chosen = PRINTED.parameters(true, epsilon)
+    skewed = (row._replace(next={"s1": 1}) if row.step == 1 else row for row in true.rows())
+
+    def steps_outside(estimated: Model) -> int:
+        run = StagedRun(true, chosen).but(estimate=estimated)
+        return events(true, estimated, run.perturbed, chosen).count(False)
+
+    outside = steps_outside(
+        build_model(skewed, horizon=2, initial=true.initial, budget=true.budget)
+    )
+    return Slip(
+        "The paper joins the steps' events by ∪, but its proof bounds their intersection, and "
+        "Lemma 7 uses every step. Take Example 1 with S = 2 and ε = 1/10000, and samples that all "
+        "go to one state. They are in the union.",
+        premises=[Comparison("steps whose bounds hold", true.horizon - outside, "≥", 1)],
+        conclusion=Comparison("steps whose bounds fail", outside, "≤", 0),
+        control=Comparison("with the true frequencies", steps_outside(true), "≤", 0),
+        meaning="It writes ∪ for ∩: true as it stands, but weaker than what Lemma 7 uses.",
+    )
+
+
 def _examine(statement: str, setting: Setting, lab: Lab) -> Finding:
     combine = any if setting == PRINTED else all
     # Example 1's rewards are seen exactly, so only (4) can fail there, and only at step 1.
@@ -85,9 +110,8 @@ def _examine(statement: str, setting: Setting, lab: Lab) -> Finding:
         "enclosed in balls until each comparison is decided."
     )
     fails = partial(_fails, combine)
-    return Finding(
-        statement, [lab.experiment(setup, fails, _FAMILIES, setting, *controls, allowed=2 * DELTA)]
-    )
+    trials = lab.experiment(setup, fails, _FAMILIES, setting, *controls, allowed=2 * DELTA)
+    return Finding(statement, [trials, _union_is_too_weak()] if combine is any else [trials])
 
 
 CLAIMS = (
@@ -96,8 +120,7 @@ CLAIMS = (
         "Lemma 4: the estimates concentrate",
         _examine,
         "With probability 1 − 2δ, the estimated rewards, costs and transitions are within the "
-        "bounds (4) to (6), along every optimal value vector, at some step. The paper joins "
-        "the steps' events by ∪, which is weaker than what its later proofs use.",
+        "bounds (4) to (6), along every optimal value vector, at some step.",
         "The same at every step (∩ for ∪), with the repaired constants. The proof needs "
         "Bernstein's inequality with the true variance; Lemma 9 has the sample variance.",
     ),

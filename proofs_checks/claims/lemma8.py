@@ -1,5 +1,7 @@
 """Lemma 8: where the budget binds, λ* is not small."""
 
+import itertools
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
@@ -12,14 +14,23 @@ from exactcmdp.model import Model
 from exactcmdp.planning.greedy import best_response
 from proofs_checks.claims.lemmas6_7 import assumed_events
 from proofs_checks.draws import PRINTED, REPAIRED, Draw, epsilon3, random_source
-from proofs_checks.evidence import Calculation, Counterexample, Finding, Replay, Trials
-from proofs_checks.facts import Comparison
+from proofs_checks.evidence import (
+    Calculation,
+    Counterexample,
+    Enumeration,
+    Finding,
+    Replay,
+    Search,
+)
+from proofs_checks.facts import Comparison, never
 from proofs_checks.families import EXAMPLE_1, LEVEL, bandit
 from proofs_checks.lab import NEVER, Claim, Lab, on_each
+from proofs_checks.noise import probability
 from proofs_checks.symbolic import Identity
 from proofs_checks.two_arms import EPSILON, NoisyArms, printed_assumption
 from proofs_checks.values import largest_gap
 
+_SMALL_K = 12
 _QUARTER = Fraction(1, 4)
 _SHAPE = bandit((1, 1), (0, _QUARTER))  # has the sizes and the Slater number of every near miss
 
@@ -65,6 +76,10 @@ def _fails_on_draw(draw: Draw) -> bool | None:
 def _fails_on_near_miss(with_noise: bool, seed: SeedSequence) -> bool | None:
     chosen = REPAIRED.parameters(_SHAPE, EPSILON)
     k2, k1 = sorted(random_source(seed).sample(range(1, chosen.K + 1), 2))
+    return _near_miss_fails(chosen, k1, k2, with_noise)
+
+
+def _near_miss_fails(chosen: Parameters, k1: int, k2: int, with_noise: bool) -> bool | None:
     arms = _near_miss(chosen, k1, k2, chosen.v / 100)
     return _fails(arms.true, arms.perturbed(k1, k2), chosen, with_noise)
 
@@ -89,9 +104,15 @@ def _printed(_: Lab) -> Finding:
             Comparison("the policy's perturbed cost", found.cost, "=", chosen.budgets[0], "B′"),
             Comparison("arms played, so that λ* is unique", len(found.policy[1, "s"]), "=", 2),
         ],
-        conclusion=Comparison("λ*/(1−λ*)", odds, "≥", _floor(true, chosen, with_noise=False)),
-        control=Comparison("with H + HKv for H", odds, "≥", _floor(true, chosen, with_noise=True)),
+        conclusion=Comparison(
+            "λ*/(1−λ*)", odds, "≥", _floor(true, chosen, with_noise=False), "the claimed floor"
+        ),
+        control=Comparison(
+            "with H + HKv for H", odds, "≥", _floor(true, chosen, with_noise=True), "the floor"
+        ),
         replay=Replay.of("lemma8", script, true=true, perturbed=perturbed),
+        severity="slip",
+        meaning="Its statement divides by H, where its own proof has H + HKv.",
     )
     return Finding(
         "On the events of Lemmas 4 and 6, if the returned policy spends all of B′, then its λ* has "
@@ -115,10 +136,29 @@ def _algebra() -> Calculation:
     )
 
 
+def _every_near_miss() -> Enumeration:
+    chosen = replace(REPAIRED, grid=_SMALL_K).parameters(_SHAPE, EPSILON)
+
+    def failing(name: str, with_noise: bool) -> Comparison:
+        def fails(draw: tuple[int, int]) -> bool:
+            # A draw that missed the premises would test nothing, so it counts as a failure.
+            return _near_miss_fails(chosen, max(draw), min(draw), with_noise) is not False
+
+        found = probability(fails, itertools.combinations(range(1, _SMALL_K + 1), 2))
+        return never(name, found)
+
+    return Enumeration(
+        f"Every draw with ς₁ > ς₂ is checked at K = {_SMALL_K}, each on the two arms that leave it "
+        "the least slack.",
+        steps=[failing("failure probability", with_noise=True)],
+        controls=[failing("with H for H + HKv", with_noise=False)],
+    )
+
+
 def _repaired(lab: Lab) -> Finding:
     near = "two arms that leave almost no slack"
     families = on_each(_fails_on_draw, (EXAMPLE_1, LEVEL), REPAIRED)
-    trials = Trials(
+    search = Search(
         "Each trial solves a perturbed model and reads λ* from the exact multiplier. It counts "
         "only if the budget binds and the event of Lemma 6 holds.",
         allowed=NEVER,
@@ -126,7 +166,8 @@ def _repaired(lab: Lab) -> Finding:
         controls=lab.controls({f"H for H + HKv ({near})": partial(_fails_on_near_miss, False)}),
     )
     return Finding(
-        "The same with H + HKv for H, as in the lemma's own proof.", [trials, _algebra()]
+        "The same with H + HKv for H, as in the lemma's own proof.",
+        [search, _algebra(), _every_near_miss()],
     )
 
 

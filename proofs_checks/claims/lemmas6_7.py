@@ -1,6 +1,7 @@
 """Lemmas 6 and 7: optimal values, and the returned policy's totals, move by at most ε₃."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
@@ -95,7 +96,7 @@ def _printed6(lab: Lab) -> Finding:
     return Finding(
         "With probability 1 − δ, for every λ in [0, 1], the optimal value of λR − (1−λ)C differs "
         "by at most ε₃ = ζε/20 between the perturbed model and the true one.",
-        [witness],
+        [replace(witness, meaning="The noise alone moves an optimal value by more than ε₃.")],
     )
 
 
@@ -167,7 +168,10 @@ def _printed7(lab: Lab) -> Finding:
     return Finding(
         "On the events of Lemmas 4 and 6, so with probability 1 − 3δ, the returned policy's value "
         "and cost each differ by at most ε₃ between the perturbed model and the true one.",
-        [witness, _within_the_events()],
+        [
+            replace(witness, meaning="The noise alone moves the policy's cost by more than ε₃."),
+            _within_the_events(),
+        ],
     )
 
 

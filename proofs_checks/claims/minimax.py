@@ -13,7 +13,7 @@ def _examine(statement: str, _setting: Setting, _lab: Lab) -> Finding:
 CLAIMS = (
     under_both_constants(
         "minimax",
-        "The method is minimax optimal",
+        "The minimax claim: no method needs fewer samples",
         _examine,
         "No algorithm needs fewer than SAH⁴/(ε²ζ²) samples in the worst case, up to "
         "logarithms. No computation on finitely many models can decide that.",

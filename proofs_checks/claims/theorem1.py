@@ -4,7 +4,12 @@ import warnings
 
 from exactcmdp.errors import InputWarning
 from exactcmdp.learning import learn
-from proofs_checks.claims.theorem1_faults import COIN_ARMS, STEEP_ARMS, one_sample_witness
+from proofs_checks.claims.theorem1_faults import (
+    COIN_ARMS,
+    REPAIR_PROOF,
+    STEEP_ARMS,
+    one_sample_witness,
+)
 from proofs_checks.draws import DELTA, PRINTED, REPAIRED, Draw
 from proofs_checks.evidence import Calculation, Finding
 from proofs_checks.families import TIE_HEAVY
@@ -29,11 +34,12 @@ def fails(draw: Draw) -> bool:
 
 
 def _printed(_: Lab) -> Finding:
+    meaning = "On a bandit with two arms, Algorithm 1 fails with probability {}."
     return Finding(
         "If Slater number · H ≥ 20ζε, then with probability 1 − δ Algorithm 1 returns a policy "
         "that keeps the budget in the true model and is within ε of the optimum. Its N, its v "
         "and its assumption are also audited one at a time.",
-        [one_sample_witness("theorem1", PRINTED)],
+        [one_sample_witness("theorem1", PRINTED, meaning)],
     )
 
 
@@ -61,15 +67,16 @@ def _repaired(lab: Lab) -> Finding:
         families,
         REPAIRED,
         Control("printed constants", COIN_ARMS, PRINTED),
+        meaning="Other constants mend Theorem 1 at the same rate: more samples, noise in "
+        "proportion to ζ, and ζ at most the Slater number.",
     )
     return Finding(
         "The same if 0 < ζ ≤ min(1, Slater number) and ε ≤ 1, with N = 10⁸·H³·ln(1/δ₁)/(ε²ζ²), "
-        "v = α = ζε/(1000KH), and δ/3 for δ in K and δ₁. The proof's probabilistic steps are not "
-        "checked, so this can be supported but not proved.",
+        "v = α = ζε/(1000KH), and δ/3 for δ in K and δ₁. No program checks the probabilistic "
+        "steps of its proof, so this can be supported but not proved.",
         [trials, _last_step()],
     )
 
 
-CLAIMS = (
-    Claim("theorem1", "Theorem 1: the policy is feasible and ε-optimal", _printed, _repaired),
-)
+_TITLE = "Theorem 1: the policy is feasible and ε-optimal"
+CLAIMS = (Claim("theorem1", _TITLE, _printed, _repaired, REPAIR_PROOF),)

@@ -22,6 +22,8 @@ from proofs_checks.two_arms import (
     sure_arms,
 )
 
+REPAIR_PROOF = "the-repaired-theorem-1"
+
 _HEADS = Fraction(3, 4)
 _COIN = bandit((1, _HEADS), (0, 0))
 _STEEP = bandit((1, Fraction(1, 150)), (0, 0), budget=Fraction(1, 50), horizon=3)
@@ -84,8 +86,8 @@ assert loss == Fraction("{loss}") > c.epsilon
 """
 
 
-def one_sample_witness(name: str, setting: Setting) -> Counterexample:
-    """The printed N is 1 here, so the estimate has two outcomes."""
+def one_sample_witness(name: str, setting: Setting, meaning: str) -> Counterexample:
+    """The printed N is 1 here, so the estimate has two outcomes. `meaning` gets the probability."""
     chosen = setting.parameters(_COIN, EPSILON)
     heads, tails = (NoisyArms(_COIN, chosen, bandit((1, cost), (0, 0))) for cost in (1, 0))
     probability = _HEADS * heads.failure_probability() + (1 - _HEADS) * tails.failure_probability()
@@ -106,13 +108,16 @@ def one_sample_witness(name: str, setting: Setting) -> Counterexample:
         conclusion=Comparison("failure probability", probability, "≤", DELTA, "δ"),
         control=Comparison("with the true means and the repaired v", informed, "≤", DELTA, "δ"),
         replay=Replay.of(name, script, true=_COIN),
+        severity="fatal",
+        meaning=meaning.format(probability),
     )
 
 
 def _printed_N(_: Lab) -> Finding:
+    meaning = "Its N is far too small: 10⁶ stands in the denominator, and one sample is drawn."
     return Finding(
         "N = H³·ln(1/δ₁)/(10⁶ε²ζ²) samples a row are enough, with v and the assumption repaired.",
-        [one_sample_witness("theorem1.N", replace(REPAIRED, printed_N=True))],
+        [one_sample_witness("theorem1.N", replace(REPAIRED, printed_N=True), meaning)],
     )
 
 
@@ -151,9 +156,10 @@ def _printed_v(lab: Lab) -> Finding:
     )
     premises = repaired_assumption(arms.chosen), arms.staircase_premise
     witness = noise_witness(lab, "theorem1.v", setup, chance, _OVER_BUDGET, *premises, repair="v")
+    meaning = "Its noise hides more cost than the margin B − B′ covers, whatever N is."
     return Finding(
         "The noise step v = ε/(10KH²) is small enough, with any N and the assumption repaired.",
-        [witness],
+        [replace(witness, severity="fatal", meaning=meaning)],
     )
 
 
@@ -191,6 +197,8 @@ def _printed_zeta(_: Lab) -> Finding:
         conclusion,
         control=loss("the least loss with ζ = the Slater number", REPAIRED),
         replay=Replay.of("theorem1.assumption", script, true=_STEEP),
+        severity="fatal",
+        meaning="Its assumption lets ζ be so large that the margin alone loses more than ε.",
     )
     return Finding(
         "It is enough to assume that Slater number · H ≥ 20ζε, with the printed N and v or the "
@@ -231,8 +239,11 @@ def _repaired_zeta(lab: Lab) -> Finding:
     )
 
 
-CLAIMS = (
-    Claim("theorem1.N", "Theorem 1: the number of samples", _printed_N, _repaired_N),
-    Claim("theorem1.v", "Theorem 1: the size of the noise", _printed_v, _repaired_v),
-    Claim("theorem1.assumption", "Theorem 1: the assumption on ζ", _printed_zeta, _repaired_zeta),
+CLAIMS = tuple(
+    Claim(f"theorem1.{part}", f"Theorem 1: {title}", printed, repaired, REPAIR_PROOF)
+    for part, title, printed, repaired in (
+        ("N", "the number of samples", _printed_N, _repaired_N),
+        ("v", "the size of the noise", _printed_v, _repaired_v),
+        ("assumption", "the assumption on ζ", _printed_zeta, _repaired_zeta),
+    )
 )

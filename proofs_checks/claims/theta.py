@@ -1,75 +1,105 @@
 """The paragraph on rounding the LP's numbers to multiples of θ."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from exactcmdp.examples import example1
 from exactcmdp.learning.theta import round_model, rounding_bound
 from exactcmdp.lemmas import check
+from exactcmdp.lp import solve
 from exactcmdp.lp.occupancy import occupancy_lp
-from exactcmdp.lp.simplex import Infeasible, maximise
-from exactcmdp.model import Distribution, Model
+from exactcmdp.lp.simplex import Optimal, maximise
+from exactcmdp.model import Distribution, Model, Row, build_model
 from exactcmdp.planning.evaluation import totals
-from exactcmdp.rationals import Rational
-from exactcmdp.studies.precision.printed_rule import broken_row
+from exactcmdp.policy import Policy
+from exactcmdp.rationals import Rational, to_rational
 from proofs_checks.draws import REPAIRED, Draw
-from proofs_checks.evidence import Counterexample, Finding, Replay
-from proofs_checks.facts import Answer, Comparison
-from proofs_checks.families import COARSE, EXAMPLE_1, GRID, LEVEL
+from proofs_checks.evidence import Calculation, Enumeration, Finding
+from proofs_checks.facts import Comparison, never
+from proofs_checks.families import COARSE, EXAMPLE_1, GRID, LEVEL, every_estimate
 from proofs_checks.lab import NEVER, Claim, Control, Lab
-from proofs_checks.values import random_policy
+from proofs_checks.noise import probability
+from proofs_checks.values import deterministic_policies, random_policy
 
-_N, _FINE, _COARSE = 3, Rational(1, 2**10), Rational(1, 2**7)
+_N, _BITS = 3, 10
+_POWER_OF_TWO, _COARSE = Rational(1, 2**_BITS), Rational(1, 2**7)
 _SAMPLED = replace(REPAIRED, samples=7)
-
-_REPLAY = """\
-from flint import fmpq
-from exactcmdp.lp.simplex import Infeasible, LinearProgram, maximise
-
-p = fmpq(round(1024 / 3), 1024)  # 1/N, as a multiple of θ
-print("the row sums to", 3 * p)
-assert str(3 * p) == "{total}"
-
-# LP (3) with one action. Rows 0 to 2 are the flow into each state of
-# step 2; rows 3 and 4 say that each step's occupancies sum to 1.
-one = fmpq(1)
-columns = [{{0: -p, 1: -p, 2: -p, 3: one}}] + [{{s: one, 4: one}} for s in range(3)]
-lp = LinearProgram([0 * one] * 4, columns, [0 * one] * 3 + [one] * 2)
-assert isinstance(maximise(lp), Infeasible)
-"""
+_ROWS = (
+    Row("start", "go", next=dict.fromkeys("xyz", Fraction(1, 3)), step=1),
+    *(Row(s, "work", Fraction(i, 7), Fraction(4, 5), step=2) for i, s in enumerate("xyz", 2)),
+    *(Row(s, "rest", step=2) for s in "xyz"),
+)
+_THIRDS = build_model(_ROWS, horizon=2, initial="start", budget="2/5")
 
 
-def _status(model: Model) -> str:
-    found = maximise(occupancy_lp(model, as_printed=True).program)
-    return "infeasible" if isinstance(found, Infeasible) else "feasible"
+def round_as_printed(estimate: Model, N: int, theta: Rational) -> Model:
+    """R̂, Ĉ, B′ and 1/N as multiples of θ. No reader accepts the rows, which may not sum to 1."""
+    unit = round(1 / (N * theta)) * theta
+
+    def rounded(row: Distribution) -> Distribution:
+        counts = (weight * N // row.total for weight in row.weights)
+        return Distribution(
+            row.successors, tuple(n * unit.numerator for n in counts), unit.denominator
+        )
+
+    payoffs = round_model(estimate, theta)
+    layers = (
+        replace(layer, transitions=seen.transitions and tuple(map(rounded, seen.transitions)))
+        for layer, seen in zip(payoffs.layers, estimate.layers, strict=True)
+    )
+    return replace(payoffs, layers=tuple(layers))
+
+
+def _loses_something(theta: Rational, estimate: Model) -> bool:
+    """Whether the rounded LP (3) is infeasible, or its optimum leaves the range that θ allows.
+
+    Totals move by at most Hθ/2 and the budget by less than θ.
+    """
+    found = maximise(occupancy_lp(round_as_printed(estimate, _N, theta), as_printed=True).program)
+    if not isinstance(found, Optimal):
+        return True
+    (budget,), slack = estimate.require_budgets(), estimate.horizon * theta / 2
+    least, most = (solve(estimate, budget=budget + move).value for move in (-slack - theta, slack))
+    assert least is not None and most is not None
+    return not least - slack <= to_rational(found.value) <= most + slack
 
 
 def _printed(_: Lab) -> Finding:
-    estimate = example1(_N)
-    row = broken_row(estimate, [_FINE])
-    # No reader would accept such rows, so they are put into the model directly.
-    units = tuple(int(p / _FINE) for p in row.printed.values())
-    leaking = Distribution(tuple(range(_N)), units, _FINE.denominator)
-    first, second = estimate.layers
-    broken = replace(estimate, layers=(replace(first, transitions=(leaking, leaking)), second))
-    mended_sum = sum(row.largest_remainder.values(), Fraction(0))
-    witness = Counterexample(
-        "Example 1 with S = N = 3, where each state is sampled once, and θ = 2⁻¹⁰. The rows no "
-        "longer sum to 1, and the general simplex proves that LP (3) has no solution. No power of "
-        "two would do better.",
-        premises=[
-            Answer("LP (3) before rounding", _status(estimate), "feasible"),
-            Answer("LP (3) after rounding", _status(broken), "infeasible"),
-        ],
-        conclusion=Comparison("a rounded row's sum", row.printed_sum, "=", 1),
-        control=Comparison("its sum when rounded by largest remainder", mended_sum, "=", 1),
-        replay=Replay("theta", _REPLAY.format(total=row.printed_sum)),
+    estimates = list(every_estimate(_THIRDS, _N))
+
+    def failing(name: str, theta: Rational) -> Comparison:
+        found = probability(partial(_loses_something, theta), estimates)
+        return never(f"failure probability at θ = {name}", found)
+
+    enumeration = Enumeration(
+        f"A model has three equally likely successors, and payoffs in sevenths and fifths. On all "
+        f"{len(estimates)} outcomes of N = {_N} samples, it is rounded by the printed rule and the "
+        "general simplex solves LP (3). That fails if the LP is infeasible, or if its optimum "
+        "moves further than errors of θ/2 in each payoff and of θ in the budget explain.",
+        steps=[failing(f"1/(N·2^{b})", Rational(1, _N * 2**b)) for b in (_BITS, 2 * _BITS)],
+        controls=[failing(f"2^-{_BITS}", _POWER_OF_TWO)],
+        meaning="θ must divide 1/N, or rows stop summing to 1. θ = 1/(N·2ᵇ) does, and b need only "
+        "make Hθ small beside ζε.",
+    )
+
+    def row_sum(N: int, theta: Rational) -> Fraction:
+        return N * round(1 / (N * theta)) * theta
+
+    cases = [(N, Rational(p, q)) for N in range(1, 13) for p in (1, 2) for q in range(2, 65)]
+    exceptions = sum((row_sum(N, x) == 1) != ((1 / (N * x)).denominator == 1) for N, x in cases)
+    sums_to = f"at N = {_N} and θ = 2^-{_BITS}, a rounded row sums to {{}}"
+    condition = Calculation(
+        "The condition on θ. A rounded row sums to N times the rounded 1/N, which is 1 exactly if "
+        f"1/N is a multiple of θ. That is checked on {len(cases):,} pairs of N and θ.",
+        steps=[Comparison("pairs that are exceptions", exceptions, "=", 0)],
+        controls=[Comparison("a row's sum", row_sum(_N, _POWER_OF_TWO), "=", 1, sentence=sums_to)],
     )
     return Finding(
-        "Nothing is lost by rounding R̂, Ĉ, B′ and 1/N to multiples of a θ that has polynomially "
-        "many bits. The paper asks for no more of θ.",
-        [witness],
+        "For some proper θ of polynomially many bits, nothing is lost by rounding R̂, Ĉ, B′ and 1/N "
+        "to multiples of θ. The paper does not say which θ are proper. θ = 1/(N·2ᵇ) is: it has "
+        "b + log₂N bits, leaves the transitions as they are, and moves a total by at most Hθ/2.",
+        [enumeration, condition],
     )
 
 
@@ -80,12 +110,30 @@ def _lemma1_fails(after: bool, draw: Draw) -> bool:
 
 
 def _moves_too_far(share: Fraction, draw: Draw) -> bool:
-    model = draw.estimated
-    rounded, policy = round_model(model, _COARSE), random_policy(model, draw.rng)
+    return _breaks_the_bound(share, [random_policy(draw.estimated, draw.rng)], draw.estimated)
+
+
+def _breaks_the_bound(share: Fraction, policies: Iterable[Policy], model: Model) -> bool:
+    rounded, bound = round_model(model, _COARSE), share * rounding_bound(model, _COARSE)
     if any(sum(row.next.values()) != 1 for row in rounded.rows() if row.next):
         return True
-    pairs = zip(totals(model, policy), totals(rounded, policy), strict=True)
-    return any(abs(x - y) > share * rounding_bound(model, _COARSE) for x, y in pairs)
+    pairs = (zip(totals(model, x), totals(rounded, x), strict=True) for x in policies)
+    return any(abs(before - after) > bound for pair in pairs for before, after in pair)
+
+
+def _every_policy() -> Enumeration:
+    estimates = list(every_estimate(_THIRDS, _N))
+
+    def failing(name: str, share: Fraction) -> Comparison:
+        breaks = partial(_breaks_the_bound, share, deterministic_policies(_THIRDS))
+        return never(name, probability(breaks, estimates))
+
+    return Enumeration(
+        f"The same for every deterministic policy of a model with three equally likely successors, "
+        f"on all {len(estimates)} outcomes of {_N} samples.",
+        steps=[failing("the probability of passing the bound", Fraction(1))],
+        controls=[failing("of passing a thousandth of it", Fraction(1, 1000))],
+    )
 
 
 def _repaired(lab: Lab) -> Finding:
@@ -101,10 +149,11 @@ def _repaired(lab: Lab) -> Finding:
     too_tight = Control("a thousandth of the bound", COARSE, _SAMPLED, moves_at_all)
     values = lab.experiment(setup, moves, (COARSE, GRID), _SAMPLED, too_tight, allowed=NEVER)
     return Finding(
-        "Round before perturbing, round each row by largest remainder, and round B′ down. Then "
-        "rows stay distributions, Lemma 1 is untouched, and values move by a known bound.",
-        [ties, values],
+        "θ need not divide 1/N if each row is rounded whole, by largest remainder, before "
+        "perturbing. Then rows stay distributions, Lemma 1 is untouched, and values move by a "
+        "known bound.",
+        [ties, values, _every_policy()],
     )
 
 
-CLAIMS = (Claim("theta", "Rounding to multiples of θ", _printed, _repaired),)
+CLAIMS = (Claim("theta", "The rounding to θ: some θ loses nothing", _printed, _repaired),)
