@@ -1,17 +1,23 @@
 """Markov policies: a distribution over actions at each (step, state)."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import Any
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 from flint import fmpq
 
+from exactcmdp.console import printed
 from exactcmdp.display import describe, printable, table
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.model import Model
+from exactcmdp.model import Problem
+from exactcmdp.model.axes import Axes, Menu, is_forced, menu_of
 from exactcmdp.model.build import read_distribution, suggestion, to_name
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.rationals import Rational, to_count, to_fmpq, to_rational
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _ONE = Rational(1)
 _TABLE_LINES = 20
@@ -25,8 +31,14 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
     ({'run': 1/4, 'walk': 3/4}, ((1, 'wet'),))
     """
 
+    # Each layer's states, starts and actions, if the policy was made for a model.
+    _layout: Sequence[tuple[Sequence[str], Sequence[int], Sequence[str]]] = ()
+
     def __init__(self, choices: Mapping[Any, Any]) -> None:
-        """From {(step, state): action} or {(step, state): {action: probability}}."""
+        """From {(step, state): action} or {(step, state): {action: probability}}.
+
+        An entry that is None, or all zeros or NaN, is left out, as for a state never reached.
+        """
         self._choices: dict[tuple[int, str], str | dict[str, Rational]] = {}
         reader = ProbabilityReader()
         for key, choice in choices.items():
@@ -37,13 +49,14 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
                 pair = to_count(key[0], least=1), to_name(key[1])
                 if pair in self._choices:
                     raise InputError("it is given twice")
-                self._choices[pair] = _read_choice(choice, reader, place)
+                if not is_blank(choice):
+                    self._choices[pair] = _read_choice(choice, reader, place)
         reader.warn()
 
     @classmethod
     def from_rows(
         cls,
-        model: Model,
+        model: Problem,
         rows: Iterable[Iterable[int]],
         mixed: Mapping[tuple[int, int], Mapping[int, fmpq]] | None = None,
     ) -> "Policy":
@@ -52,6 +65,8 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
         `mixed` overrides that with {(layer, state): {row: positive weight}}.
         """
         policy = cls({})
+        shared = {layer: (layer.states, layer.starts, layer.actions) for layer in set(model.layers)}
+        policy._layout = [shared[layer] for layer in model.layers]
         for step, (layer, chosen) in enumerate(zip(model.layers, rows, strict=True), start=1):
             for state, row in zip(layer.states, chosen, strict=True):
                 policy._choices[step, state] = layer.actions[row]
@@ -62,7 +77,7 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
             )
         return policy
 
-    def on_rows(self, model: Model) -> list[dict[int, dict[int, fmpq]]]:
+    def on_rows(self, model: Problem) -> list[dict[int, dict[int, fmpq]]]:
         """For each layer, {state: {row: probability}}. Refuses what the model does not have."""
         indexes = {
             layer: {state: index for index, state in enumerate(layer.states)}
@@ -70,7 +85,7 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
         }
         steps: list[dict[int, dict[int, fmpq]]] = [{} for _ in model.layers]
         for (step, state), choice in self._choices.items():
-            if step > model.horizon:
+            if step > len(model.layers):
                 raise InputError(f"policy: step {describe(step)} is past the model's horizon")
             layer = model.layers[step - 1]
             index = indexes[layer].get(state)
@@ -92,7 +107,12 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
         """The (step, state) pairs where more than one action is played."""
         return tuple(key for key, choice in self._choices.items() if not isinstance(choice, str))
 
-    def __getitem__(self, key: tuple[int, str | int]) -> dict[str, Rational]:
+    def differences(self, other: "Policy") -> set[tuple[int, str]]:
+        """The (step, state) pairs of this policy at which the other plays otherwise."""
+        theirs = other._choices
+        return {pair for pair, choice in self._choices.items() if theirs.get(pair) != choice}
+
+    def __getitem__(self, key: tuple[int, object]) -> dict[str, Rational]:
         try:
             choice = self._choices[key[0], to_name(key[1])]
         except (InputError, TypeError, IndexError):
@@ -111,6 +131,43 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
 
         entries = self._choices.items()
         return [{"step": h, "state": state, "actions": texts(x)} for (h, state), x in entries]
+
+    def to_array(self) -> "NDArray[Any]":
+        """Floats by [step, state, action], with step 1 at index 0.
+
+        Names that are numbers stand at those numbers, and others in the order of the model's rows.
+
+        >>> Policy({(1, 0): 1, (1, 1): {0: 0.25, 1: 0.75}}).to_array().tolist()
+        [[[0.0, 1.0], [0.25, 0.75]]]
+        """
+        import numpy as np
+
+        menus = self._menus()
+        axes = Axes(menus)
+        array = np.zeros((len(menus), axes.state_count, max(axes.actions.size, 1)))
+        places: dict[int, dict[str, tuple[int, dict[str, int]]]] = {}
+        for menu in {id(menu): menu for menu in menus}.values():
+            places[id(menu)] = {}
+            for state, line in (axes.lines(menu, axes.state_count) or {}).items():
+                actions = menu[state]
+                columns = (
+                    [0] if is_forced(actions) else axes.actions.positions(actions, array.shape[2])
+                )
+                places[id(menu)][state] = line, dict(zip(actions, columns or (), strict=True))
+        for (step, state), choice in self._choices.items():
+            line, column_of = places[id(menus[step - 1])][state]
+            for action, p in [(choice, _ONE)] if isinstance(choice, str) else choice.items():
+                array[step - 1, line, column_of[action]] = float(p)
+        return array
+
+    def _menus(self) -> list[Menu]:
+        if self._layout:
+            menus = {id(x): menu_of(*x) for x in {id(x): x for x in self._layout}.values()}
+            return [menus[id(fields)] for fields in self._layout]
+        # Without a model, any state may have any action that the policy plays.
+        actions = list(dict.fromkeys(action for played in self.values() for action in played))
+        menu = dict.fromkeys((state for _, state in self), actions)
+        return [menu] * max((step for step, _ in self), default=0)
 
     def _lines(self) -> Iterator[tuple[str, str, str, str]]:
         """A state, a run of steps over which it plays the same, an action, and a remark."""
@@ -141,11 +198,19 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
         """A table of at most `limit` lines. Those that randomise are the last to be left out."""
         return "\n".join(self._tabulate("simple", limit)).rstrip()
 
+    @printed
     def __repr__(self) -> str:
         return self.table()
 
     def _repr_html_(self) -> str:
         return "".join(self._tabulate("html", _TABLE_LINES))  # tabulate escapes the cells
+
+
+def is_blank(choice: object) -> bool:
+    """Whether an entry says nothing, as when an occupancy of 0 is divided by its sum."""
+    if isinstance(choice, Mapping):
+        return all(is_blank(p) or p in (0, "0") for p in choice.values())
+    return choice is None or (isinstance(choice, Real) and choice != choice)
 
 
 def _simplest(actions: dict[str, Rational]) -> str | dict[str, Rational]:

@@ -16,6 +16,7 @@ from typing import Any, TypeAlias
 
 from flint import fmpq, fmpz
 
+from exactcmdp.console import printed
 from exactcmdp.display import describe, exact_text
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.limits import MAX_DIGITS
@@ -46,6 +47,7 @@ class Rational(Fraction):
     def __str__(self) -> str:
         return exact_text(self)
 
+    @printed
     def __repr__(self) -> str:
         return describe(self)
 

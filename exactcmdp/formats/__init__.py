@@ -7,9 +7,9 @@ file leaves out.
 import importlib
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.files import require_writable, write_whole
@@ -17,11 +17,6 @@ from exactcmdp.formats.json_text import read_document
 from exactcmdp.formats.text import PathLike, read_lines
 from exactcmdp.model import Built, Problem, require_model
 from exactcmdp.model.samples import SampleLog
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from exactcmdp.policy import Policy
 
 
 class _Reader(NamedTuple):
@@ -47,6 +42,7 @@ _READERS = {
     ".jani": _Reader("prism", "a JANI model", (*_STORM_FLAGS, "const")),
 }
 _WRITERS = {".json": "json_model", ".csv": "table", ".tsv": "table", ".drn": "drn", ".lp": "lp"}
+_POLICY_ENDINGS = (".csv", ".tsv", ".json", ".npy")
 
 
 def _module(name: str) -> ModuleType:
@@ -69,15 +65,18 @@ def _reader(source: str) -> _Reader:
         return reader
     if _ending(source) in _WRITERS:
         raise InputError(f"{_ending(source)} files are written, but not read")
-    # Excel ends its Unicode tables in .txt, and Notepad adds that to any name. A pipe can be read
-    # only once, so it is taken for JSON.
+    return _READERS[_ending_by_content(source)]
+
+
+def _ending_by_content(source: str) -> str:
+    """Excel ends its Unicode tables in .txt, and Notepad adds that to any name."""
     start = ""
-    if os.path.isfile(source):
+    if os.path.isfile(source):  # a pipe can be read only once, so it is taken for JSON
         with read_lines(source) as lines:
             start = next(filter(None, map(str.strip, lines)), "")
     if start.startswith(("//", "@type")):
-        return _READERS[".drn"]
-    return _READERS[".json"] if start[:1] in ("", "{", "[") else _TABLE
+        return ".drn"
+    return ".json" if start[:1] in ("", "{", "[") else ".csv"
 
 
 def load_source(source: PathLike, *, budget: object = None, **flags: Any) -> Built | SampleLog:
@@ -135,28 +134,37 @@ def model_of(loaded: Problem | SampleLog) -> Built:
     return loaded.model
 
 
-def _writer(path: PathLike) -> ModuleType:
-    if _ending(_path(path)) not in _WRITERS:
-        raise InputError(f"cannot write {_path(path)}: its name must end in {', '.join(_WRITERS)}")
-    return _module(_WRITERS[_ending(path)])
+def _ending_among(endings: Collection[str], path: PathLike) -> str:
+    if _ending(_path(path)) not in endings:
+        raise InputError(f"cannot write {_path(path)}: its name must end in {', '.join(endings)}")
+    return _ending(path)
 
 
-def require_savable(path: str) -> None:
+def require_savable(path: str, *, policy: bool = False) -> None:
     """Refuse now what `save` would refuse only after long work."""
-    _writer(path)
+    _ending_among(_POLICY_ENDINGS if policy else _WRITERS, path)
     require_writable(path)
 
 
-def save(model: Problem, path: PathLike) -> None:
-    """Write a .json, .csv, .tsv, .drn or .lp file, whole or not at all."""
+def save(model: Problem | Mapping[Any, Any], path: PathLike) -> None:
+    """Write a model or a policy, whole or not at all.
+
+    A model's file ends in .json, .csv, .tsv, .drn or .lp, and a policy's in .csv, .tsv, .json or
+    .npy. Only .npy rounds.
+    """
+    if isinstance(model, Mapping) and hasattr(model, "to_array"):
+        ending = _ending_among(_POLICY_ENDINGS, path)
+        write_whole(path, _module("policy_file").content(model, ending))
+        return
     require_model(model, "save")
-    options = {"delimiter": "\t"} if _ending(_path(path)) == ".tsv" else {}
-    write_whole(path, _writer(path).lines(model, **options))
+    ending = _ending_among(_WRITERS, path)
+    options = {"delimiter": "\t"} if ending == ".tsv" else {}
+    write_whole(path, _module(_WRITERS[ending]).lines(model, **options))
 
 
 def flags_to_load(model: Problem, path: PathLike) -> list[str] | None:
     """The flags that give the model back from the file that `save` writes. None if none can."""
-    return _writer(path).flags(model) if _ending(path) in _READERS else None
+    return _module(_WRITERS[_ending(path)]).flags(model) if _ending(path) in _READERS else None
 
 
 def read_json(path: PathLike) -> Any:
@@ -165,9 +173,15 @@ def read_json(path: PathLike) -> Any:
         return read_document(path)
 
 
-def load_policy(path: PathLike) -> "Policy | NDArray[Any]":
-    """A policy from a JSON, CSV or .npy file. An array stays one: only a model names its axes."""
-    from exactcmdp.formats import policy_file
+def load_policy(path: PathLike) -> Any:
+    """A policy from a JSON, CSV or .npy file, for `evaluate`.
 
-    with located(_path(path)):
-        return policy_file.read(path, _ending(path))
+    It is a `Policy` if the file names steps and actions. Otherwise it stays a mapping or an array,
+    since only a model can complete it.
+    """
+    source = _path(path)
+    with located(source):
+        ending = _ending(source)
+        if ending not in _POLICY_ENDINGS:
+            ending = _ending_by_content(source)
+        return _module("policy_file").read(source, ending)

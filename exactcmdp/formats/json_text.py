@@ -46,7 +46,8 @@ class _Flaw(NamedTuple):
 
 
 class _Hooks:
-    def __init__(self) -> None:
+    def __init__(self, allows_nan: bool) -> None:
+        self._allows_nan = allows_nan
         self.first_flaw: _Flaw | None = None
 
     def _flaw(self, cause: str) -> _Flaw:
@@ -72,10 +73,12 @@ class _Hooks:
             return self._flaw(str(error))
 
     def constant(self, text: str) -> object:
+        if self._allows_nan and text == "NaN":
+            return None
         return self._flaw(f"{text} is not a finite number")
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str, *, allows_nan: bool = False) -> Any:
     """Integers come out as `int` and decimals as `Decimal`, so that nothing is rounded.
 
     >>> parse_json('{"cost": [0.1, 2]}')
@@ -84,7 +87,7 @@ def parse_json(text: str) -> Any:
     Traceback (most recent call last):
     exactcmdp.errors.InputError: 'cost', entry 2: NaN is not a finite number
     """
-    hooks = _Hooks()
+    hooks = _Hooks(allows_nan)
     try:
         document = json.loads(
             text,

@@ -1,32 +1,41 @@
-"""Policies from files: JSON with a `policy` key, a table, or a numpy array."""
+"""Policies in files: JSON with a `policy` key, a table, or a numpy array."""
 
-from typing import TYPE_CHECKING, Any
+import io
+import json
+from typing import Any
 
 from exactcmdp.display import describe
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.formats.json_model import check_keys
-from exactcmdp.formats.json_text import read_document
-from exactcmdp.formats.table.columns import open_table
-from exactcmdp.formats.text import PathLike, opened
-from exactcmdp.model.build import suggestion, to_name
-from exactcmdp.policy import Policy
+from exactcmdp.formats.json_text import parse_json
+from exactcmdp.formats.table.cells import number_cell
+from exactcmdp.formats.table.columns import Line, open_table
+from exactcmdp.formats.table.writer import quoted_name
+from exactcmdp.formats.text import PathLike, opened, read_text
+from exactcmdp.model.names import suggestion, to_name
+from exactcmdp.policy import Policy, is_blank
 from exactcmdp.rationals import to_count
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-_ENTRY_KEYS = ("step", "state", "actions")
+_ENTRY_KEYS = ("state", "actions", "step")
+_Key = str | tuple[int, str]  # a state at every step, or (step, state)
 
 
-def read(path: PathLike, ending: str) -> "Policy | NDArray[Any]":
+def read(path: PathLike, ending: str) -> Any:
+    """`ending` is that of the format that the file holds."""
     if ending == ".npy":
         return _from_npy(path)
     if ending in (".csv", ".tsv"):
         return _from_table(path)
-    return _from_document(read_document(path))
+    return _from_document(parse_json(read_text(path), allows_nan=True))
 
 
-def _from_document(document: object) -> "Policy | NDArray[Any]":
+def _policy(choices: dict[_Key, Any]) -> Any:
+    """Only a model can say at which steps a state stands, so without them it stays a mapping."""
+    by_step = all(isinstance(key, tuple) and not isinstance(x, list) for key, x in choices.items())
+    return Policy(choices) if by_step else choices
+
+
+def _from_document(document: object) -> Any:
     if not isinstance(document, dict):
         raise InputError('expected an object with the key "policy"')
     if "policy" not in document:
@@ -34,24 +43,29 @@ def _from_document(document: object) -> "Policy | NDArray[Any]":
     entries = document["policy"]
     if entries is None:
         raise InputError('"policy" is null, as in the result for an infeasible model')
-    if not isinstance(entries, list) or not entries:
+    if not isinstance(entries, list | dict) or not entries:
         raise InputError(f"policy: expected a list of entries, not {quoted(entries)}")
-    if isinstance(entries[0], list):
+    if isinstance(entries, dict):
+        return entries
+    if not isinstance(entries[0], dict):
         return _from_lists(entries)
-    choices: dict[tuple[int, str], object] = {}
+    choices: dict[_Key, object] = {}
     for position, entry in enumerate(entries, start=1):
         with located(f"policy, entry {position}"):
-            check_keys(entry, _ENTRY_KEYS, required=3)
-            with located("step"):
-                step = to_count(entry["step"], least=1)
-            state = to_name(entry["state"])
-            if (step, state) in choices:
-                raise InputError(f"step {describe(step)}, state {quoted(state)} is given twice")
-            choices[step, state] = entry["actions"]
-    return Policy(choices)
+            check_keys(entry, _ENTRY_KEYS, required=2)
+            state, when = to_name(entry["state"]), ""
+            key: _Key = state
+            if entry.get("step") is not None:
+                with located("step"):
+                    key = to_count(entry["step"], least=1), state
+                when = f"step {describe(key[0])}, "
+            if key in choices:
+                raise InputError(f"{when}state {quoted(state)} is given twice")
+            choices[key] = entry["actions"]
+    return _policy(choices)
 
 
-def _from_lists(entries: list[Any]) -> "NDArray[Any]":
+def _from_lists(entries: list[Any]) -> Any:
     import numpy as np
 
     array = np.array(entries, dtype=object)
@@ -60,21 +74,36 @@ def _from_lists(entries: list[Any]) -> "NDArray[Any]":
     return array
 
 
-def _from_table(path: PathLike) -> Policy:
-    choices: dict[tuple[int, str], dict[str, str]] = {}
+def _from_table(path: PathLike) -> Any:
+    choices: dict[_Key, dict[str, object]] = {}
     with open_table(path, ("step", "state", "action", "probability")) as table:
-        if "step" not in table.roles:
-            raise InputError("the header has no column 'step'")
         for line in table.lines():
-            actions = choices.setdefault((line.whole("step", least=1), line.name("state")), {})
+            state = line.name("state")
+            key = (line.whole("step", least=1), state) if line.cells.get("step") else state
+            actions, probability = choices.setdefault(key, {}), _probability(line)
+            if not line.cells["action"] and ("probability" not in line.cells or not probability):
+                continue
             action = line.name("action")
             if action in actions or line.repeats > 1:
                 raise line.error(f"the action {quoted(action)} is given twice")
-            actions[action] = line.exact("probability")[0] if "probability" in line.cells else "1"
-    return Policy(choices)
+            actions[action] = probability
+    for key, actions in choices.items():
+        if None in actions.values() and not is_blank(actions):
+            raise InputError(f"{quoted(key)}: some of its probabilities are empty or NaN")
+    return _policy(choices)
 
 
-def _from_npy(path: PathLike) -> "NDArray[Any]":
+def _probability(line: Line) -> object:
+    """None for NaN, which pandas writes as an empty cell."""
+    if "probability" not in line.cells:
+        return 1
+    if line.cells["probability"].lower() in ("", "nan"):
+        return None
+    text, value = line.exact("probability")
+    return text if value else 0
+
+
+def _from_npy(path: PathLike) -> Any:
     import numpy as np
 
     with opened(path) as file:
@@ -82,3 +111,26 @@ def _from_npy(path: PathLike) -> "NDArray[Any]":
             return np.lib.format.read_array(file, allow_pickle=False)
         except (ValueError, EOFError, MemoryError, OverflowError) as error:
             raise InputError(f"not a .npy file of numbers: {error}") from None
+
+
+def content(policy: Any, ending: str) -> str | bytes:
+    """The file of a `Policy`, or of a discounted model's policy, which has no steps."""
+    if ending == ".npy":
+        import numpy as np
+
+        np.save(buffer := io.BytesIO(), policy.to_array())
+        return buffer.getvalue()
+    if ending == ".json":
+        entries = ",\n".join(f"  {json.dumps(x, ensure_ascii=False)}" for x in policy.to_json())
+        return f'{{"policy": [\n{entries}\n]}}\n'
+    return _table_lines(policy, "\t" if ending == ".tsv" else ",")
+
+
+def _table_lines(policy: Any, delimiter: str) -> str:
+    has_steps = isinstance(policy, Policy)
+    lines = [["step"] * has_steps + ["state", "action", "probability"]]
+    for key, actions in policy.items():
+        start = [str(key[0]), quoted_name(key[1])] if has_steps else [quoted_name(key)]
+        lines += ([*start, quoted_name(action), number_cell(p)] for action, p in actions.items())
+    text = "".join(delimiter.join(cells) + "\n" for cells in lines)
+    return text if text.isascii() else f"\ufeff{text}"  # as in a model's table, for Excel

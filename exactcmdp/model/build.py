@@ -1,8 +1,5 @@
 """From rows as a user gives them to a validated model. Every reader ends here."""
 
-import difflib
-import numbers
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,11 +9,15 @@ from operator import mul
 from flint import fmpq, fmpz
 
 from exactcmdp import progress
-from exactcmdp.display import describe, exact_text
+from exactcmdp.display import describe
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.limits import MAX_HORIZON, MAX_STEP_BITS, MAX_STEP_ROWS
 from exactcmdp.model.data import Column, Constraint, Distribution, Layer, Model, Row
 from exactcmdp.model.discounted import Built, DiscountedModel
+from exactcmdp.model.names import TERMINAL_ACTION as TERMINAL_ACTION
+from exactcmdp.model.names import suggestion as suggestion
+from exactcmdp.model.names import to_name as to_name
+from exactcmdp.model.names import to_names as to_names
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.model.samples import Pair
 from exactcmdp.rationals import (
@@ -29,35 +30,8 @@ from exactcmdp.rationals import (
     to_switch,
 )
 
-TERMINAL_ACTION = "stay"
 _Ratio = tuple[fmpz, fmpz]
 _ZERO = (fmpz(0), fmpz(1))
-
-
-def to_name(value: object) -> str:
-    """A state's or an action's name: a string, or an integer that stands for its digits."""
-    if isinstance(value, str):
-        if not value.isascii() and any("\ud800" <= letter <= "\udfff" for letter in value):
-            raise InputError(f"the name {quoted(value)} is not valid Unicode")
-        return str(value)
-    if isinstance(value, numbers.Integral) and not isinstance(value, bool):
-        return exact_text(value)
-    raise InputError(f"a name must be a string or an integer, not {quoted(value)}")
-
-
-def to_names(given: Iterable[object]) -> list[str]:
-    """From one name, or several."""
-    return list(dict.fromkeys(map(to_name, [given] if isinstance(given, str | int) else given)))
-
-
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """The tail of a message about a name that is not among the known ones."""
-    known, composed = list(known), unicodedata.normalize("NFC", name)
-    for other in known:
-        if other != name and unicodedata.normalize("NFC", other) == composed:
-            return f" (the model spells it {other[:100]!a}, and this is {name[:100]!a})"
-    close = difflib.get_close_matches(name[:100], [other[:100] for other in known], n=1, cutoff=0.7)
-    return f" (did you mean {quoted(close[0])}?)" if close else ""
 
 
 def to_horizon(value: object) -> int:

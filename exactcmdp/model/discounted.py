@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from exactcmdp.console import printed
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.model.data import Distribution, Layer, Model, Problem, Row
 from exactcmdp.rationals import Rational
@@ -44,6 +45,7 @@ class DiscountedModel(Problem):
     def __hash__(self) -> int:
         return hash((self.discount, self.constraints))
 
+    @printed
     def __repr__(self) -> str:
         return (
             f"<DiscountedModel: S = {self.state_count}, A = {self.action_count}, "

@@ -49,7 +49,6 @@ def test_bad_json(tmp_path, document, cause):
 def test_bad_tables_and_arrays(tmp_path):
     twice = "step,state,action\n1,a,go\n1,a,go\n"
     assert "twice" in refusal(load_policy, written(tmp_path, "p.csv", twice))
-    assert "'step'" in refusal(load_policy, written(tmp_path, "p.csv", "state,action\na,go\n"))
     assert "not a .npy file" in refusal(load_policy, written(tmp_path, "p.npy", "text"))
     np.save(tmp_path / "p.npy", np.array([Fraction(1)]))  # pickled, so loading could run code
     assert "not a .npy file" in refusal(load_policy, tmp_path / "p.npy")

@@ -16,7 +16,7 @@ def _quoted(cell: str) -> str:
     return cell if _NEEDS_QUOTES.isdisjoint(cell) else '"' + cell.replace('"', '""') + '"'
 
 
-def _name(name: str) -> str:
+def quoted_name(name: str) -> str:
     return _quoted(name_cell(name))
 
 
@@ -38,9 +38,9 @@ def lines(model: Problem, delimiter: str = ",") -> Iterator[str]:
     yield line(header if stationary else ["step", *header])
     for step, layer in enumerate(track(layers, "steps"), start=1):
         after = following(model, step)
-        targets = [_name(state) for state in after.states] if after else []
+        targets = [quoted_name(state) for state in after.states] if after else []
         for row, action in enumerate(layer.actions):
-            pair = [_name(layer.states[layer.state_of[row]]), _name(action)]
+            pair = [quoted_name(layer.states[layer.state_of[row]]), quoted_name(action)]
             start = pair if stationary else [str(step), *pair]
             payoffs = [number_cell(column[row]) for column in (layer.reward, *layer.costs)]
             if not targets:
