@@ -73,10 +73,28 @@ class Point:
             self.low = max(self.low, math.nextafter(float(ball.lower()), -math.inf))
             self.high = min(self.high, math.nextafter(float(ball.upper()), math.inf))
 
+    def bounds(self, bits: int | None = None) -> tuple[fmpq, fmpq]:
+        """`low` and `high` as fractions, tightened by the ball of `bits` bits if that is given."""
+        ball = self.value(bits) if bits else None
+        low, high = fmpq(*self.low.as_integer_ratio()), fmpq(*self.high.as_integer_ratio())
+        if ball is None or not ball.is_finite():
+            return low, high
+        middle, radius = ball.mid().fmpq(), ball.rad().fmpq()
+        return max(low, middle - radius), min(high, middle + radius)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether `exact` is known already."""
+        return EXACT in self._known
+
     @property
     def exact(self) -> fmpq:
         exact: fmpq = self.value(EXACT)
         return exact
+
+    @exact.setter
+    def exact(self, value: fmpq) -> None:
+        self._known[EXACT] = value
 
     def weights(self, precision: Precision) -> Sequence[Any]:
         """The weights of (T, C), up to a positive factor."""

@@ -6,7 +6,7 @@ only integers can prove a tie, so finding them once saves proving it again on ev
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -30,7 +30,7 @@ class _Merged:
 class Quotient:
     def __init__(self, original: Model) -> None:
         self.original = original
-        self.merged: dict[int, _Merged] = {}  # the steps that it changes
+        self._merged: dict[int, _Merged] = {}  # the steps that it changes
         seen: dict[tuple[Layer, tuple[int, ...] | None, bool], _Merged | None] = {}
         layers, classes = [], None
         for h, layer in reversed(list(enumerate(original.layers))):
@@ -41,16 +41,25 @@ class Quotient:
                 seen[key] = _merge(layer, classes, is_last, merge_states=not original.smoothing)
             merged, classes = seen[key], None
             if merged:
-                self.merged[h] = merged
+                self._merged[h] = merged
                 classes = merged.class_of if len(merged.members) < len(merged.class_of) else None
             layers.append(merged.layer if merged else layer)
         self.model = replace(
             original, layers=tuple(layers[::-1]), start=_lump(original.start, classes)
         )
 
+    @property
+    def merged_steps(self) -> Iterable[int]:
+        return self._merged.keys()
+
+    def classes(self, h: int) -> Sequence[int]:
+        """The merged state of each original one."""
+        merged = self._merged.get(h)
+        return merged.class_of if merged else range(len(self.original.layers[h].states))
+
     def lift_rows(self, h: int, state: int, rows: Rows) -> list[tuple[int, Rows]]:
         """Each original state of a merged one, with its rows that are like `rows`."""
-        merged = self.merged.get(h)
+        merged = self._merged.get(h)
         if merged is None:
             return [(state, rows)]
         return [
@@ -60,7 +69,7 @@ class Quotient:
 
     def lift_choices(self, choices: Sequence[Indexes]) -> list[Indexes]:
         lifted = list(choices)
-        for h, merged in self.merged.items():
+        for h, merged in self._merged.items():
             chosen = choices[h].tolist()
             pairs = zip(merged.originals, merged.class_of, strict=True)
             lifted[h] = np.array([rows[chosen[state]][0] for rows, state in pairs])

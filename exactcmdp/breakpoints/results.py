@@ -1,13 +1,24 @@
-"""What `frontier` returns."""
+"""What `frontier` returns, and its text."""
 
-from collections.abc import Callable, Iterable
+# ruff: noqa: RUF009 - `Deferred()` is a descriptor, and no default
+
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeVar
 
-from exactcmdp.display import describe, exact_text, printable
+from exactcmdp import memory, progress
+from exactcmdp.breakpoints.deferred import Deferred, Record
+from exactcmdp.display import bit_size, brief, describe, exact_text, printable, table
 from exactcmdp.model import Model
+from exactcmdp.planning.values import Values, cost_to_json, values_to_json
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational
+
+_T = TypeVar("_T")
+_ENDS = 6  # lines shown at each end of a long table
+# A fraction's two parts are held as integers, and as 2.4 times as much text in three copies.
+_JSON_GROWTH = 16
 
 
 @dataclass(frozen=True)
@@ -32,12 +43,12 @@ class Tie:
 
 
 @dataclass(frozen=True, repr=False)
-class Breakpoint:
+class Breakpoint(Record):
     """A λ in (0, 1) where the optimal actions change. `ties` holds every tie at that λ."""
 
-    lambda_: Rational
-    optimal_policies: int
-    ties: tuple[Tie, ...]
+    lambda_: Deferred[Rational] = Deferred()
+    optimal_policies: int = field()
+    ties: tuple[Tie, ...] = field()
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -51,11 +62,11 @@ class Breakpoint:
 
 
 @dataclass(frozen=True)
-class Vertex:
+class Vertex(Record):
     """A corner of the Pareto frontier, in the model's own signs."""
 
-    cost: Rational
-    reward: Rational
+    cost: Deferred[Any] = Deferred()  # a Rational, or with several constraints {name: Rational}
+    reward: Deferred[Rational] = Deferred()
     _make_policy: Callable[[], Policy] = field(repr=False, compare=False)
 
     @cached_property
@@ -63,19 +74,101 @@ class Vertex:
         """A deterministic policy with exactly this cost and reward."""
         return self._make_policy()
 
+    def to_json(self) -> dict[str, object]:
+        return {"cost": cost_to_json(self.cost), "reward": str(self.reward)}
+
 
 @dataclass(frozen=True, repr=False)
-class Frontier:
-    """Every breakpoint by increasing λ, and every Pareto vertex by increasing cost."""
+class Piece(Record):
+    """An interval of λ, a policy that is optimal all over it, and `values[step, state]`.
 
-    breakpoints: tuple[Breakpoint, ...]
-    vertices: tuple[Vertex, ...]
+    Inside the interval, every optimal policy has these same values.
+    """
+
+    from_: Deferred[Rational] = Deferred()
+    to: Deferred[Rational] = Deferred()
+    policy: Deferred[Policy] = Deferred()
+    values: Deferred[Values] = Deferred()
 
     def to_json(self) -> dict[str, object]:
         return {
-            "breakpoints": [point.to_json() for point in self.breakpoints],
-            "vertices": [{"cost": str(v.cost), "reward": str(v.reward)} for v in self.vertices],
+            "from": str(self.from_),
+            "to": str(self.to),
+            "policy": self.policy.to_json(),
+            "values": values_to_json(self.values),
         }
 
     def __repr__(self) -> str:
+        return f"<Piece from λ = {self.from_!r} to {self.to!r}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Frontier:
+    """Every breakpoint by increasing λ, and every Pareto vertex by increasing cost.
+
+    `pieces`, by increasing λ, is there if the values were asked for.
+    """
+
+    breakpoints: tuple[Breakpoint, ...]
+    vertices: tuple[Vertex, ...]
+    pieces: tuple[Piece, ...] | None = None
+
+    def to_json(self) -> dict[str, object]:
+        if self.pieces:
+            first = self.pieces[0].values.values()
+            bits = sum(bit_size(value.reward) + bit_size(value.cost) for value in first)
+            count, each = 2 * len(first) * len(self.pieces), bits // (2 * len(first))
+            memory.require_room(_JSON_GROWTH * count, each, "the values of all the pieces")
+        parts = {"breakpoints": self.breakpoints, "vertices": self.vertices, "pieces": self.pieces}
+        return {
+            name: [item.to_json() for item in progress.track(items, f"exact {name}")]
+            for name, items in parts.items()
+            if items is not None
+        }
+
+    def summary(self) -> str:
+        """What the command prints: the counts, and the two ends of each table."""
+        parts = [f"breakpoints: {len(self.breakpoints):,}, vertices: {len(self.vertices):,}"]
+        if self.breakpoints:
+            headers = "λ", "optimal policies", "ties"
+            parts.append(shortened(self.breakpoints, _breakpoint_line, *headers))
+        parts.append(shortened(self.vertices, _vertex_line, "cost", "reward"))
+        if self.pieces:
+            parts.append(_pieces_table(self.pieces))
+        return "\n\n".join(parts)
+
+    def __repr__(self) -> str:
         return f"<Frontier: {len(self.breakpoints)} breakpoints, {len(self.vertices)} vertices>"
+
+
+def shortened(items: Sequence[_T], line: Callable[[_T], Sequence[str]], *headers: str) -> str:
+    """A table with a line for each item, or for those at its two ends if they are many."""
+    if len(items) <= 3 * _ENDS:
+        return table(map(line, items), headers)
+    gap = [f"… {len(items) - 2 * _ENDS:,} more; --json has them all"]
+    return table([*map(line, items[:_ENDS]), gap, *map(line, items[-_ENDS:])], headers)
+
+
+def _breakpoint_line(point: Breakpoint) -> Sequence[str]:
+    ties = str(point.ties[0]) if len(point.ties) == 1 else f"at {len(point.ties):,} pairs"
+    return describe(point.lambda_), describe(point.optimal_policies), ties
+
+
+def _vertex_line(vertex: Vertex) -> Sequence[str]:
+    return describe(vertex.cost), describe(vertex.reward)
+
+
+def _pieces_table(pieces: Sequence[Piece]) -> str:
+    pairs = list(pieces[0].values)
+
+    def line(index: int) -> Sequence[str]:
+        piece, (step, state) = pieces[index // len(pairs)], pairs[index % len(pairs)]
+        value = piece.values[step, state]
+        return (
+            f"{brief(piece.from_)} to {brief(piece.to)}",
+            *(str(step), printable(state), printable(*piece.policy[step, state])),
+            *(brief(value.reward), brief(value.cost)),
+        )
+
+    headers = "piece of λ", "step", "state", "action", "reward", "cost"
+    return shortened(range(len(pieces) * len(pairs)), line, *headers)

@@ -1,7 +1,7 @@
 """An optimal policy on every piece of [0, 1], stored as its changes alone."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 
@@ -27,9 +27,10 @@ class StepSchedule:
     parents: Indexes  # for each piece, the next step's piece that holds it
 
     def rows_on(self, piece: int) -> Indexes:
-        chosen, count = self.first.copy(), self.pieces.searchsorted(piece, "right")
-        chosen[self.states[:count]] = self.rows[:count]  # of repeated indexes, the last one stays
-        return chosen
+        count = self.pieces.searchsorted(piece, "right")
+        latest = np.arange(len(self.first))  # each state's place in `first` and `rows` joined
+        np.maximum.at(latest, self.states[:count], np.arange(len(latest), len(latest) + count))
+        return np.concatenate([self.first, self.rows[:count]])[latest]
 
     def rows_between(self, start: int, stop: int) -> Indexes:
         """The chosen rows as [piece − start, state]."""
@@ -41,7 +42,7 @@ class StepSchedule:
 
 @dataclass(frozen=True)
 class Schedule:
-    """`steps` and `tail` speak of the quotient; choices and policies, of the original model."""
+    """Rows are those of the quotient. Choices and policies are lifted to the original model."""
 
     quotient: Quotient
     steps: Sequence[list[StepSchedule]]  # each step's windows, by increasing λ
@@ -55,12 +56,14 @@ class Schedule:
         window = self.steps[h][bisect_right(self.steps[h], piece, key=attrgetter("offset")) - 1]
         return window.rows_on(piece - window.offset), int(window.parents[piece - window.offset])
 
+    def rows_from(self, h: int, piece: int) -> Iterator[Indexes]:
+        """The rows of `tail` at step h and at each later one."""
+        for later in range(h, len(self.steps)):
+            rows, piece = self.tail(later, piece)
+            yield rows
+
     def choices(self, piece: int) -> list[Indexes]:
-        choices = []
-        for h in range(len(self.steps)):
-            rows, piece = self.tail(h, piece)
-            choices.append(rows)
-        return self.quotient.lift_choices(choices)
+        return self.quotient.lift_choices(list(self.rows_from(0, piece)))
 
     def policy_of(self, choices: Sequence[Indexes]) -> Policy:
         return Policy.from_rows(self.quotient.original, (rows.tolist() for rows in choices))

@@ -67,7 +67,7 @@ class Sweep:
 
     The work is done in the model's quotient. `stops` and `tie` speak of the model itself.
     With `balanced`, the costs may be rescaled, which moves the points and keeps their order and
-    their ties. `lambda_at` and `reward_and_cost` undo that.
+    their ties. `lambda_at`, `enclosure` and `reward_and_cost` undo that.
     """
 
     def __init__(self, model: Model, purpose: str, *, balanced: bool = False) -> None:
@@ -152,7 +152,7 @@ class Sweep:
 
         set_optimal(
             (h, state, (row,))
-            for h in self.quotient.merged
+            for h in self.quotient.merged_steps
             for state, row in enumerate(self.schedule.steps[h][0].first.tolist())
         )
         for i, point in enumerate(self.points):
@@ -160,14 +160,20 @@ class Sweep:
             yield Stop(point, min(i, len(self.points) - 2), changed, count, ties)
             set_optimal((event.h, event.state, event.after) for event in point.events)
 
-    def lambda_at(self, point: Point) -> Rational:
-        at = point.exact
-        return to_rational(at if self._cost_scale == 1 else at / (at + self._cost_scale * (1 - at)))
+    def _unscaled(self, at: fmpq) -> fmpq:
+        return at if self._cost_scale == 1 else at / (at + self._cost_scale * (1 - at))
 
-    def reward_and_cost(self, piece: int) -> tuple[fmpq, fmpq]:
-        """The totals of the policy that is optimal on a piece."""
-        total, cost = self.valuations.totals(self.quotient.model.start, piece)
-        return total - cost, cost / self._cost_scale
+    def lambda_at(self, point: Point) -> Rational:
+        return to_rational(self._unscaled(point.exact))
+
+    def enclosure(self, point: Point, bits: int | None = None) -> tuple[fmpq, fmpq]:
+        """Short bounds on the model's own λ: from the floats, or from a ball of that precision."""
+        low, high = point.bounds(bits)
+        return self._unscaled(low), self._unscaled(high)
+
+    def reward_and_cost(self, total: fmpq, cost: fmpq) -> tuple[Rational, ...]:
+        """The sweep's T and C, in the model's own signs and units."""
+        return self.model.user_signs((total - cost, cost / self._cost_scale))
 
     def tie(self, h: int, state: int, rows: Rows) -> Tie:
         return Tie.of(self.model, h, state, rows)

@@ -14,8 +14,8 @@ from exactcmdp.breakpoints.points import Ties
 from exactcmdp.breakpoints.sweep import Stop, Sweep
 from exactcmdp.lemmas.chains import Chain, Incomparable, order_at
 from exactcmdp.lemmas.results import Lemma1, Lemma2, LemmaCheck, Method, Witness
-from exactcmdp.lemmas.witnesses import crossed_entries, named_ties, tied_policies
-from exactcmdp.model import Distribution, Model, require_horizon
+from exactcmdp.lemmas.witnesses import crossed_entries, endings, named_ties, tied_policies
+from exactcmdp.model import Model, require_horizon
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.greedy import Planner
 from exactcmdp.planning.steps import Indexes, steps_of
@@ -24,9 +24,6 @@ from exactcmdp.rationals import Rational
 
 # Points × rows × 1,000-bit words, up to which every value vector is compared entry by entry.
 _ENTRYWISE_WORK = 20_000
-# An early stop tries the last H/64, H/16 and H/4 steps. The sweep's time grows as the square of
-# the horizon, so where they refute nothing they add about 1/16 to it.
-_ENDINGS = 64, 16, 4
 
 
 def check(
@@ -66,8 +63,7 @@ def _refuted_early(model: Model) -> LemmaCheck | None:
     incomparable in the whole model, and one induction at their λ completes the witnesses. They
     refute Lemma 1 too: two policies that differ at one (step, state) alone are comparable.
     """
-    for length in sorted({model.horizon // part for part in _ENDINGS} - {0}):
-        ending = replace(model, layers=model.layers[-length:], start=Distribution((0,), (1,), 1))
+    for ending in endings(model):
         found = _lemma2(Sweep(ending, "check", balanced=True), entrywise=False).witness
         if found:
             planner = Planner(model.canonical())

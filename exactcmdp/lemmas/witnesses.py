@@ -3,7 +3,8 @@
 Such a policy is given as its choices: for each step, the row that each state takes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, product
 
 import numpy as np
@@ -12,10 +13,19 @@ from flint import fmpq
 from exactcmdp.breakpoints.points import Ties
 from exactcmdp.breakpoints.results import Tie
 from exactcmdp.lemmas.results import CrossedEntries, Entry
-from exactcmdp.model import Model
+from exactcmdp.model import Distribution, Model
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.steps import Indexes, steps_of
 from exactcmdp.rationals import to_rational
+
+
+def endings(model: Model) -> Iterator[Model]:
+    """The model's last H/64, H/16 and H/4 steps, where an early stop looks for a witness.
+
+    A sweep's time grows as the square of the horizon, so they add about 1/16 to a full one.
+    """
+    for length in sorted({model.horizon // part for part in (64, 16, 4)} - {0}):
+        yield replace(model, layers=model.layers[-length:], start=Distribution((0,), (1,), 1))
 
 
 def named_ties(model: Model, ties: Ties) -> tuple[Tie, ...]:
