@@ -12,6 +12,7 @@ from exactcmdp import progress
 from exactcmdp.breakpoints.at_weight import ties_at
 from exactcmdp.breakpoints.points import Ties
 from exactcmdp.breakpoints.sweep import Stop, Sweep
+from exactcmdp.errors import InputError
 from exactcmdp.lemmas.chains import Chain, Incomparable, order_at
 from exactcmdp.lemmas.results import Lemma1, Lemma2, LemmaCheck, Method, Witness
 from exactcmdp.lemmas.witnesses import crossed_entries, endings, named_ties, tied_policies
@@ -33,7 +34,8 @@ def check(
 
     With `entrywise`, the default for small models, Lemma 2 is decided by comparing all the exact
     vectors, and leans on no part of its proof. With `verdicts_only`, the check may stop once both
-    lemmas are refuted, and the counts that it did not find are None.
+    lemmas are refuted, and the counts that it did not find are None. With several constraints, a
+    point of the simplex takes the place of λ.
 
     >>> from exactcmdp import Row, build_model
     >>> arms = [Row("s", "go", 1, 1, {"s": 1}), Row("s", "wait", 0, 0, {"s": 1})]
@@ -41,6 +43,12 @@ def check(
     Lemma1(holds=False, max_optimal_policies=8, witness=<Witness at λ = 1/2: 3 ties>)
     """
     require_horizon(model, "check")
+    if len(model.constraints) > 1:
+        if entrywise is False:
+            raise InputError("entrywise: with several constraints, vectors are always compared")
+        from exactcmdp.lemmas.cell_check import check_cells
+
+        return check_cells(model, verdicts_only=verdicts_only)
     model.require_one_constraint("check")
     if verdicts_only and (refuted := _refuted_early(model)):
         return refuted

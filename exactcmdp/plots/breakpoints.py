@@ -9,7 +9,7 @@ from flint import fmpq
 from exactcmdp.breakpoints import frontier
 from exactcmdp.breakpoints.sweep import breakpoint_enclosures
 from exactcmdp.display import decimal_text
-from exactcmdp.model import Model
+from exactcmdp.model import Model, require_horizon
 from exactcmdp.plots import canvas
 from exactcmdp.plots.canvas import Scale
 from exactcmdp.rationals import to_fmpq
@@ -33,6 +33,7 @@ class _Split(NamedTuple):
 def plot_breakpoints(before: Model, after: Model) -> "Figure":
     """Every breakpoint of a model and of its perturbed form, and a close-up of one that splits."""
     for model in (before, after):
+        require_horizon(model, "a plot of breakpoints")
         model.require_one_constraint("a plot of breakpoints")
     figure = canvas.new_figure(6.8, 4.4)
     (old, old_blur), (new, new_blur) = _midpoints(before), _midpoints(after)

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from exactcmdp import breakpoints, lemmas, progress
 from exactcmdp.breakpoints.results import Frontier, Piece
 from exactcmdp.errors import InputError
+from exactcmdp.lemmas.results import Witness
 from exactcmdp.model import Model, require_horizon
 from exactcmdp.planning.evaluation import value_vectors
 from exactcmdp.plots import canvas
@@ -43,7 +46,7 @@ def plot_chain(model: Model, frontier: Frontier | None = None) -> "Figure":
         lines.append([[values[pair][column] for pair in pairs] for column in (0, 1)])
 
     # Colours go by rank, since a perturbed model's breakpoints crowd together.
-    palette = colormaps["viridis"].resampled(len(pieces))
+    palette = colors.ListedColormap(colormaps["viridis"](np.linspace(0, 0.85, len(pieces))))
     shades = cm.ScalarMappable(colors.Normalize(0.5, len(pieces) + 0.5), palette)
     panels = figure.subplots(2, 1, sharex=True)
     names = "objective" if model.minimize else "reward", canvas.name_text(constraint.name or "cost")
@@ -57,11 +60,8 @@ def plot_chain(model: Model, frontier: Frontier | None = None) -> "Figure":
         heights = [[scale(x) for x in line] for line in gains]
         for i, line in zip(numbers, heights, strict=False):
             axes.plot(line, color=palette(i), marker=marker, markersize=3, linewidth=1.1)
-        for k, line in enumerate(heights[len(numbers) :]):
-            assert witness is not None
-            label = f"witness at λ = {canvas.number_text(witness.lambda_)}: policy {k + 1}"
-            style = {"color": (canvas.RED, canvas.PURPLE)[k], "linestyle": ("--", ":")[k]}
-            axes.plot(line, label=label.replace("= ≈", "≈ "), linewidth=1.8, **style)
+        if witness:
+            _draw_witness(axes, witness, ("reward", "cost")[column], pairs, heights[-2:])
         axes.set_ylabel(scale.label(f"{names[column]} above piece 1").replace(", in", ",\nin"))
         canvas.add_grid(axes)
     _label_entries(panels[1], pairs)
@@ -75,6 +75,23 @@ def plot_chain(model: Model, frontier: Frontier | None = None) -> "Figure":
     if witness:
         canvas.add_common_legend(figure, 2)
     return canvas.finished(figure)
+
+
+def _draw_witness(
+    axes: "Axes",
+    witness: Witness,
+    column: str,
+    pairs: Sequence[tuple[int, str]],
+    lines: Sequence[Sequence[float]],
+) -> None:
+    """Its two policies, with rings at the two entries that cross."""
+    crossing = witness.crossing
+    entries = crossing.entries if crossing and crossing.column == column else ()
+    rings = [pairs.index((entry.step, entry.state)) for entry in entries]
+    place = f"λ = {canvas.number_text(witness.lambda_)}".replace("= ≈", "≈ ")
+    for k, (colour, dashes) in enumerate([(canvas.RED, "--"), (canvas.PURPLE, ":")]):
+        axes.plot(lines[k], dashes, color=colour, label=f"witness at {place}: policy {k + 1}")
+        axes.plot(rings, [lines[k][i] for i in rings], "o", color=colour, fillstyle="none")
 
 
 def _spread(count: int, most: int = _MOST_PIECES) -> list[int]:

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from exactcmdp import breakpoints, lp
+from exactcmdp import api
 from exactcmdp.breakpoints.results import Frontier
-from exactcmdp.model import Model
+from exactcmdp.model import DiscountedModel, Problem, require_model
 from exactcmdp.plots import canvas
 from exactcmdp.plots.canvas import Scale, number_text
 
@@ -12,11 +12,12 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def plot_frontier(model: Model, frontier: Frontier | None = None) -> "Figure":
+def plot_frontier(model: Problem, frontier: Frontier | None = None) -> "Figure":
     """The best reward at each cost. Pass `frontier` if it is already computed."""
+    require_model(model, "a plot of the frontier")
     constraint = model.require_one_constraint("the frontier")
     figure = canvas.new_figure(6.4, 4.2)
-    vertices = (breakpoints.frontier(model) if frontier is None else frontier).vertices
+    vertices = (api.frontier(model) if frontier is None else frontier).vertices
     budgets = [] if constraint.budget is None else [constraint.budget]
     x = Scale.fitting([*(vertex.cost for vertex in vertices), *budgets])
     y = Scale.fitting(vertex.reward for vertex in vertices)
@@ -31,7 +32,7 @@ def plot_frontier(model: Model, frontier: Frontier | None = None) -> "Figure":
         label=f"frontier: {len(vertices):,} {'vertex' if len(vertices) == 1 else 'vertices'}",
     )
     for budget in budgets:
-        solution = lp.solve(model)
+        solution = api.solve(model)
         label = f"budget {'≥' if constraint.at_least else '≤'} {number_text(budget)}"
         if solution.value is None:
             label += ": infeasible"
@@ -50,8 +51,10 @@ def plot_frontier(model: Model, frontier: Frontier | None = None) -> "Figure":
                 markersize=14,
                 label=f"optimum {number_text(solution.value)}",
             )
-    axes.set_xlabel(x.label(f"expected {canvas.name_text(constraint.name or 'cost')}"))
-    axes.set_ylabel(y.label(f"expected {'objective (minimised)' if model.minimize else 'reward'}"))
+    expected = "expected discounted" if isinstance(model, DiscountedModel) else "expected"
+    axes.set_xlabel(x.label(f"{expected} {canvas.name_text(constraint.name or 'cost')}"))
+    objective = "objective (minimised)" if model.minimize else "reward"
+    axes.set_ylabel(y.label(f"{expected} {objective}"))
     axes.set_title("Pareto frontier")
     axes.legend()
     canvas.add_grid(axes)
