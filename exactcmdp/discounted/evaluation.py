@@ -1,27 +1,19 @@
 """Exact evaluation of any stationary policy."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from flint import fmpq
 
 from exactcmdp.discounted.bellman import Bellman, Plays
+from exactcmdp.discounted.methods import solve
 from exactcmdp.discounted.neighbourhood import values_of
 from exactcmdp.discounted.policy import StationaryPolicy
 from exactcmdp.discounted.results import StateValues
-from exactcmdp.discounted.structured import solve_structured
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.lp.results import Evaluation
 from exactcmdp.model import DiscountedModel
 from exactcmdp.model.build import TERMINAL_ACTION
 from exactcmdp.policy_arrays import as_policy
-
-
-@dataclass(frozen=True)
-class DiscountedEvaluation(Evaluation):
-    """`values[state]` leaves out the states from which the policy can reach one that it lacks."""
-
-    values: StateValues = field(repr=False, compare=False)
 
 
 def _plays(model: DiscountedModel, policy: object) -> Plays:
@@ -51,23 +43,19 @@ def _covered(bellman: Bellman, plays: Plays) -> list[int]:
     return [state for state in range(len(plays)) if state not in lacking]
 
 
-def evaluate(model: DiscountedModel, policy: object) -> DiscountedEvaluation:
-    """Grade any stationary policy exactly, beside the optimum."""
-    if has_budgets := model.is_plain or model.budget is not None:
-        model = model.for_solving()
+def evaluate(model: DiscountedModel, policy: object) -> Evaluation:
+    """Grade any stationary policy exactly, beside the optimum.
+
+    `.values[state]` leaves out the states from which the policy can reach one that it lacks.
+    """
     bellman, plays = Bellman(model.canonical()), _plays(model, policy)
     for state in sorted(bellman.reached(plays)):
         if not plays[state]:
             name = quoted(model.layer.states[state])
             raise InputError(f"policy: it reaches state {name}, and has no action there")
-    columns = values_of(
-        bellman,
-        [rows or {row: fmpq(1)} for rows, row in zip(plays, model.layer.starts, strict=False)],
+    filled = [rows or {model.layer.starts[state]: fmpq(1)} for state, rows in enumerate(plays)]
+    columns = values_of(bellman, filled)
+    totals = model.user_signs([bellman.at_start(column) for column in columns])
+    return Evaluation.of(
+        model, totals, StateValues(model, columns, _covered(bellman, plays)), solve
     )
-    value, *costs = model.user_signs([bellman.at_start(column) for column in columns])
-    values = StateValues(model, columns, _covered(bellman, plays))
-    if not has_budgets:
-        return DiscountedEvaluation(value, model.per_constraint(costs), None, None, values)
-    feasible = all(c.admits(cost) for c, cost in zip(model.constraints, costs, strict=True))
-    optimum = solve_structured(model).value
-    return DiscountedEvaluation(value, model.per_constraint(costs), feasible, optimum, values)

@@ -3,8 +3,7 @@
 from exactcmdp.discounted.occupancy import solve_by_simplex
 from exactcmdp.discounted.results import DiscountedSolution
 from exactcmdp.discounted.structured import solve_structured
-from exactcmdp.errors import InputError, quoted
-from exactcmdp.lp import METHODS
+from exactcmdp.lp import posed
 from exactcmdp.model import DiscountedModel
 
 
@@ -19,7 +18,5 @@ def solve(
     >>> result.value, result.policy["s"]
     (4, {'bold': 2/5, 'idle': 3/5})
     """
-    if method not in METHODS:
-        raise InputError(f"method: expected {' or '.join(METHODS)}, not {quoted(method)}")
-    model = (model if budget is None else model.with_budget(budget)).for_solving()
+    model = posed(model, budget, method)
     return solve_structured(model) if method == "structured" else solve_by_simplex(model)

@@ -11,9 +11,9 @@ from exactcmdp.discounted.bellman import Choices, Plays, PolicyIteration, weight
 from exactcmdp.discounted.policy import StationaryPolicy
 from exactcmdp.display import exact_text
 from exactcmdp.lp.results import Solution, numbers_json
-from exactcmdp.model import Column, DiscountedModel, PerConstraint
+from exactcmdp.model import Column, DiscountedModel
+from exactcmdp.planning.values import Value
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational
 
 
 def lagrangian(multipliers: Sequence[fmpq], reward: int = 1) -> list[fmpq]:
@@ -21,12 +21,7 @@ def lagrangian(multipliers: Sequence[fmpq], reward: int = 1) -> list[fmpq]:
     return [fmpq(reward), *(-mu for mu in multipliers)]
 
 
-class Totals(NamedTuple):
-    reward: Rational
-    cost: PerConstraint
-
-
-class StateValues(Mapping[str, Totals]):
+class StateValues(Mapping[str, Value]):
     """`values[state]` is a policy's `reward` and `cost` from there, in the model's own signs."""
 
     def __init__(
@@ -35,10 +30,10 @@ class StateValues(Mapping[str, Totals]):
         self._model, self._columns = model, columns
         self._index = {model.layer.states[state]: state for state in states}
 
-    def __getitem__(self, state: str | int) -> Totals:
+    def __getitem__(self, state: str | int) -> Value:
         index = self._index[state if isinstance(state, str) else str(state)]
         reward, *costs = self._model.user_signs([column[index] for column in self._columns])
-        return Totals(reward, self._model.per_constraint(costs))
+        return Value(reward, self._model.per_constraint(costs))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._index)
@@ -106,7 +101,7 @@ class DiscountedSolution(Solution):
         for state, bound in zip(self._proof.model.layer.states, self._proof.bound, strict=True):
             entry: dict[str, object] = {"state": state}
             if self.values is not None:
-                reward, cost = self.values[state]
-                entry |= {"reward": str(reward), "cost": numbers_json(cost)}
+                value = self.values[state]
+                entry |= {"reward": str(value.reward), "cost": numbers_json(value.cost)}
             entries.append(entry | {"bound": exact_text(bound)})
         return super().to_json() | {"values": entries}
