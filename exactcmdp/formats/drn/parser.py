@@ -5,6 +5,7 @@ line before it. They hold JSON, so a name of any kind stays text.
 """
 
 import re
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
@@ -12,12 +13,14 @@ from typing import Any
 
 from flint import fmpq
 
-from exactcmdp.errors import InputError, located, quoted
+from exactcmdp.errors import InputError, InputWarning, located, quoted
+from exactcmdp.formats.drn.explicit import Action, Explicit, State
 from exactcmdp.formats.json_text import parse_json
 from exactcmdp.progress import track
 from exactcmdp.rationals import to_count, to_fmpq
 
 NOTE = "// exactcmdp/1 "
+_BLANK = " \t\n\0\x1a\xa0"
 _INLINE_SECTIONS = ("type", "value_type")
 _SECTIONS = (
     *_INLINE_SECTIONS,
@@ -30,51 +33,42 @@ _SECTIONS = (
 _STATE = re.compile(r"state\s+([0-9]{1,18})(?:\s*\[([^\]]*)\])?((?:\s+[^\s\[!{].*)?)")
 _ACTION = re.compile(r"action\s+([^\s\[]+)(?:\s*\[([^\]]*)\])?")
 _LABEL = re.compile(r'"[^"]*"|\S+')
+_NO_LABEL = "__NOLABEL__"
+# Storm writes a double with 10 significant digits, or with 9 if the tenth is a 0.
+_ROUNDED = re.compile(r"[+-]?(?=.*[.eE])0*\.?0*[1-9](\.?[0-9]){8,}([eE].*)?")
 
 
-@dataclass(slots=True)
-class Action:
-    line: int
-    label: str
-    rewards: list[fmpq]
-    successors: list[int] = field(default_factory=list)
-    probabilities: list[str] = field(default_factory=list)
-    note: dict[str, Any] = field(default_factory=dict)
-
-
-@dataclass(slots=True)
-class State:
-    line: int
-    rewards: list[fmpq]
-    is_initial: bool
-    actions: list[Action] = field(default_factory=list)
-    note: dict[str, Any] = field(default_factory=dict)
+def parse_drn(lines: Iterable[str]) -> tuple[Explicit, dict[str, Any]]:
+    """The model, and the note at the top of the file."""
+    numbered = ((n, line) for n, line in enumerate(lines, 1) if line.strip(_BLANK))
+    header = _header(numbered)
+    _check_kind(header)
+    body = _Body(header)
+    for number, line in track(numbered, "lines"):
+        try:
+            body.read(f"line {number}", line.strip(_BLANK))
+        except InputError as error:
+            raise InputError(f"line {number}: {error}") from None
+    _check_counts(body.explicit, header)
+    if body.rounded:
+        message = (
+            f"the file is an export in doubles, and its numbers are rounded ({body.rounded}), so "
+            "the result is exact for the rounded model only. Give the PRISM or JANI file itself, "
+            "or export the model that stormpy.build_model[stormpy.Rational] builds"
+        )
+        warnings.warn(message, InputWarning, stacklevel=1)
+    return body.explicit, header.note
 
 
 @dataclass
-class Drn:
-    reward_models: list[str] = field(default_factory=list)
-    states: list[State] = field(default_factory=list)
+class _Header:
+    sections: dict[str, list[str]] = field(default_factory=dict)
     note: dict[str, Any] = field(default_factory=dict)
+    reward_line: str = ""  # as it stands: its spaces tell where an unnamed reward model is
+    by_storm: bool = False
 
-
-def parse_drn(lines: Iterable[str]) -> Drn:
-    numbered = (
-        (n, text) for n, line in enumerate(lines, 1) if (text := line.strip(" \t\n\0\x1a\xa0"))
-    )
-    drn = Drn()
-    sections = _header(numbered, drn)
-    _check_kind(sections)
-    drn.reward_models = " ".join(sections.get("reward_models", [])).split()
-    pairs = (line.partition(":") for line in sections.get("placeholders", []))
-    placeholders = {name.strip(): value.strip() for name, _, value in pairs}
-    for number, text in track(numbered, "lines"):
-        try:
-            _body_line(drn, number, text, placeholders)
-        except InputError as error:
-            raise InputError(f"line {number}: {error}") from None
-    _check_counts(drn, sections)
-    return drn
+    def text(self, section: str) -> str:
+        return " ".join(self.sections.get(section, []))
 
 
 def _note(text: str) -> dict[str, Any]:
@@ -90,15 +84,17 @@ def _is_note(text: str) -> bool:
     return text.startswith("// exactcmdp/")
 
 
-def _header(numbered: Iterator[tuple[int, str]], drn: Drn) -> dict[str, list[str]]:
-    sections: dict[str, list[str]] = {}
-    current = None
-    for number, text in numbered:
+def _header(numbered: Iterator[tuple[int, str]]) -> _Header:
+    header, current = _Header(), None
+    sections = header.sections
+    for number, line in numbered:
+        text = line.strip(_BLANK)
+        header.by_storm |= text == "// Exported by storm"
         with located(f"line {number}"):
             if text == "@model":
-                return sections
+                return header
             if _is_note(text):
-                drn.note = _note(text)
+                header.note = _note(text)
             elif text.startswith("@"):
                 current, _, rest = (part.strip() for part in text[1:].partition(":"))
                 if current not in _SECTIONS:
@@ -110,48 +106,101 @@ def _header(numbered: Iterator[tuple[int, str]], drn: Drn) -> dict[str, list[str
                 if current is None or current in _INLINE_SECTIONS:
                     raise InputError(f"expected a DRN section such as @type, not {quoted(text)}")
                 sections[current].append(text)
+                if current == "reward_models":
+                    header.reward_line = line.rstrip("\n")
     raise InputError(
         "@model is missing; the file is truncated" if sections else "the file is empty"
     )
 
 
-def _check_kind(sections: dict[str, list[str]]) -> None:
-    if "type" not in sections:
+def _check_kind(header: _Header) -> None:
+    if "type" not in header.sections:
         raise InputError("@type is missing")
-    kind = " ".join(sections["type"])
+    kind, values = header.text("type"), header.text("value_type")
     if kind.upper() not in ("MDP", "DTMC"):
         raise InputError(f"@type: only an MDP or a DTMC can be read, not {quoted(kind)}")
-    if sections.get("parameters"):
+    if header.text("parameters"):
         raise InputError("@parameters: the model is parametric; give them values in Storm first")
-    values = " ".join(sections.get("value_type", []))
     if values.lower() not in ("", "double", "rational", "exact", "parametric"):
         raise InputError(f"@value_type: only double or rational can be read, not {quoted(values)}")
 
 
-def _body_line(drn: Drn, number: int, text: str, placeholders: dict[str, str]) -> None:
-    state = drn.states[-1] if drn.states else None
-    if text[0].isdigit():
+class _Body:
+    """Reads the lines after @model into `explicit`. `rounded` cites the first rounded number."""
+
+    def __init__(self, header: _Header) -> None:
+        self._header, self._has_rewards = header, False
+        pairs = (line.partition(":") for line in header.sections.get("placeholders", []))
+        self._placeholders = {name.strip(): value.strip() for name, _, value in pairs}
+        values = header.text("value_type").lower()
+        self._may_be_rounded = values == "double" or (header.by_storm and not values)
+        self.explicit = Explicit(header.text("reward_models").split())
+        self.rounded = ""
+
+    def read(self, place: str, text: str) -> None:
+        states = self.explicit.states
+        state = states[-1] if states else None
+        if text[0].isdigit():
+            self._transition(state, place, text)
+        elif text.startswith("//"):
+            if state and _is_note(text):
+                (state.actions[-1] if state.actions else state).note = _note(text)
+        elif match := _ACTION.fullmatch(text):
+            if not state:
+                raise InputError("an action stands before any state")
+            label = None if match[1] == _NO_LABEL else match[1]
+            state.actions.append(Action(place, label, self._rewards(place, match[2])))
+        elif match := _STATE.fullmatch(text):
+            if int(match[1]) != len(states):
+                raise InputError(f"expected state {len(states)}, not state {match[1]}")
+            states.append(State(place, self._rewards(place, match[2]), _labels(match[3])))
+            self.explicit.labels.update(states[-1].labels)
+        else:
+            raise InputError(f"expected a state, an action or a transition, not {quoted(text)}")
+
+    def _transition(self, state: State | None, place: str, text: str) -> None:
         target, colon, probability = (part.strip() for part in text.partition(":"))
         if not (colon and target.isascii() and target.isdigit() and len(target) < 19):
             raise InputError(f"expected STATE : PROBABILITY, not {quoted(text)}")
+        if state and not state.actions and self._header.text("type").upper() == "DTMC":
+            state.actions.append(Action(state.place, None, []))  # its one action needs no line
         if not (state and state.actions):
             raise InputError("a transition stands before any action")
         state.actions[-1].successors.append(int(target))
-        state.actions[-1].probabilities.append(placeholders.get(probability, probability))
-    elif text.startswith("//"):
-        if state and _is_note(text):
-            (state.actions[-1] if state.actions else state).note = _note(text)
-    elif match := _ACTION.fullmatch(text):
-        if not state:
-            raise InputError("an action stands before any state")
-        state.actions.append(Action(number, match[1], _rewards(match[2], drn, placeholders)))
-    elif match := _STATE.fullmatch(text):
-        if int(match[1]) != len(drn.states):
-            raise InputError(f"expected state {len(drn.states)}, not state {match[1]}")
-        is_initial = "init" in _labels(match[3])
-        drn.states.append(State(number, _rewards(match[2], drn, placeholders), is_initial))
-    else:
-        raise InputError(f"expected a state, an action or a transition, not {quoted(text)}")
+        state.actions[-1].probabilities.append(self._number(place, probability))
+
+    def _number(self, place: str, text: str) -> str:
+        text = self._placeholders.get(text, text)
+        if self._may_be_rounded and not self.rounded and _ROUNDED.fullmatch(text[:400]):
+            self.rounded = f"{place} has {text[:40]}"
+        return text
+
+    def _rewards(self, place: str, text: str | None) -> list[fmpq]:
+        if text is None or not text.strip():
+            return []
+        parts, models = text.split(","), self.explicit.reward_models
+        if len(parts) == len(models) + 1 and not self._has_rewards:
+            models.insert(_unnamed_position(self._header.reward_line), "")
+        if len(parts) != len(models):
+            raise InputError(f"{len(parts)} reward(s) for {len(models)} reward model(s)")
+        self._has_rewards = True
+        return [to_fmpq(self._number(place, part.strip())) for part in parts]
+
+
+def _unnamed_position(line: str) -> int:
+    """PRISM allows a reward model without a name. Storm ends each name with a space, that one too.
+
+    >>> [_unnamed_position(line) for line in ("", " time ", "time  ", "time  fuel ")]
+    [0, 0, 1, 1]
+    """
+    words = line.split(" ")[:-1]
+    gaps = {sum(map(bool, words[:i])) for i, word in enumerate(words) if not word}
+    if len(gaps) > 1:
+        raise InputError("one reward has no name, and @reward_models does not tell which; name it")
+    if not gaps and line:  # an editor has cut the spaces at the end of the line
+        message = "@reward_models lacks one name; the last reward was taken for the unnamed one"
+        warnings.warn(message, InputWarning, stacklevel=1)
+    return gaps.pop() if gaps else len(line.split())
 
 
 def _labels(text: str) -> list[str]:
@@ -161,24 +210,12 @@ def _labels(text: str) -> list[str]:
     return [word.strip('"') for word in words]
 
 
-def _rewards(text: str | None, drn: Drn, placeholders: dict[str, str]) -> list[fmpq]:
-    """One for each reward model, or none at all where they are all 0."""
-    if text is None or not text.strip():
-        return []
-    parts = [part.strip() for part in text.split(",")]
-    if len(parts) == 1 and not drn.reward_models:
-        drn.reward_models = [""]  # a PRISM reward structure need not have a name
-    if len(parts) != len(drn.reward_models):
-        raise InputError(f"{len(parts)} reward(s) for {len(drn.reward_models)} reward model(s)")
-    return [to_fmpq(placeholders.get(part, part)) for part in parts]
-
-
-def _check_counts(drn: Drn, sections: dict[str, list[str]]) -> None:
-    choices = sum(len(state.actions) for state in drn.states)
-    for section, found in (("nr_states", len(drn.states)), ("nr_choices", choices)):
-        if section in sections:
+def _check_counts(explicit: Explicit, header: _Header) -> None:
+    choices = sum(len(state.actions) for state in explicit.states)
+    for section, found in (("nr_states", len(explicit.states)), ("nr_choices", choices)):
+        if section in header.sections:
             with located(f"@{section}"):
-                text = " ".join(sections[section])
+                text = header.text(section)
                 if to_count(text) != found:
                     cut = "; it may be truncated" if to_count(text) > found else ""
                     raise InputError(f"it says {quoted(text)}, but the file has {found:,}{cut}")

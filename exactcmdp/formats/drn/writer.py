@@ -14,15 +14,15 @@ from flint import fmpq
 
 from exactcmdp.display import exact_text
 from exactcmdp.formats.drn.parser import NOTE
-from exactcmdp.formats.specs import bound_text
-from exactcmdp.formats.transitions import moves
-from exactcmdp.model import Model
+from exactcmdp.formats.specs import bound_text, length_of
+from exactcmdp.formats.transitions import following, moves
+from exactcmdp.model import DiscountedModel, Model, Problem
 from exactcmdp.progress import track
 
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 
 
-def _reward_models(model: Model) -> list[str]:
+def _reward_models(model: Problem) -> list[str]:
     """The objective's name, and then each constraint's."""
     costs = ["cost" if c.name is None else c.name for c in model.constraints]
     objective = "reward"
@@ -50,15 +50,24 @@ def _transitions(targets: Iterable[tuple[int, fmpq]], offset: int) -> Iterator[s
         yield f"\t\t{offset + target} : {exact_text(probability)}\n"
 
 
-def lines(model: Model) -> Iterator[str]:
-    unrolled, spread = not model.is_stationary, len(model.start.successors) > 1
+def _advice(model: Problem, spread: bool) -> str:
+    """The added start takes one step."""
+    if not isinstance(model, DiscountedModel):
+        return f"cumulative rewards: C<={len(model.layers) + spread}"
+    return f"discounted rewards: Cdiscount={model.discount}{', and divide by that' * spread}"
+
+
+def lines(model: Problem) -> Iterator[str]:
+    model = model.for_solving() if model.is_plain else model
+    unrolled = isinstance(model, Model) and not model.is_stationary
+    spread = len(model.start.successors) > 1
     layers = model.layers if unrolled else model.layers[:1]
     offsets = list(accumulate((len(layer.states) for layer in layers), initial=0))
     names = _reward_models(model)
     zeros = _vector([0] * len(names))
     added = unrolled + spread
-    yield f"// In Storm, ask for cumulative rewards: C<={model.horizon + spread}\n"
-    yield _note(reward_models=names, **({"unrolled": model.horizon} if unrolled else {}))
+    yield f"// In Storm, ask for {_advice(model, spread)}\n"
+    yield _note(reward_models=names, **({"unrolled": len(layers)} if unrolled else {}))
     yield "@type: MDP\n@value_type: rational\n@parameters\n\n"
     yield f"@reward_models\n{' '.join(_identifiers(names))}\n"
     yield f"@nr_states\n{offsets[-1] + added}\n"
@@ -74,7 +83,7 @@ def lines(model: Model) -> Iterator[str]:
                 yield f"\taction {position} {payoffs}\n"
                 if layer.actions[row] != str(position):
                     yield _note(name=layer.actions[row])
-                targets = moves(model, step, row) if step < model.horizon else [(0, fmpq(1))]
+                targets = moves(model, step, row) if following(model, step) else [(0, fmpq(1))]
                 yield from _transitions(targets, offsets[step] if unrolled else 0)
     if unrolled:
         yield f"state {offsets[-1]} {zeros}\n{_note(added='end')}"
@@ -85,9 +94,10 @@ def lines(model: Model) -> Iterator[str]:
         yield from _transitions(model.start.probabilities(), 0)
 
 
-def flags(model: Model) -> list[str]:
+def flags(model: Problem) -> list[str]:
+    model = model.for_solving() if model.is_plain else model
     objective, *costs = _reward_models(model)
-    words = ["--horizon", str(model.horizon)]
+    words = "--{} {}".format(*length_of(model)).split()
     words += ["--minimize" if model.minimize else "--maximize", objective]
     for name, constraint in zip(costs, model.constraints, strict=True):
         words += ["--limit", name if constraint.budget is None else bound_text(name, constraint)]
