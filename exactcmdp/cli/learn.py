@@ -23,16 +23,16 @@ from exactcmdp.trials import Runner
 @takes_source
 @click.option(
     "--samples",
-    metavar="N|exact",
+    metavar="N|theorem|exact",
     help="Samples for each (step, state, action). With --trials, also a list or a range: "
-    "100,500 or 1e2..1e6 or 16..1024:2.  [default: the theorem's N]",
+    "100,500 or 1e2..1e6 or 16..1024:2.  [default: theorem]",
 )
 @rewards_option
 @click.option(
     "--theta",
     metavar="T|exact",
     help="Round the estimate to multiples of T, such as 1/1000 or 2^-20.  "
-    "[default: fine enough to move no value by more than ζε/10⁴]",
+    "[default: too fine to matter]",
 )
 @click.option("--no-perturb", is_flag=True, help="Add no noise and no smoothing. B′ still applies.")
 @click.option(
@@ -40,7 +40,13 @@ from exactcmdp.trials import Runner
     default="structured",
     show_default=True,
     metavar="NAME",
-    help="The planner: structured, simplex, lowest-index or highs.",
+    help="The planner: structured, simplex, lowest-index, sweep or highs. worst and best look at "
+    "the true model, and choose among the optimal policies by their true cost.",
+)
+@click.option(
+    "--guarantee",
+    is_flag=True,
+    help="Bound the true value, cost and optimum from the samples at hand, with probability 1 − δ.",
 )
 @takes_constants
 @seed_option
@@ -69,7 +75,7 @@ def command(
 
     \b
     Examples:
-      exactcmdp learn builtin:gridworld
+      exactcmdp learn builtin:gridworld --constants sharp
       exactcmdp learn builtin:example1,states=8 --trials 100 --samples 1e2..1e7
     """
     options |= {"samples": samples, "perturb": not no_perturb, **constants}

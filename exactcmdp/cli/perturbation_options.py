@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from exactcmdp.errors import InputError, quoted
 from exactcmdp.learning.constants import CONSTANTS
 from exactcmdp.learning.empirical import REWARDS
 from exactcmdp.learning.settings import Settings
@@ -25,15 +26,37 @@ seed_option = click.option(
     help="The same seed gives the same output.  [default: 0]",
 )
 
-# For each field of `Settings`: what stands for its value, and its help.
+# For each field of `Settings` that can be typed: what stands for its value, and its help.
 _FLAGS = {
     "epsilon": ("E", "The accuracy ε."),
     "delta": ("D", "The failure probability δ."),
     "zeta": ("Z", "The margin ζ.  [default: min(1, Slater number)]"),
-    "constants": (None, "The paper's constants as printed, or as repaired."),
+    "constants": (
+        None,
+        "The paper's constants as printed, as repaired, or Theorem C's sharp ones.",
+    ),
     "grid": ("K", "The number of noise levels, in place of K. v follows it."),
+    "v": ("V", "The step between noise levels, in place of v. 0 adds no noise."),
+    "alpha": ("A", "The smoothing, in place of α."),
+    "b_prime": (
+        "X",
+        "The budget that the oracle gets, in place of B′; 'B' is the true budget. "
+        "With several constraints, NAME=X,NAME=X.",
+    ),
 }
-SETTINGS_FLAGS = tuple(f"--{name}" for name in _FLAGS)
+SETTINGS_FLAGS = tuple(f"--{name.replace('_', '-')}" for name in _FLAGS)
+
+
+def _read_budgets(text: str | None) -> str | dict[str, str] | None:
+    if text is None or "=" not in text or text.lstrip()[0] in "<>":
+        return text
+    budgets = {}
+    for item in text.split(","):
+        name, equals, number = (part.strip() for part in item.rpartition("="))
+        if not equals or name in budgets:
+            raise InputError(f"--b-prime: expected NAME=X once for each name, not {quoted(item)}")
+        budgets[name] = number
+    return budgets
 
 
 def takes_constants(command: Callable[..., None]) -> Callable[..., None]:
@@ -42,11 +65,14 @@ def takes_constants(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_constants(**options: Any) -> None:
         constants = {name: options.pop(name) for name in _FLAGS}
+        constants["b_prime"] = _read_budgets(constants["b_prime"])
         command(constants=constants, **options)
 
-    for name, (metavar, text) in reversed(_FLAGS.items()):
+    for flag, (name, (metavar, text)) in reversed(
+        [*zip(SETTINGS_FLAGS, _FLAGS.items(), strict=True)]
+    ):
         click.option(
-            f"--{name}",
+            flag,
             type=click.Choice(CONSTANTS) if name == "constants" else str,
             default=getattr(Settings, name),
             show_default=True,

@@ -1,34 +1,43 @@
 """`learn`: from a user's arguments to a run of Algorithm 1, and from the run to its result."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
 from exactcmdp.display import bit_size
-from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.learning.constants import parameters
+from exactcmdp.errors import InputError, quoted
+from exactcmdp.learning.constants import parameters, per_constraint, require_constrained
 from exactcmdp.learning.empirical import check_rewards, out_of_range, require_unit_range, to_samples
+from exactcmdp.learning.oracle_choice import chosen_oracle
 from exactcmdp.learning.perturbation import check_noise_size
+from exactcmdp.learning.premises import unmet_premises
 from exactcmdp.learning.results import Learned
 from exactcmdp.learning.run import Source, StagedRun
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.learning.simulator import Simulator
 from exactcmdp.learning.theta import default_theta, round_budget, to_theta
-from exactcmdp.model import Model
+from exactcmdp.model import Model, Problem, require_horizon
 from exactcmdp.model.samples import SampleLog
-from exactcmdp.oracles.asking import AnyOracle, to_oracle
+from exactcmdp.oracles.asking import AnyOracle
 from exactcmdp.planning.evaluation import totals
-from exactcmdp.rationals import Number, to_fmpq
+from exactcmdp.rationals import Number, to_fmpq, to_rational, to_switch
 
 
 def learn(
-    source: Source, *, samples: Number | None = None, seed: Seed = 0, **options: Any
+    source: Source,
+    *,
+    samples: Number | None = None,
+    seed: Seed = 0,
+    guarantee: bool = False,
+    **options: Any,
 ) -> Learned:
     """Run Algorithm 1 on a true model, a log of samples or a simulator.
 
     `samples` defaults to the theorem's N, and `theta` to one that is too fine to matter; either may
     be "exact". `oracle` is a name, or any callable from a model to a policy (None if infeasible).
     `rewards="bernoulli"` observes coin flips, and `perturb=False` adds no noise. The other keywords
-    are those of `Settings`. The policy is graded exactly where the true model is known.
+    are those of `Settings`. The policy is graded exactly where the true model is known, and
+    `guarantee=True` bounds that grade from the samples alone.
 
     >>> from exactcmdp.examples import example1
     >>> learned = learn(example1(4))
@@ -37,12 +46,16 @@ def learn(
     """
     if isinstance(source, SampleLog) and samples is not None:
         raise InputError("samples: a log brings its own")
-    N = None if samples is None else to_samples(samples)
-    run = prepare(source, **options)
-    if samples is None and not isinstance(source, SampleLog):
-        with located("the theorem's N"):
-            N = to_samples(run.parameters.N)
-    return _learned(run.but(samples=N, seed=seed))
+    wants_bounds = to_switch(guarantee, "guarantee")
+    run, N = prepare(source, **options), None
+    if not isinstance(source, SampleLog):
+        N = to_samples("theorem" if samples is None else samples, run.parameters.N)
+    run = run.but(samples=N, seed=seed)
+    if not wants_bounds:
+        return _learned(run)
+    from exactcmdp.learning.guarantee import guarantee_of
+
+    return replace(_learned(run), guarantee=guarantee_of(run))
 
 
 def prepare(
@@ -56,8 +69,7 @@ def prepare(
 ) -> StagedRun:
     """Check the arguments of `learn`, and do all that depends on neither the seed nor N."""
     model, known = _model_of(source), isinstance(source, Model)
-    model.require_one_constraint("learn")
-    model.require_budgets()
+    require_constrained(model, "learn")
     if isinstance(source, SampleLog) and source.outside_unit:
         raise out_of_range(source.outside_unit)
     require_unit_range(model)
@@ -66,15 +78,19 @@ def prepare(
         raise InputError("rewards: only a true model's can be drawn as Bernoulli variables")
     unrounded = isinstance(theta, str) and theta.strip().lower() == "exact"
     unit = None if theta is None or unrounded else to_theta(theta)
-    to_oracle(oracle)
-    chosen = parameters(model, known=known, **settings)
+    chosen_oracle(oracle, model if known else None)
+    if to_switch(perturb, "perturb"):
+        chosen = parameters(model, known=known, **settings)
+    else:
+        for name in ("v", "alpha", "perturbation"):
+            if settings.pop(name, None) is not None:
+                raise InputError(f"{name} has no effect where nothing is perturbed")
+        chosen = parameters(model, known=known, v=0, alpha=0, **settings).unperturbed()
     if theta is None:
         unit = default_theta(model, chosen)
     if unit is not None:
-        (tight,) = chosen.tightened(model)
-        chosen = replace(chosen, budget=round_budget(tight, to_fmpq(unit)).budget)
-    if not perturb:
-        chosen = chosen.unperturbed()
+        rounded = (round_budget(bound, to_fmpq(unit)).budget for bound in chosen.tightened(model))
+        chosen = replace(chosen, budget=per_constraint(model, list(map(to_rational, rounded))))
     check_noise_size(model, bit_size(chosen.v))
     run = StagedRun(source, chosen, rewards=rewards, theta=unit, oracle=oracle)
     return run.but(optimum=run.optimum)  # solved now, so that trials share it
@@ -82,17 +98,22 @@ def prepare(
 
 def _learned(run: StagedRun) -> Learned:
     figures: dict[str, Any] = {}
-    if isinstance(run.source, Model):
+    if run.true is not None:
         grade = run.grade
         figures = {name: getattr(grade, name) for name in ("value", "feasible", "epsilon_optimal")}
-        figures["cost"] = next(iter(grade.costs), None)
+        figures["cost"] = per_constraint(run.true, grade.costs) if grade.costs else None
+        unmet = unmet_premises(run.true, run.parameters, run.samples, run.theta, run.rewards)
+        is_exact = isinstance(run.oracle, str) and run.oracle != "highs"
+        figures["unmet_premises"] = (*unmet, *([] if is_exact else ["an oracle known to be exact"]))
     elif run.policy is not None:
-        figures["estimated_value"], figures["estimated_cost"] = totals(run.estimate, run.policy)
+        figures["estimated_value"], *costs = totals(run.estimate, run.policy)
+        figures["estimated_cost"] = per_constraint(run.estimate, costs)
     return Learned(
         status="infeasible" if run.policy is None else "optimal",
         policy=run.policy,
         model=run.perturbed,
         constraint=run.estimate.constraints[0],
+        further_constraints=run.estimate.constraints[1:],
         parameters=replace(run.parameters, N=run.samples or run.parameters.N),
         theorem_N=run.parameters.N,
         samples=run.samples,
@@ -104,6 +125,8 @@ def _learned(run: StagedRun) -> Learned:
 
 
 def _model_of(source: object) -> Model:
+    if isinstance(source, Problem | str | os.PathLike):
+        require_horizon(source, "learn")
     if isinstance(source, Model):
         return source
     if isinstance(source, SampleLog):

@@ -1,22 +1,29 @@
-"""The constants of Algorithm 1, as printed and as repaired. docs/learning.md has their table."""
+"""From a user's settings to the numbers that Algorithm 1 runs with."""
 
-import math
 import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from flint import arb, ctx, fmpq, fmpz
+from flint import fmpq, fmpz
 
-from exactcmdp.display import describe, exact_text
+from exactcmdp.display import bit_size, brief, describe, exact_text, printable
 from exactcmdp.errors import InputError, InputWarning, located, quoted
-from exactcmdp.learning.settings import Settings
-from exactcmdp.limits import MAX_DIGITS
-from exactcmdp.model import Constraint, Model
-from exactcmdp.planning.greedy import best_response
+from exactcmdp.learning import formulas
+from exactcmdp.learning.empirical import to_samples
+from exactcmdp.learning.formulas import Targets
+from exactcmdp.learning.settings import Perturbation, Settings
+from exactcmdp.learning.slater import slater_number as slater_number
+from exactcmdp.lp.results import numbers_json
+from exactcmdp.model import Constraint, Model, PerConstraint, require_horizon
+from exactcmdp.model.build import to_share
 from exactcmdp.rationals import Rational, refuse_bool, to_count, to_fmpq, to_rational
 
-CONSTANTS = ("printed", "repaired")
+CONSTANTS = ("printed", "repaired", "sharp")
+# The keys of a user's own constants, and how each is written.
+_SYMBOLS = {"N": "N", "K": "K", "v": "v", "alpha": "α", "b_prime": "B′"}
 _NUMBERS = ("N", "K", "v", "alpha", "budget", "epsilon", "delta", "zeta", "delta1", "slater")
+_SLOW_WORK = 5 * 10**9
 _SMALLEST_EXPONENT = 10_000  # ε and ζ decide the size of N, and so the precision of a logarithm
 
 
@@ -28,33 +35,72 @@ class Parameters:
     K: int
     v: Rational
     alpha: Rational
-    budget: Rational | None
+    budget: PerConstraint | None  # {name: B′} where there are several constraints
     delta1: Rational
     epsilon: Rational
     delta: Rational
     zeta: Rational
-    constants: str
+    constants: str  # a name in CONSTANTS, or "own"
     slater: Rational | None
+    replaced: tuple[str, ...] = ()  # which of v, alpha and b_prime the user gave on top
+    perturbation: Perturbation | None = None  # the user's own, in place of the paper's noise
 
     @property
-    def budgets(self) -> tuple[Rational | None, ...]:
-        """B′ for each constraint."""
-        return (self.budget,)
+    def budgets(self) -> tuple[Rational, ...]:
+        """B′ for each constraint, or nothing where the model lacks a budget."""
+        if isinstance(self.budget, dict):
+            return tuple(self.budget.values())
+        return () if self.budget is None else (self.budget,)
 
     def tightened(self, model: Model) -> tuple[Constraint, ...]:
         """The model's constraints, with B′ in place of B."""
+        if self.budget is None:
+            return model.constraints
         pairs = zip(model.constraints, self.budgets, strict=True)
         return tuple(replace(constraint, budget=budget) for constraint, budget in pairs)
 
     def unperturbed(self) -> "Parameters":
         """With no noise and no smoothing. B′ stays."""
-        return replace(self, v=Rational(0), alpha=Rational(0))
+        kept = tuple(name for name in self.replaced if name == "b_prime")
+        return replace(self, v=Rational(0), alpha=Rational(0), replaced=kept, perturbation=None)
+
+    @property
+    def theorem(self) -> str:
+        """Whose N this is."""
+        return "Theorem C" if self.constants == "sharp" else "Theorem 1"
+
+    @property
+    def noise(self) -> str:
+        """Whose noise is added: "paper", "none", or the name of the user's function."""
+        if self.perturbation is None:
+            return "paper" if self.v else "none"
+        return getattr(self.perturbation, "__name__", type(self.perturbation).__name__)
+
+    @property
+    def origin_text(self) -> str:
+        """Such as "the sharp constants, with your v and B′"."""
+        text = f"{'your' if self.constants == 'own' else 'the'} {self.constants} constants"
+        symbols = " and ".join(_SYMBOLS[name] for name in self.replaced)
+        return f"{text}, with your {symbols}" if symbols else text
+
+    @property
+    def noise_text(self) -> str:
+        """The noise and the smoothing that are really applied."""
+        K, v, alpha = map(brief, (self.K, self.v, self.alpha))
+        if self.perturbation is not None:
+            return f"your {printable(self.noise)}, given K = {K} and v = {v}; then α = {alpha}"
+        if not self.v:
+            return f"none, but α = {alpha}" if self.alpha else "none"
+        return f"K = {K}, v = α = {v}" if self.v == self.alpha else f"K = {K}, v = {v}, α = {alpha}"
 
     def to_json(self, *names: str) -> dict[str, object]:
-        """The constants of those names, or all."""
-        names = names or (*_NUMBERS, "constants")
-        values = {name: getattr(self, name) for name in names}
-        return {k: x if x is None or k == "constants" else exact_text(x) for k, x in values.items()}
+        """The numbers of those names, or all, and where they and the noise come from."""
+        values = {name: getattr(self, name) for name in names or _NUMBERS}
+        texts = {
+            k: exact_text(x) if isinstance(x, int) else numbers_json(x) for k, x in values.items()
+        }
+        origin = {"constants": self.constants, "replaced": list(self.replaced), "noise": self.noise}
+        return {**texts, **origin}
 
     def __repr__(self) -> str:
         values = ((field.name, getattr(self, field.name)) for field in fields(self))
@@ -62,20 +108,24 @@ class Parameters:
         return f"Parameters({', '.join(shown)})"
 
 
-def slater_number(model: Model) -> Rational | None:
-    """(B − least cost)/H, mirrored for a lower bound. None where the model has no budget.
+def per_constraint(model: Model, numbers: Sequence[Rational]) -> PerConstraint:
+    """The number of the only constraint, even of a named one, or else {name: number}."""
+    return numbers[0] if len(numbers) == 1 else model.per_constraint(numbers)
 
-    >>> from exactcmdp.examples import example1
-    >>> slater_number(example1(4))
-    1/4
-    """
-    model.require_one_constraint("the Slater number")
-    canonical = model.canonical()
-    budget = canonical.constraints[0].budget
-    if budget is None:
-        return None
-    _, (_, least_cost) = best_response(canonical, (0, -1))
-    return to_rational((to_fmpq(budget) - to_fmpq(least_cost)) / model.horizon)
+
+def require_constrained(model: Model, purpose: str) -> None:
+    """Refuse all but a model with a horizon, and with a budget for each of its constraints."""
+    require_horizon(model, purpose)
+    if model.is_plain:
+        raise _no_constraint(purpose)
+    model.require_budgets()
+
+
+def _no_constraint(purpose: str) -> InputError:
+    return InputError(
+        f"{purpose} is about constrained MDPs, and this model has no constraint; "
+        "give it a cost and a budget, or use solve"
+    )
 
 
 def parameters(model: Model, *, known: bool = True, **settings: Any) -> Parameters:
@@ -89,46 +139,126 @@ def parameters(model: Model, *, known: bool = True, **settings: Any) -> Paramete
     >>> printed.K, printed.K * printed.v, printed.budget
     (1310720, 1/400, 399/800)
     """
-    constraint = model.require_one_constraint("perturbing")
     given = Settings(**settings)
-    constants, zeta, grid = given.constants, given.zeta, given.grid
-    if constants not in CONSTANTS:
-        raise InputError(f"constants: {quoted(constants)} is neither printed nor repaired")
-    repaired = constants == "repaired"
-    S, A, H = model.state_count, model.action_count, model.horizon
+    require_horizon(model, "perturbing")
+    if model.is_plain and (given.zeta is None or not model.constraints):
+        raise _no_constraint("perturbing")
+    name = _constants_name(given.constants)
+    if not (given.perturbation is None or callable(given.perturbation)):
+        raise InputError(f"perturbation: expected a function, not {quoted(given.perturbation)}")
     eps, failure = _positive("epsilon", given.epsilon), _positive("delta", given.delta)
     if failure >= 1:
         raise InputError(f"delta: {describe(failure)} is not less than 1")
-    given_zeta = None if zeta is None else _positive("zeta", zeta)
-    share = failure / 3 if repaired else failure
-    with located("grid"):
-        K = None if grid is None else to_count(grid, least=1)
-    K = K or _grid_size(S, A, H, share)
-
+    zeta = None if given.zeta is None else _positive("zeta", given.zeta)
+    K = _levels("grid", given.grid)
+    if K is None and name in ("printed", "repaired"):  # too long a K is refused before any solve
+        K = formulas.paper_K(model, failure, repaired=name == "repaired")
     slater = slater_number(model) if known else None
-    z = _default_zeta(slater, known) if given_zeta is None else given_zeta
-    v = z * eps / (1000 * K * H) if repaired else eps / (10 * K * H**2)
-    if v > 1:
-        raise InputError(f"epsilon is too large: the smoothing α would be {describe(v)}, above 1")
-    delta1 = eps * share * z**2 / (12800 * S**2 * A * H**5)
-    factor = (fmpq(10**8) if repaired else fmpq(1, 10**6)) * H**3 / (eps * z) ** 2
-    margin = z * eps / 20 * (1 if constraint.at_least else -1)
-    _warn_of_assumption(repaired, eps, z, slater, H)
-    return Parameters(
-        N=_ceiling_of_logarithm(factor, 1 / delta1),
-        K=K,
-        v=to_rational(v),
-        alpha=to_rational(v),
-        budget=None
-        if constraint.budget is None
-        else to_rational(to_fmpq(constraint.budget) + margin),
-        delta1=to_rational(delta1),
+    targets = Targets(eps, failure, zeta or _default_zeta(slater, known))
+
+    own = _own_constants(given.constants, model, targets)
+    replaced = {k: x for k in ("v", "alpha", "b_prime") if (x := getattr(given, k)) is not None}
+    K = K or _levels("constants: K", own.get("K"))
+    if name == "sharp":
+        found = formulas.sharp(model, targets, K)
+    else:
+        found = formulas.paper(model, targets, K, repaired=name != "printed")
+    own |= replaced
+    if "alpha" not in own and found.alpha > 1:
+        alpha = describe(found.alpha)
+        raise InputError(f"epsilon is too large: the smoothing α would be {alpha}, above 1")
+    with located("constants"):
+        N = to_samples(own["N"]) if "N" in own else None
+    chosen = Parameters(
+        N=N or found.N,
+        K=found.K,
+        v=_step(own["v"], found.K) if "v" in own else to_rational(found.v),
+        alpha=to_share(own.get("alpha", found.alpha), "alpha"),
+        budget=_planning_budget(model, found.margin, own.get("b_prime")),
+        delta1=to_rational(found.delta1),
         epsilon=to_rational(eps),
         delta=to_rational(failure),
-        zeta=to_rational(z),
-        constants=constants,
+        zeta=to_rational(targets.zeta),
+        constants=name,
         slater=slater,
+        replaced=tuple(replaced),
+        perturbation=given.perturbation,
     )
+    _warn_of_assumption(chosen, model.horizon)
+    if name != "sharp" and given.grid is None and "K" not in own:
+        _warn_if_slow(model, chosen)
+    return chosen
+
+
+def _constants_name(constants: object) -> str:
+    if callable(constants) or isinstance(constants, Mapping):
+        return "own"
+    if not isinstance(constants, str) or constants not in CONSTANTS:
+        raise InputError(f"constants: {quoted(constants)} is neither printed, repaired nor sharp")
+    return constants
+
+
+def _own_constants(constants: Any, model: Model, targets: Targets) -> dict[str, Any]:
+    if isinstance(constants, str):
+        return {}
+    own = constants(model, *map(to_rational, targets)) if callable(constants) else constants
+    if not isinstance(own, Mapping):
+        raise InputError(f"constants: the function must return a dictionary, not {quoted(own)}")
+    for key in own:
+        if key not in _SYMBOLS:
+            raise InputError(f"constants: {quoted(key)} is not one of {', '.join(_SYMBOLS)}")
+    if isinstance(own.get("N"), str) and own["N"].strip().isalpha():
+        raise InputError(f"constants: N is a number, not {quoted(own['N'])}")
+    return dict(own)
+
+
+def _levels(place: str, K: object) -> int | None:
+    with located(place):
+        return None if K is None else to_count(K, least=1)
+
+
+def _step(v: object, K: int) -> Rational:
+    with located("v"):
+        step = to_fmpq(refuse_bool(v))
+        if step < 0:
+            raise InputError(f"{describe(step)} is negative")
+    if step * K > 1:
+        _warn(
+            f"with K = {brief(K)} levels the noise reaches Kv = {brief(step * K)}, more than the "
+            "whole range of a reward; --grid sets K"
+        )
+    return to_rational(step)
+
+
+def _planning_budget(model: Model, margin: fmpq, given: object) -> PerConstraint | None:
+    """B′: each B tightened by the margin, except where the user gave one."""
+    if given is not None:
+        with located("b_prime"):
+            model.require_budgets()
+            given = _by_constraint(model, given)
+    if model.budget is None:
+        return None
+    budgets = []
+    for bound in model.constraints:
+        own = given.get(bound.name) if isinstance(given, Mapping) else None
+        with located("b_prime"):
+            if own is None:
+                own = to_fmpq(bound.budget) + (margin if bound.at_least else -margin)
+            is_true = isinstance(own, str) and own.strip() == "B"
+            budgets.append(to_rational(bound.budget if is_true else refuse_bool(own)))
+    return per_constraint(model, budgets)
+
+
+def _by_constraint(model: Model, given: object) -> Mapping[str | None, object]:
+    names = [bound.name for bound in model.constraints]
+    if isinstance(given, Mapping):
+        for name in given:
+            if name not in names:
+                raise InputError(f"the model has no constraint {quoted(name)}")
+        return given
+    if len(names) > 1 and not (isinstance(given, str) and given.strip() == "B"):
+        raise InputError("the model has several constraints; give NAME=number for each, or B")
+    return dict.fromkeys(names, given)
 
 
 def _positive(name: str, value: object) -> fmpq:
@@ -141,16 +271,6 @@ def _positive(name: str, value: object) -> fmpq:
     return number
 
 
-def _grid_size(S: int, A: int, H: int, delta: fmpq) -> int:
-    digits = 2 * S * H * math.log10(A)
-    if digits > MAX_DIGITS:
-        raise InputError(
-            f"K would have {digits:,.0f} digits, past the limit of {MAX_DIGITS:,}; "
-            "choose a smaller one with --grid"
-        )
-    return int((2 * S**2 * H**2 * fmpz(A) ** (4 + 2 * S * H) / delta).ceil())
-
-
 def _default_zeta(slater: Rational | None, known: bool) -> fmpq:
     if slater is not None and slater > 0:
         return _positive("the Slater number", min(slater, Rational(1)))
@@ -161,36 +281,33 @@ def _default_zeta(slater: Rational | None, known: bool) -> fmpq:
     raise InputError(f"ζ defaults to the Slater number, which {cause}; give --zeta")
 
 
-def _warn_of_assumption(
-    repaired: bool, eps: fmpq, zeta: fmpq, slater: Rational | None, H: int
-) -> None:
-    broken = []
-    if repaired and eps > 1:
-        broken.append("ε ≤ 1")
-    if repaired and zeta > 1:
-        broken.append("ζ ≤ 1")
-    if slater is not None:
-        if repaired and zeta > to_fmpq(slater):
-            broken.append(f"ζ ≤ Slater number, which is {describe(slater)}")
-        if not repaired and to_fmpq(slater) * H < 20 * zeta * eps:
-            broken.append(f"20ζε ≤ H · Slater number, which is {describe(to_fmpq(slater) * H)}")
-    if broken:
-        warnings.warn(
-            f"ζ = {describe(zeta)} and ε = {describe(eps)} break Theorem 1's assumption that "
-            f"{' and '.join(broken)}; running all the same",
-            InputWarning,
-            stacklevel=3,
+def _warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=4)
+
+
+def _warn_of_assumption(chosen: Parameters, H: int) -> None:
+    eps, zeta, slater, name = chosen.epsilon, chosen.zeta, chosen.slater, chosen.constants
+    assumed = {}
+    if name in ("repaired", "sharp"):
+        assumed = {"ε ≤ H": eps <= H} if name == "sharp" else {"ε ≤ 1": eps <= 1}
+        assumed["ζ ≤ 1"] = zeta <= 1
+        if slater is not None:
+            assumed[f"ζ ≤ Slater number, which is {describe(slater)}"] = zeta <= slater
+    elif name == "printed" and slater is not None:
+        room = slater * H
+        assumed[f"20ζε ≤ H · Slater number, which is {describe(room)}"] = 20 * zeta * eps <= room
+    if broken := [assumption for assumption, holds in assumed.items() if not holds]:
+        _warn(
+            f"ζ = {describe(zeta)} and ε = {describe(eps)} break {chosen.theorem}'s assumption "
+            f"that {' and '.join(broken)}; running all the same"
         )
 
 
-def _ceiling_of_logarithm(factor: fmpq, x: fmpq) -> int:
-    """max(1, ⌈factor · ln x⌉). For a rational x > 1 the product is irrational, so this ends."""
-    if x <= 1:
-        return 1
-    precision = 64 + factor.ceil().bit_length()
-    while True:
-        with ctx.workprec(precision):
-            ceiling = (arb(factor) * arb(x).log()).ceil().unique_fmpz()
-        if ceiling is not None:
-            return int(ceiling)
-        precision *= 2
+def _warn_if_slow(model: Model, chosen: Parameters) -> None:
+    bits = max(bit_size(chosen.v), bit_size(chosen.alpha))
+    if formulas.triple_count(model) * model.horizon * bits > _SLOW_WORK:
+        _warn(
+            f"the paper's K has {chosen.K.bit_length():,} bits, which makes exact values "
+            f"{model.horizon * bits:,} bits long and this run slow; --constants sharp needs far "
+            "fewer, and --grid sets K"
+        )

@@ -13,7 +13,7 @@ from exactcmdp.display import describe, exact_text
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.binomial import binomial, multinomial
 from exactcmdp.learning.seeds import Seed, stream
-from exactcmdp.model import Column, Distribution, Model
+from exactcmdp.model import Column, Distribution, Model, require_horizon
 from exactcmdp.model.samples import Pair
 from exactcmdp.progress import track
 from exactcmdp.rationals import Number, Rational, to_count
@@ -22,10 +22,14 @@ REWARDS = ("exact", "bernoulli")
 MAX_SAMPLE_DIGITS = 2_000
 
 
-def to_samples(samples: object) -> int | None:
-    """A number of samples, or None for "exact"."""
-    if isinstance(samples, str) and samples.strip().lower() == "exact":
+def to_samples(samples: object, theorem_N: int | None = None) -> int | None:
+    """A number of samples, or None for "exact". "theorem" stands for `theorem_N`."""
+    word = samples.strip().lower() if isinstance(samples, str) else None
+    if word == "exact":
         return None
+    if word == "theorem" and theorem_N is not None:
+        with located("the theorem's N"):
+            return to_samples(theorem_N)
     with located("samples"):
         N = to_count(samples, least=1)
         if N > 10**MAX_SAMPLE_DIGITS:
@@ -54,6 +58,7 @@ def estimate(model: Model, samples: Number, *, rewards: str = "exact", seed: See
     >>> all((10 * p).denominator == 1 for p in first.next.values())
     True
     """
+    require_horizon(model, "estimate")
     check_rewards(rewards)
     N = to_samples(samples)
     rng = stream(seed, "samples")

@@ -1,20 +1,24 @@
 """The paper's perturbation: R̃ = R + ς, C̃ = C − ς and P̃ = (1−α)·P + α·uniform.
 
-Each ς is uniform on {v, 2v, …, Kv}, and independent per (step, state, action). The signs are those
-of the canonical model, so the noise always makes a row look better than it is.
+Each ς is uniform on {v, 2v, …, Kv}, and independent per (step, state, action). With several
+constraints, the same ς is subtracted from every cost. The signs are those of the canonical model,
+so the noise always makes a row look better than it is.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from flint import fmpz
 
-from exactcmdp.display import bit_size, describe
-from exactcmdp.errors import InputError
+from exactcmdp.display import bit_size, printable
+from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.constants import Parameters, parameters
+from exactcmdp.learning.formulas import triple_count
 from exactcmdp.learning.seeds import Seed, stream
-from exactcmdp.model import Column, Layer, Model
+from exactcmdp.model import Column, Layer, Model, Row, build_model
+from exactcmdp.model.build import to_share
 from exactcmdp.progress import track
 from exactcmdp.rationals import Number, to_fmpq, to_rational
 
@@ -24,17 +28,23 @@ MAX_NOISE_BITS = 2**35  # of all the perturbed rewards and costs together
 def perturb(model: Model, *, seed: Seed = 0, **settings: Any) -> Model:
     """The model with one draw of the paper's noise, and its smoothing. The budget stays.
 
-    The other keywords are those of `Settings`: epsilon, delta, zeta, constants and grid.
+    The other keywords are those of `Settings`, such as `constants`, `grid` and `perturbation`.
 
     >>> from exactcmdp.examples import example1
     >>> perturb(example1(2), constants="printed", grid=4).smoothing
     1/1600
     """
+    if settings.get("b_prime") is not None:
+        raise InputError("b_prime: perturb keeps the budget; change it with model.with_budget")
     return perturb_with(model, parameters(model, **settings), seed)
 
 
 def perturb_with(model: Model, chosen: Parameters, seed: Seed) -> Model:
     """`perturb` with constants that are known already, as they are from trial to trial."""
+    if chosen.perturbation is not None:
+        with located(f"the perturbation {printable(chosen.noise)}"):
+            noisy = _checked(chosen.perturbation(model, chosen, stream(seed, "noise")), model)
+        return _smoothed(noisy, chosen.alpha)
     if not chosen.v and not chosen.alpha:
         return model
     check_noise_size(model, max(chosen.K.bit_length(), bit_size(chosen.v)))
@@ -48,13 +58,10 @@ def draw_noise(model: Model, K: int, seed: Seed) -> Iterator[list[int]]:
 
 
 def apply_noise(model: Model, noise: Iterable[Sequence[int]], *, v: Number, alpha: Number) -> Model:
-    """Perturb by ς = v·noise. An existing smoothing β becomes 1 − (1−α)(1−β)."""
-    constraint = model.require_one_constraint("perturbing")
-    unit, mixing = to_fmpq(v), to_fmpq(alpha)
-    if not 0 <= mixing <= 1:
-        raise InputError(f"alpha: {describe(mixing)} is not between 0 and 1")
+    """Perturb by ς = v·noise, and smooth by α."""
+    unit = to_fmpq(v)
     to_reward = -unit.p if model.minimize else unit.p
-    to_cost = unit.p if constraint.at_least else -unit.p
+    to_costs = [unit.p if bound.at_least else -unit.p for bound in model.constraints]
     steps = iter(noise)
     layers: list[Layer] = []
     for layer in track(model.layers, "perturbing"):
@@ -62,21 +69,54 @@ def apply_noise(model: Model, noise: Iterable[Sequence[int]], *, v: Number, alph
         if len(draws) != len(layer.actions):
             raise InputError(f"noise: step {len(layers) + 1} needs {len(layer.actions)} entries")
         reward = _shifted(layer.reward, draws, to_reward, unit.q)
-        cost = _shifted(layer.costs[0], draws, to_cost, unit.q)
-        layers.append(replace(layer, reward=reward, costs=(cost,)))
+        pairs = zip(layer.costs, to_costs, strict=True)
+        costs = tuple(_shifted(cost, draws, p, unit.q) for cost, p in pairs)
+        layers.append(replace(layer, reward=reward, costs=costs))
     if next(steps, None) is not None:
         raise InputError(f"noise: the model has only {model.horizon} step(s)")
-    smoothing = to_rational(1 - (1 - mixing) * (1 - to_fmpq(model.smoothing)))
-    return replace(model, layers=tuple(layers), smoothing=smoothing)
+    return _smoothed(replace(model, layers=tuple(layers)), alpha)
+
+
+def _smoothed(model: Model, alpha: Number) -> Model:
+    """An existing smoothing β becomes 1 − (1−α)(1−β)."""
+    kept = (1 - to_fmpq(to_share(alpha, "alpha"))) * (1 - to_fmpq(model.smoothing))
+    return replace(model, smoothing=to_rational(1 - kept))
+
+
+def _checked(answer: object, model: Model) -> Model:
+    """What a user's perturbation returned, as a model of the same states, actions and budgets."""
+    if isinstance(answer, Iterable) and not isinstance(answer, str | Mapping):
+        rows = list(answer)
+        for row in rows:
+            if not isinstance(row, Row):
+                raise InputError(f"it must give a Row for each action, not {quoted(row)}")
+        answer = build_model(
+            rows,
+            horizon=model.horizon,
+            initial=model.initial,
+            budget=model.per_constraint([bound.text for bound in model.constraints]),
+            smoothing=model.smoothing,
+            minimize=model.minimize,
+        )
+    if not isinstance(answer, Model):
+        raise InputError(f"it must return a model or its rows, not {quoted(answer)}")
+    if (answer.constraints, answer.minimize) != (model.constraints, model.minimize):
+        raise InputError("it changed a budget or the objective; B′ is set by b_prime")
+    shapes = ([(x.states, x.starts, x.actions) for x in m.layers] for m in (model, answer))
+    for step, (before, after) in enumerate(zip_longest(*shapes), start=1):
+        if before != after:
+            raise InputError(f"it changed the states or actions of step {step}, or their order")
+    return answer
 
 
 def check_noise_size(model: Model, bits: int) -> None:
     """FLINT aborts the process when memory runs out, so refuse what is sure to end that way."""
-    rows = sum(len(layer.actions) for layer in model.layers)
-    if 2 * rows * bits > MAX_NOISE_BITS:
+    rows = triple_count(model)
+    if (1 + len(model.constraints)) * rows * bits > MAX_NOISE_BITS:
         raise InputError(
             f"noise of {bits:,} bits on {rows:,} rows would pass the limit of "
-            f"{MAX_NOISE_BITS // 2**33} GiB; choose a smaller K with --grid"
+            f"{MAX_NOISE_BITS // 2**33} GiB; use --constants sharp, or "
+            "choose a smaller K with --grid"
         )
 
 

@@ -1,25 +1,34 @@
 """What `learn` returns."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from exactcmdp.display import brief, exact_text, labelled, samples_text
+from exactcmdp.display import brief, exact_text, labelled, printable, samples_text
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.grade import shortfall
 from exactcmdp.lp.results import budgets_text, numbers_json
-from exactcmdp.model import Constraint, Model
+from exactcmdp.model import Constraint, Model, PerConstraint
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational, to_fmpq
+from exactcmdp.rationals import Rational, to_fmpq, to_rational
+
+if TYPE_CHECKING:
+    from exactcmdp.learning.guarantee import Guarantee
+
+
+def _each(numbers: PerConstraint | None) -> str:
+    if isinstance(numbers, dict):
+        return ", ".join(f"{printable(name)} {brief(x)}" for name, x in numbers.items())
+    return brief(numbers)
 
 
 def parameters_lines(chosen: Parameters, theta: Rational | None) -> dict[str, str]:
     targets = f"ε = {brief(chosen.epsilon)}, δ = {brief(chosen.delta)}, ζ = {brief(chosen.zeta)}"
     return {
-        "constants": f"{chosen.constants}: {targets}",
+        "constants": f"{chosen.origin_text if chosen.replaced else chosen.constants}: {targets}",
         "rounding": "none" if theta is None else f"θ = {brief(theta)}",
-        "noise": f"K = {brief(chosen.K)}, v = α = {brief(chosen.v)}" if chosen.v else "none",
-        "B′": brief(chosen.budget),
+        "noise": chosen.noise_text,
+        "B′": _each(chosen.budget),
     }
 
 
@@ -35,19 +44,26 @@ class Learned:
     status: Literal["optimal", "infeasible"]
     policy: Policy | None
     model: Model
-    constraint: Constraint  # with the true budget, B
+    constraint: Constraint  # the first, with its true budget, B
     parameters: Parameters  # as they were used: N follows `samples`, and B′ is rounded
     theorem_N: int
     samples: int | None  # None where nothing was drawn
     theta: Rational | None
     value: Rational | None = None
-    cost: Rational | None = None
+    cost: PerConstraint | None = None  # {name: cost} where there are several constraints
     optimum: Rational | None = None
     feasible: bool | None = None
     epsilon_optimal: bool | None = None
     estimated_value: Rational | None = None  # without a true model: in the plain estimate
-    estimated_cost: Rational | None = None
+    estimated_cost: PerConstraint | None = None
     log: SampleLog | None = None
+    further_constraints: tuple[Constraint, ...] = ()
+    unmet_premises: tuple[str, ...] | None = None  # of Theorem C; None without a true model
+    guarantee: "Guarantee | None" = None
+
+    @property
+    def constraints(self) -> tuple[Constraint, ...]:
+        return self.constraint, *self.further_constraints
 
     @property
     def loss(self) -> Rational | None:
@@ -56,32 +72,41 @@ class Learned:
 
     def to_json(self) -> dict[str, object]:
         numbers = ("value", "cost", "optimum", "loss", "estimated_value", "estimated_cost", "theta")
+        budgets, unmet = {c.name: c.text for c in self.constraints}, self.unmet_premises
         return {
             "status": self.status,
             "parameters": self.parameters.to_json(),
             "theorem_N": exact_text(self.theorem_N),
             "samples": None if self.samples is None else exact_text(self.samples),
-            "budget": self.constraint.text,
+            "budget": budgets if self.further_constraints else self.constraint.text,
             **{name: numbers_json(getattr(self, name)) for name in numbers},
             "feasible": self.feasible,
             "epsilon_optimal": self.epsilon_optimal,
+            "unmet_premises": None if unmet is None else list(unmet),
+            **({"guarantee": self.guarantee.to_json()} if self.guarantee else {}),
             "log": self.log and _log_json(self.log, self.theorem_N),
             "policy": None if self.policy is None else self.policy.to_json(),
         }
 
     def __repr__(self) -> str:
-        parts = [
-            labelled(self._sample_lines() | parameters_lines(self.parameters, self.theta)),
-            labelled(self._grade_lines()),
-        ]
+        opening = self._sample_lines() | parameters_lines(self.parameters, self.theta)
+        if self.unmet_premises:
+            opening["Theorem C"] = f"does not apply: it needs {'; '.join(self.unmet_premises)}"
+        elif self.unmet_premises is not None:
+            opening["Theorem C"] = "applies: all its premises are met"
+        parts = [labelled(opening), labelled(self._grade_lines())]
+        if self.guarantee:
+            parts.append(repr(self.guarantee))
         return "\n\n".join(parts if self.policy is None else [*parts, self.policy.table()])
 
     def _sample_lines(self) -> dict[str, str]:
-        asked = f"Theorem 1 asks for {samples_text(self.theorem_N)}"
+        theorem, is_own = self.parameters.theorem, self.parameters.constants == "own"
+        asks = "your constants ask" if is_own else f"{theorem} asks"
+        asked = f"{asks} for {samples_text(self.theorem_N)}"
         if self.log is None and self.samples is None:
             return {"samples": f"none: the true model is the estimate; {asked}"}
         if self.log is None:
-            tail = ", as Theorem 1 asks" if self.samples == self.theorem_N else f"; {asked}"
+            tail = f", as {asks}" if self.samples == self.theorem_N else f"; {asked}"
             return {"samples": f"{samples_text(self.samples)} a (step, state, action){tail}"}
         lines = {
             "samples": f"the smallest count is {samples_text(self.log.smallest_count)}; {asked}"
@@ -89,31 +114,38 @@ class Learned:
         if self.log.never_sampled:
             lines["never sampled"] = self.log.never_sampled_text()
         if self.log.pooled:
-            lines["pooled"] = "all steps share their samples, which Theorem 1 does not cover"
+            lines["pooled"] = f"all steps share their samples, which {theorem} does not cover"
         return lines
 
     def _grade_lines(self) -> dict[str, str]:
         if self.policy is None:
             return {"status": "infeasible: no policy of the estimate meets B′, so none was learned"}
-        budget = budgets_text([self.constraint])
+        budget = budgets_text(self.constraints)
         if self.feasible is None:
-            return {
+            lines = {
                 "value": f"{brief(self.estimated_value)}, estimated",
-                "cost": f"{brief(self.estimated_cost)}, estimated",
+                "cost": f"{_each(self.estimated_cost)}, estimated",
                 "budget": budget,
-                "verdict": "not graded, because the true model is unknown",
             }
+            unknown = "not graded, because the true model is unknown; --guarantee gives bounds"
+            return lines if self.guarantee else lines | {"verdict": unknown}
         lines = {"true value": brief(self.value)}
         if self.optimum is None:
             lines["optimum"] = "none: the true model is infeasible"
         else:
             lines |= {"optimum": brief(self.optimum), "loss": brief(self.loss)}
-        lines |= {"true cost": brief(self.cost), "budget": budget}
+        lines |= {"true cost": _each(self.cost), "budget": budget}
         if self.feasible:
             verdict = f"feasible {'and' if self.epsilon_optimal else 'but not'} ε-optimal"
         else:
-            miss = abs(to_fmpq(self.cost) - to_fmpq(self.constraint.budget))
-            verdict = f"not feasible: it misses the budget by {brief(miss)}"
+            costs = self.cost.values() if isinstance(self.cost, dict) else [self.cost]
+            misses = (
+                f"{'the budget' if len(costs) == 1 else printable(str(bound.name))} by "
+                f"{brief(abs(to_fmpq(cost) - to_fmpq(bound.budget)))}"
+                for bound, cost in zip(self.constraints, costs, strict=True)
+                if not bound.admits(to_rational(cost))
+            )
+            verdict = f"not feasible: it misses {', and '.join(misses)}"
         return lines | {"verdict": verdict}
 
 

@@ -9,6 +9,7 @@ from exactcmdp.errors import InputError
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.empirical import estimate
 from exactcmdp.learning.grade import Grade
+from exactcmdp.learning.oracle_choice import chosen_oracle
 from exactcmdp.learning.perturbation import apply_noise, perturb_with
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.learning.simulator import Simulator
@@ -17,7 +18,7 @@ from exactcmdp.lp import solve
 from exactcmdp.lp.results import Solution
 from exactcmdp.model import Model
 from exactcmdp.model.samples import SampleLog
-from exactcmdp.oracles.asking import AnyOracle, ask, to_oracle
+from exactcmdp.oracles.asking import AnyOracle, ask
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational
 
@@ -67,6 +68,11 @@ class StagedRun:
         vars(other).update(given)
         return other
 
+    @property
+    def true(self) -> Model | None:
+        """The true model, where the source is one."""
+        return self.source if isinstance(self.source, Model) else None
+
     @cached_property
     def estimate(self) -> Model:
         """The frequencies of the samples, with the true budgets."""
@@ -101,14 +107,14 @@ class StagedRun:
     def policy(self) -> Policy | None:
         if self.oracle == "structured":
             return self.solution.policy
-        return ask(to_oracle(self.oracle), self.perturbed)
+        return ask(chosen_oracle(self.oracle, self.true), self.perturbed)
 
     @cached_property
     def optimum(self) -> Rational | None:
         """Of the true model. None if that is unknown or infeasible."""
-        return solve(self.source).value if isinstance(self.source, Model) else None
+        return None if self.true is None else solve(self.true).value
 
     @cached_property
     def grade(self) -> Grade:
-        assert isinstance(self.source, Model), "only a true model can grade a policy"
-        return Grade.of(self.source, self.policy, self.optimum, self.parameters.epsilon)
+        assert self.true is not None, "only a true model can grade a policy"
+        return Grade.of(self.true, self.policy, self.optimum, self.parameters.epsilon)

@@ -11,10 +11,12 @@ So a policy's value moves by at most
 where a step's spread is its largest reward less its smallest. The same holds for each cost.
 """
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from flint import fmpq, fmpz
 
@@ -22,8 +24,9 @@ from exactcmdp.display import bit_size, describe
 from exactcmdp.errors import InputError, located
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.empirical import from_counts
+from exactcmdp.learning.formulas import sharp_theta
 from exactcmdp.limits import MAX_DIGITS, MAX_STEP_BITS
-from exactcmdp.model import Column, Constraint, Distribution, Layer, Model
+from exactcmdp.model import Column, Constraint, Distribution, Layer, Model, require_horizon
 from exactcmdp.model.entrywise import map_layers, number_count
 from exactcmdp.rationals import Number, Rational, refuse_bool, to_fmpq, to_rational
 
@@ -54,6 +57,7 @@ def round_model(model: Model, theta: Number) -> Model:
     >>> next(round_model(example1(3), "1/8").rows()).next
     {'s1': 3/8, 's2': 3/8, 's3': 1/4}
     """
+    require_horizon(model, "round_model")
     unit = to_fmpq(to_theta(theta))
     numbers = number_count(model)
     if numbers * bit_size(unit) > MAX_STEP_BITS:
@@ -75,42 +79,84 @@ def rounding_bound(model: Model, theta: Number) -> Rational:
     >>> rounding_bound(example1(4), "1/100")
     1/50
     """
-    unit = to_fmpq(to_theta(theta))
+    require_horizon(model, "rounding_bound")
+    kept = 1 - to_fmpq(model.smoothing)
+    return to_rational(rounding_shift(to_fmpq(to_theta(theta)), *shape_of(model), kept))
+
+
+class Shape(NamedTuple):
+    """All that the bounds on a value's shift use of a model."""
+
+    supports: list[int]  # for each step, the most successors of a row
+    spreads: list[tuple[fmpq, ...]]  # for the reward and each cost: by step, largest less smallest
+
+
+def shape_of(model: Model) -> Shape:
     widest = {
         layer: max((len(row.successors) for row in layer.transitions or ()), default=1)
         for layer in set(model.layers)
     }
     spreads = {layer: _spreads(layer) for layer in widest}
-    supports = [widest[layer] for layer in model.layers]
-    kept = 1 - to_fmpq(model.smoothing)
     by_column = zip(*(spreads[layer] for layer in model.layers), strict=True)
-    return to_rational(max(_bound(unit, supports, column, kept) for column in by_column))
+    return Shape([widest[layer] for layer in model.layers], list(by_column))
+
+
+def widest_shape(model: Model) -> Shape:
+    """No model with these states, and payoffs in [0, 1], has larger supports or spreads."""
+    supports = [len(layer.states) for layer in model.layers[1:]] + [1]
+    return Shape(supports, [(fmpq(1),) * model.horizon])
+
+
+def estimate_shape(true: Model, rewards: str) -> Shape:
+    """No estimate of this model has larger supports or spreads."""
+    own, widest = shape_of(true), widest_shape(true)
+    # Samples land wherever the smoothing leads, and coin flips can spread over all of [0, 1].
+    supports = widest.supports if true.smoothing else own.supports
+    return Shape(supports, own.spreads if rewards == "exact" else widest.spreads)
+
+
+def row_shift(theta: fmpq, k: int) -> fmpq:
+    """τ: rounding moves a row of k successors by no more, in total variation."""
+    return min(fmpq(1), theta * fmpq(k * k // 4, k))
+
+
+def value_shift(
+    payoff_shift: fmpq, row_shifts: Sequence[fmpq], spreads: Iterable[Sequence[fmpq]]
+) -> fmpq:
+    """The most that any policy's value or cost can move, if each payoff and each row moves so."""
+    largest = fmpq(0)
+    for column in spreads:
+        moved, later = fmpq(0), fmpq(0)
+        for shift, spread in zip(reversed(row_shifts), reversed(column), strict=True):
+            moved += shift * later
+            later += spread
+        largest = max(largest, moved)
+    return len(row_shifts) * payoff_shift + largest
+
+
+def rounding_shift(
+    theta: fmpq, supports: Sequence[int], spreads: Iterable[Sequence[fmpq]], kept: fmpq | int = 1
+) -> fmpq:
+    """The bound at the top of this file, where `kept` is 1 − α."""
+    return value_shift(theta / 2, [kept * row_shift(theta, k) for k in supports], spreads)
 
 
 def default_theta(model: Model, chosen: Parameters) -> Rational:
-    """A θ whose bound is at most ζε/10⁴, budget included, for every estimate of this shape.
+    """The sharp constants' θ, or else one whose bound, budget included, is at most ζε/10⁴.
 
-    It is 1/(q·2ᵇ) for the least b that will do. q is the denominator of B′, which rounding then
-    leaves alone, or 1 where that denominator is long.
+    That is 1/(q·2ᵇ) for the least b that will do for every estimate of this shape. q is the
+    denominator of B′, which rounding then leaves alone, or 1 where that denominator is long.
     """
-    supports = [len(layer.states) for layer in model.layers[1:]] + [1]
-    spreads = [fmpq(1)] * model.horizon
-    allowed = to_fmpq(chosen.zeta) * to_fmpq(chosen.epsilon) * _ERROR_SHARE
-    q = 1 if chosen.budget is None else chosen.budget.denominator
+    epsilon, zeta = to_fmpq(chosen.epsilon), to_fmpq(chosen.zeta)
+    if chosen.constants == "sharp":
+        return to_rational(sharp_theta(model, epsilon, zeta))
+    shape, q = widest_shape(model), math.lcm(*(budget.denominator for budget in chosen.budgets))
     q = q if q.bit_length() <= _SHORT_BITS else 1
     # Below θ = 1/S no τ is capped, and the bound is linear in θ.
-    fine = fmpq(1, max(supports))
-    slope = _bound(fine, supports, spreads, fmpq(1)) / fine + 1
-    b = int((slope / (allowed * q)).ceil() - 1).bit_length()
+    fine = fmpq(1, max(shape.supports))
+    slope = rounding_shift(fine, *shape) / fine + 1
+    b = int((slope / (zeta * epsilon * _ERROR_SHARE * q)).ceil() - 1).bit_length()
     return Rational(1, q << b)
-
-
-def _bound(theta: fmpq, supports: Sequence[int], spreads: Sequence[fmpq], kept: fmpq) -> fmpq:
-    moved, later = fmpq(0), fmpq(0)
-    for k, spread in zip(reversed(supports), reversed(spreads), strict=True):
-        moved += min(fmpq(1), theta * fmpq(k * k // 4, k)) * later
-        later += spread
-    return len(supports) * theta / 2 + kept * moved
 
 
 def _spreads(layer: Layer) -> list[fmpq]:

@@ -14,8 +14,10 @@ from exactcmdp.learning.empirical import samples_word, to_samples
 from exactcmdp.learning.results import parameters_lines
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.seeds import Seed
+from exactcmdp.learning.simulator import Simulator
 from exactcmdp.model import Model
-from exactcmdp.rationals import Number, Rational, to_count, to_rational
+from exactcmdp.model.samples import SampleLog
+from exactcmdp.rationals import Number, Rational, to_count, to_rational, to_switch
 from exactcmdp.trials.runner import Runner
 from exactcmdp.trials.statistics import Interval, clopper_pearson
 
@@ -135,8 +137,10 @@ def learning_curve(
     >>> learning_curve(example1(2), trials=5, samples="1e9,exact").rows
     (<N = 1,000,000,000: 0 of 5 trials failed>, <N = exact: 0 of 5 trials failed>)
     """
-    if not isinstance(model, Model):
+    if isinstance(model, SampleLog | Simulator):
         raise InputError("trials need a true model, to draw from and to grade in")
+    if to_switch(options.pop("guarantee", False), "guarantee"):
+        raise InputError("guarantee is for a single run; trials are graded in the true model")
     with located("trials"):
         count = to_count(trials, least=1)
     run = prepare(model, **options)
@@ -169,7 +173,7 @@ def _sample_sizes(samples: object, theorem_N: int) -> list[int | None]:
         if ".." in word:
             sizes.update(_range(word, theorem_N))
         else:
-            sizes.add(to_samples(theorem_N if word == "theorem" else item))
+            sizes.add(to_samples(item, theorem_N))
         if len(sizes) > MAX_POINTS:
             raise InputError(f"samples: more than {MAX_POINTS:,} values of N")
     if not sizes:
@@ -180,9 +184,7 @@ def _sample_sizes(samples: object, theorem_N: int) -> list[int | None]:
 def _range(text: str, theorem_N: int) -> list[int]:
     ends, _, step = text.partition(":")
     first, _, last = ends.partition("..")
-    low, high = (
-        to_samples(theorem_N if end.strip() == "theorem" else end) for end in (first, last)
-    )
+    low, high = (to_samples(end, theorem_N) for end in (first, last))
     with located(f"samples {quoted(text)}"):
         factor = to_rational(step or 10)
         if low is None or high is None or low > high or factor <= 1:

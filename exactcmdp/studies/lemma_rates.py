@@ -1,21 +1,24 @@
 """How often Lemmas 1 and 2 fail, over draws of the perturbation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 from exactcmdp.display import decimal_text, describe, exact_text, table
-from exactcmdp.errors import located
+from exactcmdp.errors import InputError, LimitReached, located
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.perturbation import perturb_with
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.lemmas import check
-from exactcmdp.model import Model
-from exactcmdp.rationals import to_count
+from exactcmdp.model import Model, require_horizon
+from exactcmdp.rationals import Number, Rational, to_count
 from exactcmdp.trials.batch import trial_seed
 from exactcmdp.trials.runner import Runner
 from exactcmdp.trials.statistics import CONFIDENCE, Interval, clopper_pearson
+
+# Whether Lemma 1 holds, and whether Lemma 2 does. None is undecided.
+Verdicts: TypeAlias = tuple[bool | None, bool | None]
 
 _LABEL = "check"
 _NAMED_TRIALS = 10
@@ -46,6 +49,10 @@ class FailureCount:
             clopper_pearson(self.failures + self.undecided, self.trials).upper,
         )
 
+    def is_within(self, rate: Rational) -> bool:
+        """Whether the trials show that the rate of failure is at most this."""
+        return self.interval.upper <= rate
+
     def cells(self) -> tuple[str, str]:
         """The failures and their rate, for a table."""
         undecided = f" (+{self.undecided:,} undecided)" if self.undecided else ""
@@ -72,6 +79,7 @@ class LemmaRates:
         return {
             "trials": self.lemma1.trials,
             "K": exact_text(self.parameters.K),
+            "parameters": self.parameters.to_json("K", "v", "alpha"),
             "lemma1": self.lemma1.to_json(),
             "lemma2": self.lemma2.to_json(),
         }
@@ -82,6 +90,7 @@ class FailureRates:
     """A row for each K."""
 
     rows: tuple[LemmaRates, ...]
+    constraint_count: int
 
     def to_json(self) -> dict[str, object]:
         entries = [row.to_json() for row in self.rows]
@@ -94,7 +103,10 @@ class FailureRates:
     def _lines(self) -> Iterator[str]:
         rows, chosen = self.rows, self.rows[0].parameters
         draws = f"{rows[0].lemma1.trials:,} draws of the noise"
-        yield f"{draws}, with the {chosen.constants} constants\n"
+        yield f"{draws}, with {chosen.origin_text}"
+        if chosen.replaced or chosen.constants == "own" or chosen.perturbation:
+            yield from (f"noise: {row.parameters.noise_text}" for row in rows)
+        yield ""
         yield table(
             [(describe(r.parameters.K), *r.lemma1.cells(), *r.lemma2.cells()) for r in rows],
             ("K", "Lemma 1 fails", "rate", "Lemma 2 fails", "rate"),
@@ -102,10 +114,14 @@ class FailureRates:
         yield "\nEach rate is a 95% Clopper–Pearson interval."
         if any(row.lemma2.undecided for row in rows):
             yield "An undecided trial counts as a failure for the upper end alone."
+        expects_order = self.constraint_count == 1
+        if not expects_order:
+            yield "With several constraints Lemma 2 can fail at every K, so only Lemma 1 counts."
         enough = [
             row.parameters.K
             for row in rows
-            if max(row.lemma1.interval.upper, row.lemma2.interval.upper) <= chosen.delta
+            if row.lemma1.is_within(chosen.delta)
+            and (row.lemma2.is_within(chosen.delta) or not expects_order)
         ]
         within = f"are shown to be within δ = {decimal_text(chosen.delta)}"
         if len(rows) > 1 and enough:
@@ -123,31 +139,43 @@ class FailureRates:
 def failure_rates(
     model: Model,
     *,
-    trials: int,
-    grid: str | None = None,
+    trials: Number,
+    grid: Number | Iterable[Number] | None = None,
     seed: Seed = 0,
     runner: Runner | None = None,
     **settings: Any,
 ) -> FailureRates:
-    """`lemma_rates` at each K of a list such as "2,10,100"."""
-    grids = [None] if grid is None else grid.split(",")
+    """Perturb the model afresh in each trial, and count how often Lemmas 1 and 2 fail.
+
+    `grid` is one K, a list, or a text such as "2,10,100". The other keywords are those of
+    `Settings`.
+
+    >>> from exactcmdp.examples import example1
+    >>> [row.lemma1.failures for row in failure_rates(example1(2), trials=9, grid=[1, 1e9]).rows]
+    [9, 0]
+    """
+    require_horizon(model, "failure_rates")
+    if settings.get("b_prime") is not None:
+        raise InputError("b_prime has no effect on the lemmas, which do not depend on the budget")
+    given: Any = grid.split(",") if isinstance(grid, str) else grid
+    grids = list(given) if isinstance(given, Iterable) else [given]
+    if not grids:
+        raise InputError("grid: the list is empty")
     choices = [parameters(model, grid=K, **settings) for K in grids]
-    return FailureRates(
-        tuple(lemma_rates(model, c, trials, seed=seed, runner=runner) for c in choices)
-    )
+    running = runner or Runner()
+    rows = tuple(lemma_rates(model, c, trials, seed=seed, runner=running) for c in choices)
+    return FailureRates(rows, len(model.constraints))
 
 
 def lemma_rates(
-    model: Model, chosen: Parameters, trials: int, *, seed: Seed = 0, runner: Runner | None = None
+    model: Model,
+    chosen: Parameters,
+    trials: Number,
+    *,
+    seed: Seed = 0,
+    runner: Runner | None = None,
 ) -> LemmaRates:
-    """Perturb the model afresh in each trial, and decide both lemmas for every λ.
-
-    With one level of noise every action gets the same, so the ties of Example 1 all stay:
-
-    >>> from exactcmdp.examples import example1
-    >>> lemma_rates(example1(2), parameters(example1(2), grid=1), 20).lemma1.failures
-    20
-    """
+    """One row of `failure_rates`, for constants that are known already."""
     with located("trials"):
         count = to_count(trials, least=1)
     trial, identity = partial(_trial, model, chosen), (_LABEL, 1, model, chosen)
@@ -162,11 +190,13 @@ def replayed(model: Model, chosen: Parameters, trial: int, *, seed: Seed = 0) ->
     return perturb_with(model, chosen, trial_seed(seed, _LABEL, number))
 
 
-def verdicts_of(model: Model) -> tuple[bool, bool | None]:
-    """Whether Lemma 1 holds, and whether Lemma 2 does."""
-    result = check(model)
+def verdicts_of(model: Model) -> Verdicts:
+    try:
+        result = check(model, verdicts_only=True)
+    except LimitReached:  # one draw past a cap should not cost all the others
+        return None, None
     return result.lemma1.holds, result.lemma2.holds
 
 
-def _trial(model: Model, chosen: Parameters, seed: Seed) -> tuple[bool, bool | None]:
+def _trial(model: Model, chosen: Parameters, seed: Seed) -> Verdicts:
     return verdicts_of(perturb_with(model, chosen, seed))

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from exactcmdp import InputError, Row, build_model, learn, solve
-from exactcmdp.examples import example1, gridworld, random_model
+from exactcmdp.examples import example1, gridworld
 from exactcmdp.learning import Simulator
 from exactcmdp.model.samples import Pair, SampleLog
 from tests import support
@@ -73,7 +73,8 @@ def always(action):
 def test_any_oracle_is_graded_in_the_true_model(answer, grade):
     learned = learn(example1(2), oracle=lambda model: answer)
     assert (learned.value, learned.feasible, learned.epsilon_optimal) == grade
-    assert ("not" in repr(learned)) != learned.epsilon_optimal
+    assert ("feasible and ε-optimal" in repr(learned)) == learned.epsilon_optimal
+    assert learned.unmet_premises == ("an oracle known to be exact",)
 
 
 def test_oracles_by_name_or_by_function_agree_once_ties_are_broken():
@@ -103,8 +104,6 @@ def test_numbers_outside_the_unit_interval_are_refused(reward, cost):
 
 
 def test_other_sources_are_refused():
-    with pytest.raises(InputError, match="exactly one constraint"):
-        learn(random_model(constraints=2))
     with pytest.raises(InputError, match="no budget"):
         learn(example1(2).with_budget(None), zeta=1)
     with pytest.raises(InputError, match="Simulator"):

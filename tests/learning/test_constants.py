@@ -4,14 +4,19 @@ import math
 import pickle
 import warnings
 from fractions import Fraction
+from itertools import product
 
 import pytest
 import sympy
 from flint import fmpq
+from hypothesis import given
 
 from exactcmdp import InputError, InputWarning
-from exactcmdp.examples import example1, random_model
-from exactcmdp.learning.constants import _ceiling_of_logarithm, parameters, slater_number
+from exactcmdp.examples import example1, gridworld, random_model
+from exactcmdp.learning.constants import parameters, slater_number
+from exactcmdp.learning.formulas import ceiling_of_logarithm
+from exactcmdp.learning.theta import default_theta
+from exactcmdp.strategies import models
 from tests import support
 
 
@@ -33,8 +38,8 @@ def test_the_formulas(constants, epsilon):
 
 def test_a_product_within_a_hair_of_an_integer_rounds_up_correctly():
     below = int((10**100 / sympy.log(2)).evalf(150))  # below/10¹⁰⁰ · ln 2 is just under 1
-    assert _ceiling_of_logarithm(fmpq(below, 10**100), fmpq(2)) == 1
-    assert _ceiling_of_logarithm(fmpq(below + 1, 10**100), fmpq(2)) == 2
+    assert ceiling_of_logarithm(fmpq(below, 10**100), fmpq(2)) == 1
+    assert ceiling_of_logarithm(fmpq(below + 1, 10**100), fmpq(2)) == 2
 
 
 def test_v_follows_the_grid():
@@ -110,6 +115,44 @@ def test_a_huge_grid_prints_and_pickles():
     assert pickle.loads(pickle.dumps(chosen)) == chosen
 
 
-def test_several_constraints_are_refused():
-    with pytest.raises(InputError, match="exactly one constraint"):
-        parameters(random_model(constraints=2))
+def test_the_sharp_constants_of_example_1():
+    chosen = parameters(example1(4), constants="sharp")
+    assert (chosen.N, chosen.K, chosen.budget) == (8_096_217, 3_200_000, Fraction(79, 160))
+    assert (1 / chosen.v, 1 / chosen.alpha) == (5_120_000_000, 9600)
+    assert 1 / default_theta(example1(4), chosen) == 576_000
+    assert parameters(example1(8192), constants="sharp").N == 14_159_605
+
+
+def test_the_sharp_constants_of_two_constraints():
+    model = random_model(states=2, horizon=2, constraints=2).with_budget({"c0": 3, "c1": ">=-1"})
+    chosen = parameters(model, constants="sharp", zeta="1/2", epsilon="4/5")
+    # n = 6, Δ = 1/10 and σ = 1/100
+    assert (chosen.K, chosen.K * chosen.v) == (20 * 1000**2 * 10, Fraction(1, 100))
+    assert math.ceil(1600 * math.log(6 * 3 * 6 * 12_000**2 * 10)) == chosen.N
+    assert chosen.budget == {"c0": Fraction(29, 10), "c1": Fraction(-9, 10)}
+
+
+@given(models(states=2, actions=2, horizon=2, constraints=2, signs=True))
+def test_the_slater_number_of_two_constraints_is_that_of_the_best_pair_of_policies(model):
+    table = support.action_table(model)
+    rooms = set()
+    for policy in support.deterministic_policies(table):
+        _, *costs = support.from_start(model, support.value_vectors(table, policy))
+        pairs = zip(model.constraints, costs, strict=True)
+        rooms.add(tuple(c - b.budget if b.at_least else b.budget - c for b, c in pairs))
+    # The best mixture is one policy, or two that are mixed so as to leave equal room.
+    best = max(map(min, rooms))
+    for (a, b), (c, d) in product(rooms, repeat=2):
+        if a < b and c > d:
+            best = max(best, (b * c - a * d) / (b - a + c - d))
+    assert slater_number(model) == best / model.horizon
+
+
+def test_a_slow_K_is_announced_with_its_remedy():
+    model = gridworld(8, 8, 100)
+    with pytest.warns(InputWarning, match="slow; --constants sharp"):
+        parameters(model)
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for remedy in ({"constants": "sharp"}, {"grid": 1000}, {"v": 0, "alpha": 0}):
+            parameters(model, **remedy)

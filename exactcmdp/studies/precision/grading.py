@@ -11,7 +11,7 @@ from exactcmdp.errors import InputError
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.theta import round_model, rounding_bound
 from exactcmdp.model import Model
-from exactcmdp.oracles.ordinary import highs
+from exactcmdp.oracles.highs import highs
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.rationals import Rational, to_fmpq, to_rational
 from exactcmdp.studies.lemma_rates import verdicts_of
@@ -110,6 +110,12 @@ def _same_rows(one: Model, other: Model) -> int:
     same = 0
     for a, b in zip(one.layers, other.layers, strict=True):
         pairs = zip((a.reward, *a.costs), (b.reward, *b.costs), strict=True)
-        differences = [(x - y).numerators for x, y in pairs]
-        same += sum(not any(row) for row in zip(*differences, strict=True))
+        equal = [
+            [
+                p * y.denominator == q * x.denominator
+                for p, q in zip(x.numerators, y.numerators, strict=True)
+            ]
+            for x, y in pairs
+        ]
+        same += sum(map(all, zip(*equal, strict=True)))
     return same

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from exactcmdp.breakpoints.sweep import smallest_breakpoint_gap
 from exactcmdp.display import describe
 from exactcmdp.errors import InputError, located
-from exactcmdp.learning.constants import parameters
+from exactcmdp.learning.constants import parameters, require_constrained
 from exactcmdp.learning.empirical import to_samples
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.seeds import Seed
@@ -18,7 +18,7 @@ from exactcmdp.learning.theta import rounding_bound, to_theta
 from exactcmdp.model import Model
 from exactcmdp.progress import track
 from exactcmdp.rationals import Number, Rational, to_count, to_fmpq, to_rational
-from exactcmdp.studies.lemma_rates import FailureCount, verdicts_of
+from exactcmdp.studies.lemma_rates import FailureCount, Verdicts, verdicts_of
 from exactcmdp.studies.precision.floats import FLOAT32, FLOAT64
 from exactcmdp.studies.precision.grading import Grader, rounded_runs
 from exactcmdp.studies.precision.printed_rule import broken_row
@@ -60,13 +60,15 @@ def precision(
     >>> study.recommended["before"].bits, study.recommended["after"].bits
     (7, 30)
     """
+    require_constrained(model, "precision")
     model.require_one_constraint("precision")
     (budget,) = model.require_budgets()
     asked = None if bits is None and thetas is None else _asked_thetas(bits, thetas)
-    N = to_samples(samples)
     with located("trials"):
         count = None if trials is None else to_count(trials, least=1)
-    template = StagedRun(model, parameters(model, **settings), N, rewards)
+    chosen = parameters(model, **settings)
+    N = to_samples(samples, chosen.N)
+    template = StagedRun(model, chosen, N, rewards)
     run = template.but(seed=seed, optimum=template.optimum)
     grader, margins = Grader(run), _margins(run, budget)
     rows = _default_rows(grader, margins) if asked is None else _rows(grader, asked)
@@ -150,9 +152,7 @@ def _margins(run: StagedRun, budget: Rational) -> Margins:
     )
 
 
-def _trial(
-    template: StagedRun, thetas: Sequence[Rational], seed: Seed
-) -> list[tuple[bool, bool | None]]:
+def _trial(template: StagedRun, thetas: Sequence[Rational], seed: Seed) -> list[Verdicts]:
     run = template.but(seed=seed)
     rounded = (other for theta in thetas for other in rounded_runs(run, theta).values())
     return [verdicts_of(each.perturbed) for each in chain([run], rounded)]

@@ -1,0 +1,49 @@
+"""From an oracle's name to the oracle. `worst` and `best` look at the true model."""
+
+import warnings
+from functools import partial
+
+from exactcmdp.errors import InputError, InputWarning, quoted
+from exactcmdp.model import Model
+from exactcmdp.model.build import suggestion
+from exactcmdp.oracles.asking import AnyOracle
+from exactcmdp.policy import Policy
+
+EXTREMES = ("worst", "best")
+
+
+def chosen_oracle(oracle: str | AnyOracle, true: Model | None) -> AnyOracle:
+    if callable(oracle):
+        return oracle
+    from exactcmdp.oracles.ordinary import ORACLES
+
+    names = [*ORACLES, *EXTREMES]
+    if oracle not in names:
+        hint = suggestion(str(oracle), names)
+        raise InputError(f"no oracle {quoted(oracle)}{hint}; choose from {', '.join(names)}")
+    if oracle in ORACLES:
+        return ORACLES[oracle]
+    if true is None:
+        raise InputError(f"the {oracle} oracle looks at the true model, which is unknown here")
+    if oracle == "best":
+        true.require_one_constraint("the best oracle")
+    return partial(_extreme_policy, oracle, true)
+
+
+def _extreme_policy(end: str, true: Model, empirical: Model) -> Policy | None:
+    """The optimal vertex whose true cost is furthest over a budget, or furthest under it."""
+    from exactcmdp.oracles.worst import cost_range
+
+    candidates = []
+    for bound in true.constraints:
+        found = cost_range(empirical, true, constraint=bound.name)
+        if found is None:
+            return None
+        if not found.complete:
+            message = f"the search for the {end} optimal policy stopped at its cap"
+            warnings.warn(f"{message}, so a more extreme one may exist", InputWarning, stacklevel=2)
+        extreme = found.worst if end == "worst" else found.best
+        assert bound.budget is not None
+        excess = (extreme.cost - bound.budget) * (-1 if bound.at_least else 1)
+        candidates.append((excess, extreme.policy))
+    return max(candidates, key=lambda candidate: candidate[0])[1]

@@ -1,0 +1,64 @@
+"""Whether Theorem C covers a run: its premises, checked on the numbers that the run really uses."""
+
+from flint import fmpq
+
+from exactcmdp.display import brief, samples_text
+from exactcmdp.learning.constants import Parameters
+from exactcmdp.learning.formulas import theorem_c_samples, triple_count
+from exactcmdp.learning.theta import estimate_shape, round_budget, rounding_shift
+from exactcmdp.model import Model
+from exactcmdp.rationals import Rational, to_fmpq
+
+
+def budget_margins(true: Model, chosen: Parameters, theta: Rational | None = None) -> list[fmpq]:
+    """By how much each B′, rounded to θ, is tighter than its B."""
+    tight = chosen.tightened(true)
+    if theta is not None:
+        tight = tuple(round_budget(constraint, to_fmpq(theta)) for constraint in tight)
+    return [
+        (to_fmpq(given.budget) - to_fmpq(used.budget)) * (-1 if given.at_least else 1)
+        for given, used in zip(true.constraints, tight, strict=True)
+    ]
+
+
+def unmet_premises(
+    true: Model, chosen: Parameters, samples: int | None, theta: Rational | None, rewards: str
+) -> list[str]:
+    """What Theorem C needs and does not get, for a true model whose payoffs are in [0, 1].
+
+    With none, every optimal policy of the perturbed estimate is feasible and ε-optimal with
+    probability 1 − δ. No samples, where the true model is its own estimate, are as good as any N.
+
+    >>> from exactcmdp.examples import example1
+    >>> from exactcmdp.learning.constants import parameters
+    >>> sharp = parameters(example1(4), constants="sharp")
+    >>> unmet_premises(example1(4), sharp, 10**6, Rational(1, 576_000), "exact")
+    ['N ≥ 8,096,217']
+    """
+    if chosen.perturbation is not None:
+        return ["the paper's noise"]
+    H, n = true.horizon, triple_count(true)
+    epsilon, zeta, alpha = map(to_fmpq, (chosen.epsilon, chosen.zeta, chosen.alpha))
+    sigma = to_fmpq(chosen.v) * chosen.K
+    # A larger Δ eases every premise, so take the largest that the theorem allows.
+    margin = min(zeta * epsilon / 4, *budget_margins(true, chosen))
+    if margin <= 0:
+        return ["a B′ that is tighter than B"]
+    if not sigma or not alpha:
+        return ["both noise and smoothing"]
+    rho = alpha * H * (H - 1) / 2
+    if theta is not None:
+        rho += rounding_shift(to_fmpq(theta), *estimate_shape(true, rewards))
+    N, _ = theorem_c_samples(true, margin, sigma, to_fmpq(chosen.delta))
+    loosest = margin * fmpq(91, 90)
+    premises = {
+        "ζ ≤ min(1, Slater number)": zeta <= 1 and zeta <= to_fmpq(chosen.slater or 0),
+        "ε ≤ H": epsilon <= H,
+        f"B′ within {brief(loosest)} of B": max(budget_margins(true, chosen, theta)) <= loosest,
+        f"K ≥ {n:,}": n <= chosen.K,
+        f"Kv ≤ {brief(margin / (5 * H))}": sigma <= margin / (5 * H),
+        "a θ that divides 1": theta is None or theta.numerator == 1,
+        f"a θ and an α that move no value by more than {brief(margin / 15)}": rho <= margin / 15,
+        f"N ≥ {samples_text(N)}": samples is None or samples >= N,
+    }
+    return [premise for premise, is_met in premises.items() if not is_met]
