@@ -15,7 +15,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property, reduce
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpz, fmpz_mat
@@ -42,6 +42,8 @@ MAX_CORNER_BYTES = 2**30
 
 _CORNER_OVERHEAD = 200  # bytes of Python objects
 
+Weight: TypeAlias = tuple[Rational, ...]
+
 
 class Region(NamedTuple):
     """A cell, and the planner's number for a tail that is optimal all over it."""
@@ -50,7 +52,7 @@ class Region(NamedTuple):
     tail: int
 
 
-def weight_of(ray: Ray) -> tuple[Rational, ...]:
+def weight_of(ray: Ray) -> Weight:
     total = sum(ray)
     return tuple(to_rational(fmpq(entry, total)) for entry in ray)
 
@@ -61,6 +63,7 @@ class Subdivision:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.planner = Planner(model.canonical())
+        self._pairs = sum(len(layer.states) for layer in model.layers)
         size = 1 + len(model.constraints)
         self.cells = [Region(simplex(size), -1)]
         # Row r of step h has bit _offsets[h] + r. The first bits are the simplex's own.
@@ -78,8 +81,7 @@ class Subdivision:
 
     def excess(self, corner: Corner) -> int:
         """The optimal rows there, less one for each (step, state)."""
-        optimal = (corner.tight >> len(corner.ray)).bit_count()
-        return optimal - sum(len(layer.states) for layer in self.model.layers)
+        return (corner.tight >> len(corner.ray)).bit_count() - self._pairs
 
     def ties(self, corner: Corner) -> tuple[list[Indexes], dict[tuple[int, int], tuple[int, ...]]]:
         """One optimal policy, and the optimal rows of each (h, state) that has several."""

@@ -11,7 +11,7 @@ excess and every value vector.
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from flint import fmpz
@@ -19,19 +19,18 @@ from flint import fmpz
 from exactcmdp import progress
 from exactcmdp.breakpoints.at_weight import ties_at
 from exactcmdp.breakpoints.cell_polytopes import Corner
-from exactcmdp.breakpoints.cells import Subdivision, weight_of
+from exactcmdp.breakpoints.cells import Subdivision, Weight, weight_of
 from exactcmdp.breakpoints.points import Ties
 from exactcmdp.display import describe, printable
 from exactcmdp.lemmas import chains
 from exactcmdp.lemmas.chains import Chain, Incomparable, Vector, order_at
 from exactcmdp.lemmas.results import CrossedEntries, Lemma1, Lemma2, LemmaCheck, Witness
-from exactcmdp.lemmas.witnesses import crossed_entries, named_ties, tied_policies
-from exactcmdp.model import Distribution, Model
+from exactcmdp.lemmas.witnesses import crossed_entries, endings, named_ties, tied_policies
+from exactcmdp.model import Model
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.greedy import Planner
 from exactcmdp.planning.steps import Indexes, steps_of, stored_columns
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ class CellCheck(LemmaCheck):
 class _Stop(NamedTuple):
     """A weight, one policy that is optimal there, and the ties that give the others."""
 
-    weight: tuple[Rational, ...]
+    weight: Weight
     base: Sequence[Indexes]
     ties: Ties
 
@@ -156,9 +155,8 @@ def _merge(merged: list[tuple[fmpz, Vector, _Stop]], chain: Chain, stop: _Stop) 
 
 
 def _refuted_early(model: Model) -> CellCheck | None:
-    """Both lemmas refuted at one weight, which the last step or the last quarter of them finds."""
-    for length in sorted({1, model.horizon // 4} - {0, model.horizon}):
-        ending = replace(model, layers=model.layers[-length:], start=Distribution((0,), (1,), 1))
+    """Both lemmas refuted at one weight, which the model's last steps alone suffice to find."""
+    for ending in endings(model):
         cells = Subdivision(ending)
         corner = max(cells.corners, key=cells.excess)
         if cells.excess(corner) > len(model.constraints):
