@@ -2,12 +2,17 @@
 
     python checker.py MODEL RESULT [--budget B] [--json]
 
-Exit status: 0 if the result is proved, 1 if it is rejected, 2 for bad input.
+Exit status: 0 if the result is proved, 1 if it is rejected, 2 for bad input or output that cannot
+be written, 3 if memory runs out.
 
 Negate the reward R under "minimize", and a cost C and its budget B under ">=". For any μ ≥ 0, a
 policy with C ≤ B has R ≤ R − μ·(C − B) ≤ max over all policies of (R − μ·C), plus μ·B. So a
 feasible policy that attains this bound is optimal, and if even the least μ·C exceeds μ·B, no policy
-is feasible. Backward induction gives both extremes. Only integers decide anything.
+is feasible. With a horizon, backward induction gives each total. Without one, the result states
+each state's total, and one backup must leave those unchanged: with a discount below 1, only the
+true ones pass. Only integers decide anything.
+
+The proof comes first in this file. The rest reads files and numbers, and prints.
 """
 
 import argparse
@@ -16,17 +21,24 @@ import math
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
+from itertools import chain, compress, count
 from operator import mul
 from typing import Any, NamedTuple
 
+RESULT_FORMAT, LEMMAS_FORMAT = "exactcmdp-result/1", "exactcmdp-lemmas/1"
 MAX_EXPONENT, MAX_HORIZON, MAX_STEP_ROWS = 2_000_000, 1_000_000, 50_000_000
+LONG_BITS = 1000
 Ratio = tuple[int, int]  # a numerator and a positive denominator, not reduced: a gcd is slow
-Mixture = tuple[dict[str, int], int]  # positive weights by name, and their sum
-Policy = dict[tuple[int, str], Mixture]
+Vector = tuple[list[int], int]  # a numerator for each state, and their one denominator
+Mixture = tuple[Sequence[int], Sequence[int], int]  # indices, their positive weights, and the sum
+Policy = list[list[Mixture]]  # by step and state, a mixture of rows
+Track = Callable[[range], Iterable[int]]  # may show progress
 
 
 class Rejected(ValueError):
@@ -38,177 +50,171 @@ def require(condition: object, reason: str) -> None:
         raise Rejected(reason)
 
 
-class Row(NamedTuple):
-    payoffs: list[Ratio]  # the reward, then each cost, with the signs already flipped
-    moves: Mixture
+class Step(NamedTuple):
+    """One step of a model. A row is one action of one state, and rows are numbered from 0."""
+
+    states: dict[str, dict[str, int]]  # each state's rows, by the names of the actions
+    payoffs: Sequence[Sequence[int]]  # each row's reward and costs over `unit`, signs flipped
+    unit: int
+    moves: Sequence[Mixture]  # each row's next states, before smoothing; unused at the last step
+    move_unit: int  # a multiple of every move's sum
 
 
-class StepRows:
-    """One step's rows, with their payoffs as integers over `unit`."""
-
-    def __init__(self, rows: dict[tuple[str, str], Row]) -> None:
-        self.unit = lcm(q for row in rows.values() for _, q in row.payoffs)
-        self.move_unit = lcm(row.moves[1] for row in rows.values())
-        self.successors = {state for row in rows.values() for state in row.moves[0]}
-        self.states: dict[str, dict[str, tuple[list[int], Mixture]]] = {}
-        for (state, action), row in rows.items():
-            payoffs = [p * (self.unit // q) for p, q in row.payoffs]
-            self.states.setdefault(state, {})[action] = payoffs, row.moves
+@dataclass
+class Problem:
+    steps: Sequence[Step]
+    initial: Mixture
+    smoothing: Ratio
+    discount: Ratio | None  # only without a horizon: the one step then leads back to itself
+    budgets: dict[str | None, Any]  # as written; an only one may be named None
+    signs: list[int]  # of the reward and of each cost: −1 where it was negated
 
 
-class Model:
-    """A validated model. Raises Rejected if the document is not one."""
-
-    def __init__(self, document: Any, budgets: Sequence[str] = ()) -> None:
-        keys(document, "the model", "format horizon initial rows", "budget smoothing minimize")
-        require(document["format"] == "exactcmdp/1", 'format is not "exactcmdp/1"')
-        require(isinstance(document["rows"], list), "rows is not a list")
-        for place, row in enumerate(document["rows"], 1):
-            keys(row, f"row {place}", "state action", "step reward cost next")
-        minimize = document.get("minimize", False)
-        require(isinstance(minimize, bool), "minimize is not true or false")
-        self.smoothing = number(document.get("smoothing", 0), "smoothing")
-        require(0 <= self.smoothing[0] <= self.smoothing[1], "smoothing is not between 0 and 1")
-        self.budgets = budgets_of(document, budgets)  # as written; an only one may be named None
-        self.bounds = [bound(text) for text in self.budgets.values()]
-        self.signs = [-1 if minimize else 1, *(sign for sign, _ in self.bounds)]
-        self.steps = self.read_steps(document["rows"], document["horizon"])
-        initial = document["initial"]
-        initial = initial if isinstance(initial, dict) else {name(initial, "initial"): 1}
-        self.initial = mixture(initial, "initial")
-        for state in self.initial[0].keys() - self.steps[0].states.keys():
-            raise Rejected(f"initial: {shown(state)} has no rows at step 1")
-
-    def read_steps(self, rows: list[Any], horizon: object) -> list[StepRows]:
-        H = count(horizon, "horizon", MAX_HORIZON)
-        by_step: dict[int, dict[tuple[str, str], Row]] = {0: {}}  # 0 stands for every step
-        for place, row in enumerate(rows, 1):
-            at = f"row {place}"
-            h = 0 if row.get("step") is None else count(row["step"], f"{at}: step", H)
-            pair = name(row["state"], at), name(row["action"], at)
-            require(pair not in by_step.setdefault(h, {}), f"{at} is a duplicate")
-            moves = mixture(row.get("next"), f"{at}: next") if max(h, 1) < H else ({}, 1)
-            by_step[h][pair] = Row(self.read_payoffs(row, at), moves)
-        shared = by_step.pop(0)
-        require(len(shared) * (H - 1) + len(rows) <= MAX_STEP_ROWS, "the model has too many rows")
-        for h, own in by_step.items():
-            require(shared.keys().isdisjoint(own), f"step {h} duplicates a row that has no step")
-        usual = StepRows(shared)
-        steps = [StepRows(shared | by_step[h]) if h in by_step else usual for h in range(1, H + 1)]
-        for h, step in enumerate(steps, 1):
-            require(step.states, f"step {h} has no rows")
-            for state in steps[h - 2].successors - step.states.keys() if h > 1 else ():
-                raise Rejected(f"the successor {shown(state)} has no rows at step {h}")
-        return steps
-
-    def read_payoffs(self, row: dict[str, Any], at: str) -> list[Ratio]:
-        costs = row.get("cost")
-        if not isinstance(costs, dict):
-            costs = {None: costs} if costs is not None and number(costs, f"{at}: cost")[0] else {}
-        require(costs.keys() <= self.budgets.keys(), f"{at}: a cost has no budget of its name")
-        given = [row.get("reward", 0), *(costs.get(key, 0) for key in self.budgets)]
-        return [times(sign, number(x, at)) for sign, x in zip(self.signs, given, strict=True)]
-
-    def total(self, weights: Sequence[int], policy: Policy | None, track: Any) -> Ratio:
-        """The expected sum of weights·payoffs: under `policy`, or the most under any policy."""
-        a, b = self.smoothing
-        values: dict[str, int] = {}  # of the next step's states, over `unit`
-        unit = 1
-        for h in track(range(len(self.steps), 0, -1)):
-            step = self.steps[h - 1]
-            # Smoothing the values, to (1−α)·V + α·mean(V), is the same as smoothing the moves.
-            n = len(values) if a and values else 1
-            ahead_unit = unit * b * n * step.move_unit
-            unit = math.lcm(ahead_unit, step.unit)
-            scale = unit // ahead_unit
-            kept, spread = (b - a) * n * scale, a * sum(values.values()) * scale
-            ahead = {state: kept * value + spread for state, value in values.items()}
-            scaled = [weight * (unit // step.unit) for weight in weights]
-            played = {state: policy[h, state] for state in step.states} if policy else {}
-            policy_unit = lcm(whole for _, whole in played.values())
-            values = {}
-            for state, rows in step.states.items():
-                q = {}
-                for action in played[state][0] if played else rows:
-                    payoffs, moves = rows[action]
-                    future = mean(moves, ahead, step.move_unit) if ahead else 0
-                    q[action] = sum(map(mul, scaled, payoffs)) + future
-                values[state] = mean(played[state], q, policy_unit) if played else max(q.values())
-            unit *= policy_unit
-        return mean(self.initial, values, self.initial[1]), unit * self.initial[1]
-
-
-def check(model: Model, result: Any, track: Callable[[range], Iterable[int]] = iter) -> str:
+def check(model: Problem, result: Any, track: Track = iter) -> str:
     """Say what `result` proves, or raise Rejected. `track` may show progress over the steps."""
-    require(isinstance(result, dict), "the result is not a JSON object")
-    require(result.get("format") == "exactcmdp-result/1", 'format is not "exactcmdp-result/1"')
-    status, m = result.get("status"), len(model.bounds)
+    require_format(result, RESULT_FORMAT)
+    status, m = result.get("status"), len(model.budgets)
     require(status in ("optimal", "infeasible"), 'status is not "optimal" or "infeasible"')
-    for text, (sign, B) in zip(each(model, result, "budget"), model.bounds, strict=True):
+    limits = [bound(text)[1] for text in model.budgets.values()]
+    for text, sign, B in zip(each(model, result, "budget"), model.signs[1:], limits, strict=True):
         its_sign, its_B = bound(text)
         same = its_sign == sign and compare(its_B, B) == 0
         require(same, f"budget: the result is for another budget, {shown(text)}")
-    multipliers = [number(x, "multiplier") for x in each(model, result, "multiplier")]
-    require(all(p >= 0 for p, _ in multipliers), "multiplier is negative")
-    unit = lcm(q for _, q in multipliers)
-    mu = [p * (unit // q) for p, q in multipliers]
+    mu, unit = together([number(x, "multiplier") for x in each(model, result, "multiplier")])
+    require(all(x >= 0 for x in mu), "multiplier is negative")
+    mu_B = add(*map(times, mu, limits))
 
-    def dual_bound(reward_weight: int) -> Ratio:
-        most = model.total([reward_weight, *(-x for x in mu)], None, track)
-        p, q = add(most, *(times(x, B) for x, (_, B) in zip(mu, model.bounds, strict=True)))
-        return p, q * unit
+    def total(weights: list[int], policy: Policy | None, key: str, k: int = 0) -> Ratio:
+        """The expected sum of weights·payoffs: under `policy`, or the most under any policy."""
+        if model.discount is None:
+            values, over = induction(model, weights, policy, track)
+        else:
+            values, over = stated_values(model, result, key, k)
+            if policy is None:  # these weights are `unit` times those of the stated bound
+                values = [unit * value for value in values]
+            require_fixed(model, weights, policy, (values, over), key)
+        return mean(model.initial, values, model.initial[2]), over * model.initial[2]
 
-    def confirm(column: int, stated: object, what: str, actual: Ratio) -> None:
-        actual = times(model.signs[column], actual)
-        same = compare(number(stated, what), actual) == 0
-        require(same, f"{what} is stated as {shown(stated)}, but is {rounded(actual)}")
-
-    if status == "infeasible" and m == 1:
-        least = times(-1, model.total([0, -1], None, track))
-        confirm(1, result.get("least_cost"), "least_cost", least)
-    else:
+    if status == "optimal" or m != 1:
         require(result.get("least_cost") is None, "least_cost does not belong in this result")
     if status == "infeasible":
         for field in ("value", "cost", "policy"):
             require(result.get(field) is None, f"{field} is not null in an infeasible result")
-        require(dual_bound(0)[0] < 0, "infeasibility is not proved by this multiplier")
+        most = total([0, *(-x for x in mu)], None, "bound")
+        require(add(most, mu_B)[0] < 0, "infeasibility is not proved by this multiplier")
+        if m == 1:
+            least = -model.signs[1] * most[0], most[1] * mu[0]
+            confirm(result.get("least_cost"), least, "least_cost")
         return "no policy meets the budget, as the multiplier proves"
 
     policy = read_policy(model, result.get("policy"))
-    totals = [model.total([int(i == k) for i in range(m + 1)], policy, track) for k in range(m + 1)]
-    costs = zip(model.budgets, each(model, result, "cost"), model.bounds, strict=True)
-    for k, (key, stated, (_, B)) in enumerate(costs, 1):
+    costs = zip(model.budgets, each(model, result, "cost"), limits, strict=True)
+    for k, (key, stated, B) in enumerate(costs, 1):
         what = "cost" if key is None else f"cost {shown(key)}"
-        require(compare(totals[k], B) <= 0, f"the policy is infeasible: {what} breaks the budget")
-        confirm(k, stated, what, totals[k])
-    confirm(0, result.get("value"), "value", totals[0])
-    gap = add(dual_bound(unit), times(-1, totals[0]))
-    require(
-        gap[0] == 0, f"optimality is not proved: this multiplier's duality gap is {rounded(gap)}"
-    )
+        cost = total([int(i == k) for i in range(m + 1)], policy, "cost", k)
+        require(compare(cost, B) <= 0, f"the policy is infeasible: {what} breaks the budget")
+        confirm(stated, times(model.signs[k], cost), what)
+    value = total([1] + [0] * m, policy, "reward")
+    confirm(result.get("value"), times(model.signs[0], value), "value")
+    p, q = add(total([unit, *(-x for x in mu)], None, "bound"), mu_B, times(-unit, value))
+    if p:
+        gap = rounded((p, q * unit))
+        raise Rejected(f"optimality is not proved: this multiplier's duality gap is {gap}")
+    if not m:
+        return "the policy's value is the best of any policy"
     return "the policy is feasible, and its value equals the multiplier's dual bound"
 
 
-def read_policy(model: Model, entries: Any) -> Policy:
-    require(isinstance(entries, list), "policy is not a list")
-    policy: Policy = {}
-    for place, entry in enumerate(entries, 1):
-        require(isinstance(entry, dict), f"policy entry {place} is not a JSON object")
-        h = count(entry.get("step"), f"policy entry {place}: step", len(model.steps))
-        state = name(entry.get("state"), f"policy entry {place}")
-        at, states = f"policy at step {h}, state {shown(state)}", model.steps[h - 1].states
-        require(state in states, f"{at}: the model has no such state")
-        require((h, state) not in policy, f"{at}: it is given twice")
-        policy[h, state] = mixture(entry.get("actions"), at)
-        for action in entry["actions"].keys() - states[state].keys():
-            raise Rejected(f"{at}: the model has no action {shown(action)} there")
-    for h, step in enumerate(model.steps, 1):
-        for state in step.states:
-            require((h, state) in policy, f"policy at step {h}, state {shown(state)} is missing")
-    return policy
+def confirm(stated: object, actual: Ratio, what: str) -> None:
+    if compare(number(stated, what), actual):
+        raise Rejected(f"{what} is stated as {shown(stated)}, but is {rounded(actual)}")
 
 
-def each(model: Model, result: dict[str, Any], key: str) -> list[Any]:
+def induction(model: Problem, weights: list[int], policy: Policy | None, track: Track) -> Vector:
+    values: Vector = [], 1
+    for h in track(range(len(model.steps) - 1, -1, -1)):
+        values = backup(model, h, weights, policy, values)
+    return values
+
+
+def require_fixed(
+    model: Problem, weights: list[int], policy: Policy | None, stated: Vector, key: str
+) -> None:
+    values, unit = backup(model, 0, weights, policy, stated)
+    scale = unit // stated[1]
+    for state, before, after in zip(model.steps[0].states, stated[0], values, strict=True):
+        if before * scale != after:
+            raise Rejected(f"values: the {key} of state {shown(state)} fails its Bellman equation")
+
+
+def backup(
+    model: Problem, h: int, weights: list[int], policy: Policy | None, later: Vector
+) -> Vector:
+    """The values at step h from the later ones: of the policy's actions, or of the best."""
+    step, (values, unit) = model.steps[h], later
+    # Smoothing the values, to (1−α)·V + α·mean(V), is the same as smoothing the moves.
+    (a, b), (gamma, gamma_unit) = model.smoothing, model.discount or (1, 1)
+    n = len(values) if a and values else 1
+    ahead_unit = unit * b * n * gamma_unit * step.move_unit
+    unit = math.lcm(ahead_unit, step.unit)
+    scale = unit // ahead_unit * gamma
+    kept, spread = (b - a) * n * scale, a * sum(values) * scale
+    ahead = [kept * value + spread for value in values]
+    weights = [weight * (unit // step.unit) for weight in weights]
+    if policy is None:
+        choices = contenders(step, weights, ahead)
+        q = q_values(step, chain.from_iterable(choices), weights, ahead)
+        return [max(map(q.__getitem__, rows)) for rows in choices], unit
+    q = q_values(step, (row for rows, _, _ in policy[h] for row in rows), weights, ahead)
+    policy_unit = lcm(whole for _, _, whole in policy[h])
+    return [mean(play, q, policy_unit) for play in policy[h]], unit * policy_unit
+
+
+def q_values(
+    step: Step, rows: Iterable[int], weights: list[int], ahead: list[int]
+) -> dict[int, int]:
+    payoffs, moves, move_unit = step.payoffs, step.moves, step.move_unit
+    return {
+        row: sum(map(mul, weights, payoffs[row]))
+        + (mean(moves[row], ahead, move_unit) if ahead else 0)
+        for row in rows
+    }
+
+
+def contenders(step: Step, weights: list[int], ahead: list[int]) -> list[Iterable[int]]:
+    """Each state's rows, less those that the leading bits of long numbers already rule out."""
+    choices: list[Iterable[int]] = [rows.values() for rows in step.states.values()]
+    cut = max(map(int.bit_length, weights)) - step.move_unit.bit_length() - 128
+    if cut < LONG_BITS:
+        return choices
+    short_weights, short_ahead = [x >> cut for x in weights], [x >> cut for x in ahead]
+    q = q_values(step, range(len(step.payoffs)), short_weights, short_ahead)
+    # A shift loses less than 1, which is multiplied by a payoff, or by a share of `move_unit`.
+    error = max(sum(map(abs, payoffs)) for payoffs in step.payoffs) + step.move_unit
+    floors = [max(map(q.__getitem__, rows)) - 2 * error for rows in choices]
+    return [[row for row in rows if q[row] >= x] for rows, x in zip(choices, floors, strict=True)]
+
+
+def mean(mixture: Mixture, values: Sequence[int] | Mapping[int, int], scale: int) -> int:
+    """The weighted mean times `scale`, which is a multiple of the weights' sum."""
+    indices, weights, whole = mixture
+    total: int = sum(map(mul, weights, map(values.__getitem__, indices)))
+    return total * (scale // whole)
+
+
+# Reading a result
+
+
+def require_format(document: Any, expected: str) -> None:
+    require(isinstance(document, dict), "the result is not a JSON object")
+    given = document.get("format")
+    for known, script in ((RESULT_FORMAT, "checker.py"), (LEMMAS_FORMAT, "lemma_checker.py")):
+        require(given != known or known == expected, f"format is {known}, which {script} checks")
+    writer = "solve --json" if expected == RESULT_FORMAT else "--certificate"
+    require(given == expected, f'format is not "{expected}", which {writer} writes')
+
+
+def each(model: Problem, result: dict[str, Any], key: str) -> list[Any]:
     """One entry for each constraint, from a field that has the shape of the model's budget."""
     field = result.get(key)
     given = field if isinstance(field, dict) else {None: field}
@@ -216,19 +222,194 @@ def each(model: Model, result: dict[str, Any], key: str) -> list[Any]:
     return [given[constraint] for constraint in model.budgets]
 
 
-def budgets_of(document: dict[str, Any], flags: Sequence[str]) -> dict[str | None, Any]:
-    """The model's budgets, after flags such as 2, >=2 or NAME=2."""
+def by_state(model: Problem, entries: Any, what: str) -> list[dict[str, Any]]:
+    """For each step, the entries of a list by the state that they name. None may come twice."""
+    require(isinstance(entries, list), f"{what} is not a list")
+    found: list[dict[str, Any]] = [{} for _ in model.steps]
+    for place, entry in enumerate(entries, 1):
+        if not isinstance(entry, dict):
+            raise Rejected(f"{what} entry {place} is not a JSON object")
+        at, step = f"{what} entry {place}", entry.get("step")
+        require(model.discount is None or step is None, f"{at}: the model has no steps")
+        h = 0 if model.discount else whole_number(step, f"{at}: step", len(found)) - 1
+        state = name(entry.get("state"), at)
+        if state in found[h] or state not in model.steps[h].states:
+            cause = "it is given twice" if state in found[h] else "the model has no such state"
+            raise Rejected(f"{what} at {pair(model, h, state)}: {cause}")
+        found[h][state] = entry
+    return found
+
+
+def every_state(model: Problem, entries: Any, what: str) -> Iterator[tuple[int, str, Any]]:
+    for h, found in enumerate(by_state(model, entries, what)):
+        for state in model.steps[h].states:
+            if state not in found:
+                raise Rejected(f"{what} at {pair(model, h, state)} is missing")
+            yield h, state, found[state]
+
+
+def pair(model: Problem, h: int, state: str) -> str:
+    return f"state {shown(state)}" if model.discount else f"step {h + 1}, state {shown(state)}"
+
+
+def read_policy(model: Problem, entries: Any) -> Policy:
+    policy: Policy = [[] for _ in model.steps]
+    for h, state, entry in every_state(model, entries, "policy"):
+        rows = model.steps[h].states[state]
+        try:
+            actions, weights, whole = probabilities(entry.get("actions"), "actions")
+            for action in entry["actions"].keys() - rows.keys():
+                raise Rejected(f"the model has no action {shown(action)} there")
+        except Rejected as error:
+            raise Rejected(f"policy at {pair(model, h, state)}: {error}") from None
+        policy[h].append((tuple(map(rows.__getitem__, actions)), weights, whole))
+    return policy
+
+
+def stated_values(model: Problem, result: dict[str, Any], key: str, k: int) -> Vector:
+    """Each state's "reward", k-th "cost" or "bound", with the signs flipped."""
+    sign, values = 1 if key == "bound" else model.signs[k], []
+    for _, state, entry in every_state(model, result.get("values"), "values"):
+        given = each(model, entry, key)[k - 1] if k else entry.get(key)
+        values.append(times(sign, number(given, f"values: the {key} of state {shown(state)}")))
+    return together(values)
+
+
+# Reading a model
+
+Named = tuple[tuple[str, ...], tuple[int, ...], int]  # a Mixture of names
+Rows = dict[str, dict[str, tuple[list[Ratio], Named]]]  # payoffs and moves, by state and action
+
+
+class Model(Problem):
+    """A validated model, from its JSON data. Raises Rejected if the document is not one."""
+
+    def __init__(
+        self, document: Any, budgets: Sequence[str] = (), *, needs_budgets: bool = True
+    ) -> None:
+        optional = "horizon discount budget smoothing minimize"
+        keys(document, "the model", "format initial rows", optional)
+        require(document["format"] == "exactcmdp/1", 'format is not "exactcmdp/1"')
+        require(isinstance(document["rows"], list), "rows is not a list")
+        for place, row in enumerate(document["rows"], 1):
+            keys(row, f"row {place}", "state action", "step reward cost next")
+        minimize = document.get("minimize", False)
+        require(isinstance(minimize, bool), "minimize is not true or false")
+        self.smoothing = proportion(document.get("smoothing", 0), "smoothing")
+        self.budgets = budgets_of(document, budgets, needs_budgets)
+        missing = needs_budgets and None in self.budgets.values()
+        require(not missing, 'a budget is missing; give "budget" or --budget')
+        senses = (1 if text is None else bound(text)[0] for text in self.budgets.values())
+        self.signs = [-1 if minimize else 1, *senses]
+        initial = document["initial"]
+        initial = initial if isinstance(initial, dict) else {name(initial, "initial"): 1}
+        start = probabilities(initial, "initial")
+        a, b = proportion(document.get("discount", 1), "discount")
+        if "horizon" in document:
+            self.discount = None
+            H = whole_number(document["horizon"], "horizon", MAX_HORIZON)
+            self.steps = self.read_steps(document["rows"], H, start)
+            if a != b:
+                self.steps = list(discounted(self.steps, a, b))
+        else:
+            require(a < b, 'the model has no "horizon", and no "discount" below 1')
+            self.discount = a, b
+            self.steps = self.read_steps(document["rows"], 1, start)
+        (self.initial,) = indexed([start], self.steps[0].states, "initial:", 1)
+
+    def read_steps(self, rows: list[Any], H: int, start: Named) -> list[Step]:
+        by_step: dict[int, Rows] = {0: {}}  # 0 stands for every step
+        reached = set(start[0])
+        for place, row in enumerate(rows, 1):
+            at, step = f"row {place}", row.get("step")
+            require(self.discount is None or step is None, f"{at}: a step needs a horizon")
+            h = 0 if step is None else whole_number(step, f"{at}: step", H)
+            actions = by_step.setdefault(h, {}).setdefault(name(row["state"], at), {})
+            require(name(row["action"], at) not in actions, f"{at} is a duplicate")
+            moves = self.read_moves(row.get("next"), f"{at}: next", is_last=max(h, 1) == H)
+            actions[name(row["action"], at)] = self.read_payoffs(row, at), moves
+            reached.update(moves[0])
+        for state in set().union(*by_step.values()) - reached:
+            require(state.strip(), "a state has a blank name, and nothing leads to it")
+        shared = by_step.pop(0)
+        repeated = sum(map(len, shared.values())) * (H - 1)
+        require(repeated + len(rows) <= MAX_STEP_ROWS, "the model has too many rows")
+        for h, own in by_step.items():
+            for state, actions in shared.items():
+                twice = actions.keys() & own.setdefault(state, {}).keys()
+                require(not twice, f"step {h} duplicates a row that has no step")
+                own[state] |= actions
+        steps: list[Step] = []
+        for h in range(1, H + 1):
+            here, following = by_step.get(h, shared), by_step.get(h + 1, shared)
+            require(here, f"step {h} has no rows")
+            if steps and by_step.keys().isdisjoint((h - 1, h, h + 1)):
+                steps.append(steps[-1])
+            else:
+                steps.append(step_of(here, following if h < H or self.discount else None, h))
+        return steps
+
+    def read_moves(self, given: Any, what: str, *, is_last: bool) -> Named:
+        if self.discount or not is_last:
+            return probabilities(given, what)
+        if given is not None:  # it is not used, but the solver refuses a NaN even there
+            numbers_by_name(given, what)
+        return (), (), 1
+
+    def read_payoffs(self, row: dict[str, Any], at: str) -> list[Ratio]:
+        costs = row.get("cost", 0)
+        if not isinstance(costs, dict):
+            costs = {None: costs} if number(costs, f"{at}: cost")[0] else {}
+        require(costs.keys() <= self.budgets.keys(), f"{at}: a cost has no budget of its name")
+        given = [row.get("reward", 0), *(costs.get(key, 0) for key in self.budgets)]
+        return [times(sign, number(x, at)) for sign, x in zip(self.signs, given, strict=True)]
+
+
+def step_of(here: Rows, following: Rows | None, h: int) -> Step:
+    rows, numbers = [row for actions in here.values() for row in actions.values()], count()
+    states = {state: {a: next(numbers) for a in actions} for state, actions in here.items()}
+    unit = lcm(q for payoffs, _ in rows for _, q in payoffs)
+    payoffs = [[p * (unit // q) for p, q in payoffs] for payoffs, _ in rows]
+    named = [] if following is None else [moves for _, moves in rows]
+    moves = indexed(named, following or {}, "the successor", h + 1)
+    return Step(states, payoffs, unit, moves, lcm(whole for _, _, whole in moves))
+
+
+def discounted(steps: Iterable[Step], a: int, b: int) -> Iterator[Step]:
+    """The payoffs of step t are multiplied by (a/b)^(t−1)."""
+    p, q = 1, 1
+    for step in steps:
+        payoffs = [[p * x for x in row] for row in step.payoffs]
+        yield step._replace(payoffs=payoffs, unit=q * step.unit)
+        p, q = p * a, q * b
+
+
+def indexed(mixtures: list[Named], states: Iterable[str], what: str, h: int) -> list[Mixture]:
+    index = dict(zip(states, count()))
+    try:
+        return [(tuple(map(index.__getitem__, names)), *rest) for names, *rest in mixtures]  # type: ignore[misc]
+    except KeyError as error:
+        raise Rejected(f"{what} {shown(error.args[0])} has no rows at step {h}") from None
+
+
+def budgets_of(
+    document: dict[str, Any], flags: Sequence[str], may_be_plain: bool = True
+) -> dict[str | None, Any]:
+    """The model's budgets, after flags such as 2, >=2 or NAME=2. A missing one is None."""
     given = document.get("budget")
     if given is None:
-        costs = [row["cost"] for row in document["rows"] if isinstance(row.get("cost"), dict)]
-        given = {key: None for cost in costs for key in cost} or None
-    budgets: dict[str | None, Any] = dict(given) if isinstance(given, dict) else {None: given}
+        costs = [row.get("cost", 0) for row in document["rows"]]
+        given = {key: None for cost in costs if isinstance(cost, dict) for key in cost} or None
+        if may_be_plain and not given and not flags:
+            given = None if any(cost != {} and number(cost, "cost")[0] for cost in costs) else {}
+    budgets: dict[str | None, Any] = {None: given}
+    if isinstance(given, dict):
+        budgets = {name(key, "budget"): text for key, text in given.items()}
     for flag in flags:
         key, text = re.findall(r"(.*?)(?:^|=|(?=[<>]=))((?:[<>]=)?[^=]*)$", flag)[0]
         matches = [known for known in budgets if known == key or not key]
         require(len(matches) == 1, f"--budget {shown(flag)} does not name one constraint")
         budgets[matches[0]] = text
-    require(None not in budgets.values(), 'a budget is missing; give "budget" or --budget')
     return budgets
 
 
@@ -248,25 +429,48 @@ def keys(value: Any, what: str, required: str, optional: str) -> None:
         require(key in value, f'{what} has no "{key}"')
 
 
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
 def name(value: Any, what: str) -> str:
-    require(type(value) in (str, int), f"{what}: {shown(value)} is not a name")
-    return value if isinstance(value, str) else str(Decimal(value))
+    text = str(Decimal(value)) if type(value) is int else value
+    if type(text) is not str or (not text.isascii() and SURROGATE.search(text)):
+        raise Rejected(f"{what}: {shown(value)} is not a name")
+    return text
 
 
-def mixture(given: Any, what: str) -> Mixture:
-    require(isinstance(given, dict), f"{what}: expected {{name: probability}}")
-    ratios = {key: number(x, what) for key, x in given.items()}
-    require(all(p >= 0 for p, _ in ratios.values()), f"{what}: a probability is negative")
-    whole = lcm(q for _, q in ratios.values())
-    weights = {key: p * (whole // q) for key, (p, q) in ratios.items() if p}
-    if (total := sum(weights.values())) != whole:
+# Numbers
+
+
+def numbers_by_name(given: Any, what: str) -> list[Ratio]:
+    if not isinstance(given, dict):
+        raise Rejected(f"{what}: expected {{name: probability}}")
+    for key in given:
+        name(key, what)
+    return [number(x, what) for x in given.values()]
+
+
+def probabilities(given: Any, what: str) -> Named:
+    """The names whose probability is positive, those probabilities, and their denominator."""
+    if isinstance(given, dict) and list(given.values()) == ["1"]:  # nearly all of a large policy
+        return tuple(given), (1,), 1
+    weights, whole = together(numbers_by_name(given, what))
+    require(min(weights, default=0) >= 0, f"{what}: a probability is negative")
+    if (total := sum(weights)) != whole:
         raise Rejected(f"{what}: the probabilities sum to {rounded((total, whole))}, not exactly 1")
-    return weights, whole
+    return tuple(compress(given, weights)), tuple(filter(None, weights)), whole
 
 
-def count(value: object, what: str, most: int) -> int:
+def proportion(value: object, what: str) -> Ratio:
     p, q = number(value, what)
-    require(q <= p <= most * q and p % q == 0, f"{what} is not a whole number from 1 to {most:,}")
+    require(0 <= p <= q, f"{what} is not between 0 and 1")
+    return p, q
+
+
+def whole_number(value: object, what: str, most: int) -> int:
+    p, q = number(value, what)
+    if not q <= p <= most * q or p % q:
+        raise Rejected(f"{what} is not a whole number from 1 to {most:,}")
     return p // q
 
 
@@ -278,6 +482,8 @@ power_of_5: Callable[[int], int] = lru_cache(maxsize=64)(lambda exponent: 5**exp
 def number(value: object, what: str) -> Ratio:
     if isinstance(value, str | Decimal):
         text = str(value).strip()
+        if len(text) < 20 and text.isascii() and text.isdigit():
+            return int(text), 1
         if (match := RATIO.fullmatch(text)) and (q := integer(match[4])):
             return integer(match[2]) * (-1 if (match[1] == "-") != (match[3] == "-") else 1), q
         if match := DECIMAL.fullmatch(text):
@@ -301,15 +507,16 @@ def integer(digits: str) -> int:
 
 def lcm(denominators: Iterable[int]) -> int:
     common = 1
-    for q in set(denominators):
+    for q in sorted(set(denominators), reverse=True):  # the others often divide the largest
         if common % q:
             common = math.lcm(common, q)
     return common
 
 
-def mean(weights: Mixture, values: dict[str, int], scale: int) -> int:
-    """The weighted mean times `scale`, which is a multiple of the weights' sum."""
-    return sum(w * values[key] for key, w in weights[0].items()) * (scale // weights[1])
+def together(ratios: Sequence[Ratio]) -> Vector:
+    """The same numbers over one denominator."""
+    unit = lcm(q for _, q in ratios)
+    return [p * (unit // q) for p, q in ratios], unit
 
 
 def times(factor: int, x: Ratio) -> Ratio:
@@ -344,6 +551,9 @@ def rounded(x: Ratio) -> str:
     return f"about {p / q:.12g}" if abs(size) < 300 else f"about {'-' * (p < 0)}1e{round(size)}"
 
 
+# Files and the command line
+
+
 class DecimalText(str):
     """A JSON number with a point or an exponent. It keeps its digits, and is not a name."""
 
@@ -355,36 +565,71 @@ def read_json(path: str) -> Any:
             raise Rejected(f"duplicate key {shown(key)}")
         return fields
 
+    def digits(text: str) -> str:
+        return "0" if text == "-0" else text  # an integer names a state by its value
+
     try:
         with open(path, "rb") as file:
-            return json.load(file, object_pairs_hook=unique, parse_int=str, parse_float=DecimalText)
+            return json.load(
+                file, object_pairs_hook=unique, parse_int=digits, parse_float=DecimalText
+            )
     except (OSError, ValueError, RecursionError) as error:
         raise Rejected(f"cannot read it: {getattr(error, 'strerror', error)}") from None
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description="Check a result of `exactcmdp solve` by duality.")
+def run(prove: Callable[[Problem, Any], str], about: str, *, needs_budgets: bool) -> int:
+    """The command line of this checker, and of lemma_checker.py. Returns the exit status."""
+    parser = argparse.ArgumentParser(description=about)
     parser.add_argument("model", help="an exact JSON model, as `exactcmdp convert` writes it")
-    parser.add_argument("result", help="the output of `exactcmdp solve --json`")
+    parser.add_argument("result", help="the JSON file to check")
     parser.add_argument("--budget", action="append", default=[], help="B, >=B or NAME=B")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     given = parser.parse_args()
     try:
-        model = Model(read_json(path := given.model), given.budget)
+        model = Model(read_json(path := given.model), given.budget, needs_budgets=needs_budgets)
         result = read_json(path := given.result)
+        try:
+            valid, reason = True, prove(model, result)
+        except Rejected as error:
+            valid, reason = False, str(error)
     except Rejected as error:
-        print(f"error: {path}: {error}", file=sys.stderr)
-        return 2
+        return fail(2, f"{path}: {error}")
+    except MemoryError as error:
+        error.__traceback__ = None  # its frames hold the memory
+        return fail(3, "out of memory; the answer is undecided")
+    text, budget = f"{'valid' if valid else 'rejected'}: {reason}", None
+    if needs_budgets:
+        budget = model.budgets.get(None, model.budgets)
+        text += f"\nbudget checked: {json.dumps(budget) if model.budgets else 'none'}"
+    if given.json:
+        text = json.dumps({"valid": valid, "reason": reason, "budget": budget})
+    return report(0 if valid else 1, text)
+
+
+def report(status: int, text: str) -> int:
+    """Print, and return `status` unless the text was lost. A closed pipe wanted no more of it."""
+    if sys.stdout is None:
+        return fail(2, "cannot write to standard output: it is closed")
+    encoding = sys.stdout.encoding or "utf-8"
     try:
-        valid, reason = True, check(model, result)
-    except Rejected as error:
-        valid, reason = False, str(error)
-    budget = model.budgets.get(None, model.budgets)
-    summary = f"{'valid' if valid else 'rejected'}: {reason}\nbudget checked: {json.dumps(budget)}"
-    print(
-        json.dumps({"valid": valid, "reason": reason, "budget": budget}) if given.json else summary
-    )
-    return 0 if valid else 1
+        # An unbuffered write may be cut short in silence, but then the newline after it fails.
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except OSError as error:
+        with suppress(OSError):
+            sys.stdout.close()  # or Python would try again at exit
+        if not isinstance(error, BrokenPipeError):
+            return fail(2, f"cannot write to standard output: {error.strerror}")
+    return status
+
+
+def fail(status: int, message: str) -> int:
+    with suppress(OSError):
+        print(f"error: {message}", file=sys.stderr)
+    return status
+
+
+def main() -> int:
+    return run(check, "Check the output of `exactcmdp solve --json`.", needs_budgets=True)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support import WEATHER, run_cli, run_json, tiny_document
+from tests.support import WEATHER, run_cli, run_json
 
 
 @pytest.fixture
@@ -34,7 +34,8 @@ def test_checks_the_models_budget_and_not_the_results(write):
 
 
 def test_named_budgets(write):
-    model = write("model.json", tiny_document(5, constraints=2))
+    rows = [r | {"cost": dict.fromkeys(["c0", "c1"], r.get("cost", 0))} for r in WEATHER["rows"]]
+    model = write("model.json", WEATHER | {"budget": None, "rows": rows})
     flags = ["--budget", "c0=9", "--budget", "c1=>=0"]
     result = write("result.json", run_json("solve", model, *flags))
     verdict = run_json("verify", model, result, *flags)

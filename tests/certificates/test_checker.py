@@ -1,16 +1,18 @@
 """The checker's verdicts, on true certificates and on corrupt ones."""
 
 import copy
-import random
 import sys
 from collections import Counter
 from fractions import Fraction
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from exactcmdp import Row, build_model, checker, verify
-from exactcmdp.formats.json_model import model_from_document
+from exactcmdp import InputError, Row, build_model, checker, frontier, solve, verify
+from exactcmdp.formats.json_model import model_document, model_from_document
 from exactcmdp.lp.occupancy import solve_by_simplex
+from exactcmdp.strategies import models
 from tests import support
 from tests.support import WEATHER, WEATHER_RESULT
 
@@ -20,6 +22,7 @@ INFEASIBLE = OPTIMAL | dict.fromkeys(["value", "cost", "policy"])
 INFEASIBLE |= {"status": "infeasible", "budget": ">=1", "multiplier": "1", "least_cost": "11/15"}
 MODEL = WEATHER | {"rows": [row | {"cost": str(row.get("cost", 0))} for row in WEATHER["rows"]]}
 HAIR = Fraction(1, 10**400)
+LONG = 2**5000
 
 
 def check(result, model=MODEL, budgets=()):
@@ -193,12 +196,12 @@ def holds(model, result):
 
 def test_verdicts_on_altered_results_match_the_definition():
     verdicts = Counter()
-    for seed in range(250):
-        rng = random.Random(seed)
-        document = support.tiny_document(seed, constraints=1 + seed % 2, actions=2, signs=True)
-        model = model_from_document(document)
+
+    @settings(max_examples=150)
+    @given(models(constraints=st.integers(1, 2), actions=2, signs=True), st.randoms())
+    def compare(model, rng):
         result = solve_by_simplex(model).to_json()
-        if result["policy"] and seed % 3:
+        if result["policy"] and rng.randrange(3):
             entry = rng.choice(result["policy"])
             actions = support.action_table(model)[entry["step"], entry["state"]]
             entry["actions"] = dict.fromkeys(actions, f"1/{len(actions)}")
@@ -207,12 +210,58 @@ def test_verdicts_on_altered_results_match_the_definition():
             result["multiplier"] = model.per_constraint(halves)
         expected = holds(model, result)
         if expected:
-            check(result, document)
+            check(result, model_document(model))
         else:
             with pytest.raises(checker.Rejected, match=r"not proved|breaks the budget"):
-                check(result, document)
+                check(result, model_document(model))
         verdicts[result["status"], expected] += 1
-    assert len(verdicts) == 4 and min(verdicts.values()) >= 10
+
+    compare()
+    assert len(verdicts) == 4
+
+
+@pytest.mark.parametrize(
+    ("payoffs", "moves", "weights", "ahead"),
+    [
+        ([(0, 0), (1000, -1), (-1, 0)], [], [LONG - 1, 1000 * LONG - 1001], []),
+        (
+            [(0, 0), (0, 0), (-1, 0)],
+            [((0,), (1,), 1), ((1, 2), (999, 1), 1000), ((0,), (1,), 1)],
+            [LONG, 0],
+            [LONG, LONG - 1, LONG + 1000],
+        ),
+    ],
+    ids=["payoffs", "moves"],
+)
+def test_leading_bits_never_rule_out_the_best_row(payoffs, moves, weights, ahead):
+    step = checker.Step({"s": {"a": 0, "b": 1, "c": 2}}, payoffs, 1, moves, 1000 if moves else 1)
+    q = checker.q_values(step, range(3), weights, ahead)
+    assert q[1] > q[0] > q[2]
+    assert checker.contenders(step, weights, ahead) == [[0, 1]]
+
+
+def test_a_plain_mdp():
+    rows = [{"state": "s", "action": a, "reward": r, "cost": 0} for a, r in [("a", 1), ("b", 2)]]
+    model = {"format": "exactcmdp/1", "horizon": 1, "initial": "s", "rows": rows}
+    result = OPTIMAL | {"budget": {}, "cost": {}, "multiplier": {}, "value": "2"}
+    result["policy"] = [{"step": 1, "state": "s", "actions": {"b": "1"}}]
+    assert "best" in check(result, model) and verify(model_from_document(model), result)
+    result |= {"value": "1", "policy": [{"step": 1, "state": "s", "actions": {"a": "1"}}]}
+    assert "gap is 1" in verify(model_from_document(model), result).reason
+
+
+def test_arguments_of_the_wrong_kind():
+    model = model_from_document(MODEL)
+    for arguments, message in [
+        ((solve(model), model), "the model first"),
+        (("model.json", OPTIMAL), "exactcmdp.load"),
+        ((MODEL, OPTIMAL), "not a dict"),
+        ((model, None), "not a NoneType"),
+        ((model, solve(model).policy), "not a Policy"),
+        ((model, frontier(model)), "certificate=PATH"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            verify(*arguments)
 
 
 def test_rows_without_a_step_mix_with_rows_that_have_one():

@@ -1,0 +1,99 @@
+"""Verifying a result or a certificate against a model of any format, with the two checkers."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol, runtime_checkable
+
+from exactcmdp import checker, lemma_checker
+from exactcmdp.certificates.problem import problem_of
+from exactcmdp.errors import InputError
+from exactcmdp.formats import read_json
+from exactcmdp.model import Problem, require_model
+from exactcmdp.moved import keep_former_names
+from exactcmdp.progress import track
+
+keep_former_names(__name__)
+
+
+@runtime_checkable
+class _Result(Protocol):
+    def to_json(self) -> Mapping[str, object]: ...
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`reason` says what was proved, or names the condition that failed. True only if valid."""
+
+    valid: bool
+    reason: str
+
+    def __bool__(self) -> bool:
+        return self.valid
+
+
+def verify(
+    model: Problem, result: _Result | Mapping[str, object] | str | os.PathLike[str]
+) -> Verification:
+    """Check a result of `solve`, or a certificate of `check` or `frontier`.
+
+    `result` is the object that `solve` returned, JSON data, or the path of a JSON file.
+
+    >>> from exactcmdp import Row, build_model, solve
+    >>> arms = [Row("s", "pull", reward=1, cost=1), Row("s", "pass")]
+    >>> model = build_model(arms, horizon=1, initial="s", budget="1/2")
+    >>> result = solve(model)
+    >>> verify(model, result).valid
+    True
+    >>> verify(model, result.to_json() | {"value": "2/3"}).reason
+    "value is stated as '2/3', but is 1/2"
+    """
+    if isinstance(result, Problem):
+        raise InputError("verify takes the model first and the result second")
+    require_model(model, "verify")
+    return verify_document(model, _document(result))
+
+
+def verify_document(model: Problem, document: Any) -> Verification:
+    """The same for JSON data of any shape: what is not a proof is rejected."""
+    if is_about_lemmas(document):
+        prove, problem = lemma_checker.check, problem_of(model)
+    else:
+        prove, problem = checker.check, problem_of(model.for_solving())  # type: ignore[assignment]
+    try:
+        return Verification(True, prove(problem, document, partial(track, label="verify")))
+    except checker.Rejected as rejection:
+        return Verification(False, str(rejection))
+
+
+def is_about_lemmas(document: Any) -> bool:
+    """Also for the `--json` output of `check` or `frontier`, so that its rejection says why."""
+    if not isinstance(document, dict) or document.get("format") == checker.RESULT_FORMAT:
+        return False
+    return document.get("format") == checker.LEMMAS_FORMAT or bool(
+        document.keys() & {"lemma1", "breakpoints"}
+    )
+
+
+def read_result(path: str) -> Any:
+    try:
+        return checker.read_json(path)
+    except checker.Rejected as error:
+        if os.path.isfile(path):
+            read_json(path)  # where it fails too, it says more of the cause
+        raise InputError(f"{path}: {error}") from None
+
+
+def _document(result: object) -> Any:
+    if isinstance(result, str | os.PathLike):
+        return read_result(os.fspath(result))
+    if isinstance(result, Mapping) and all(isinstance(key, str) for key in result):  # no Policy
+        return dict(result)
+    document = result.to_json() if isinstance(result, _Result) else None
+    if isinstance(document, dict) and document.get("format") == checker.RESULT_FORMAT:
+        return document
+    raise InputError(
+        f"verify takes a result of solve, JSON data or a path, not a {type(result).__name__}; "
+        "check and frontier write theirs with certificate=PATH"
+    )
