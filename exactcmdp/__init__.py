@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from exactcmdp.api import evaluate as evaluate
     from exactcmdp.api import frontier as frontier
     from exactcmdp.api import solve as solve
+    from exactcmdp.breakpoints import optimal_at as optimal_at
     from exactcmdp.certificates import verify as verify
     from exactcmdp.errors import InputError as InputError
     from exactcmdp.errors import InputWarning as InputWarning
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
 # Each name is imported on first use, so that a command loads only what it needs.
 _HOMES = {
     "api": "evaluate frontier solve",
+    "breakpoints": "optimal_at",
     "certificates": "verify",
     "errors": "InputError InputWarning",
     "formats": "load save",
@@ -52,5 +54,5 @@ _HOMES = {
     "studies.learning_curve": "learning_curve",
     "studies.precision": "precision",
 }
-lazy_names(__name__, _HOMES, submodules=("examples", "plots"))
+lazy_names(__name__, _HOMES, submodules=("examples", "plots", "strategies"))
 moved.install()

@@ -45,5 +45,10 @@ def evaluate(model: Problem, policy: object) -> "Evaluation":
     return evaluation
 
 
-def frontier(model: Problem) -> Any:
-    return _function("frontier", model, "breakpoints")(model)
+def frontier(model: Problem, *, values: bool = False) -> Any:
+    """Every breakpoint of λ·reward − (1−λ)·cost with its ties, and the Pareto vertices.
+
+    `values` adds `.pieces`: the policy and its value vectors between each two breakpoints. With
+    several constraints, the result has the `.cells` of the weight simplex in place of breakpoints.
+    """
+    return _function("frontier", model, "breakpoints")(model, values=values)

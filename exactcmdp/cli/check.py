@@ -1,6 +1,5 @@
 """exactcmdp check"""
 
-from collections.abc import Iterator
 from typing import Any
 
 import click
@@ -11,20 +10,19 @@ from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.perturbation_options import SETTINGS_FLAGS, seed_option, takes_constants
 from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner, trials_option
-from exactcmdp.display import describe, printable, table
+from exactcmdp.display import describe
 from exactcmdp.errors import InputError
+from exactcmdp.formats import require_savable, save
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.perturbation import perturb_with
 from exactcmdp.lemmas import check
-from exactcmdp.lemmas.results import LemmaCheck, Witness
+from exactcmdp.lemmas.results import LemmaCheck
 from exactcmdp.model import Model
 from exactcmdp.studies.lemma_rates import (
     failure_rates,
     replayed,
 )
 from exactcmdp.trials import Runner
-
-_SHOWN_TIES = 8
 
 
 @click.command("check")
@@ -39,6 +37,10 @@ _SHOWN_TIES = 8
     metavar="TRIAL",
     help="Check one trial of a campaign by itself, to see its witness.",
 )
+@click.option(
+    "--verdicts-only", is_flag=True, help="Stop once both lemmas are decided, without the counts."
+)
+@click.option("--save-model", metavar="FILE", help="Write the perturbed model that was checked.")
 @takes_runner
 @plot_option
 @filters_option
@@ -50,6 +52,8 @@ def command(
     seed: int,
     trials: int | None,
     replay: int | None,
+    verdicts_only: bool,
+    save_model: str | None,
     runner: Runner,
     plot: str | None,
     as_json: bool,
@@ -67,10 +71,17 @@ def command(
       exactcmdp check builtin:example1,states=2 --perturb --grid 2,10,100 --trials 1000
     """
     if not perturb:
-        refuse_flags(*SETTINGS_FLAGS, "--trials", "--replay", "--plot", because="needs --perturb")
-    model.require_one_constraint("check")
+        refuse_flags(
+            *SETTINGS_FLAGS,
+            "--trials",
+            "--replay",
+            "--plot",
+            "--save-model",
+            because="needs --perturb",
+        )
     if trials is not None:
-        refuse_flags("--replay", "--plot", because="is for a single check; leave out --trials")
+        single = "--replay", "--verdicts-only", "--save-model"
+        refuse_flags(*single, "--plot", because="is for a single check; leave out --trials")
         rates = failure_rates(model, trials=trials, seed=seed, runner=runner, **constants)
         emit(as_json, rates.to_json, rates.__repr__)
         if any(row.lemma2.undecided for row in rates.rows):
@@ -79,6 +90,8 @@ def command(
     refuse_flags(*RUNNER_FLAGS, because="needs --trials")
     if "," in (constants["grid"] or ""):
         raise InputError("--grid takes several K only with --trials")
+    if save_model is not None:
+        require_savable(save_model)
     chosen, checked = None, model
     if perturb:
         chosen = parameters(model, **constants)
@@ -86,8 +99,10 @@ def command(
             checked = perturb_with(model, chosen, seed)
         else:
             checked = replayed(model, chosen, replay, seed=seed)
-    result = check(checked)
-    emit(as_json, lambda: _document(result, chosen), lambda: "\n".join(_summary(result, chosen)))
+    if save_model is not None:
+        save(checked, save_model)
+    result = check(checked, verdicts_only=verdicts_only)
+    emit(as_json, lambda: _document(result, chosen), lambda: _summary(result, chosen))
     draw(plot, lambda plots: plots.plot_breakpoints(model, checked))
     verdicts = result.lemma1.holds, result.lemma2.holds
     if not all(verdicts):
@@ -100,40 +115,8 @@ def _document(result: LemmaCheck, chosen: Parameters | None) -> dict[str, object
     return result.to_json() | {"parameters": chosen.to_json("K", "v", "alpha")}
 
 
-def _summary(result: LemmaCheck, chosen: Parameters | None) -> Iterator[str]:
-    first, second = result.lemma1, result.lemma2
-    if chosen:
-        K, v = describe(chosen.K), describe(chosen.v)
-        yield f"perturbed    {chosen.constants} constants, K = {K}, v = α = {v}"
-    yield f"breakpoints  {result.breakpoint_count:,}"
-    most = describe(first.max_optimal_policies)
-    if first.holds:
-        yield "Lemma 1      holds: no λ in [0, 1] has more than two optimal policies"
-    else:
-        yield f"Lemma 1      fails: up to {most} policies are optimal at one λ"
-    yield (
-        "Lemma 2      "
-        + {
-            True: "holds: at every λ the optimal policies' value vectors are ordered",
-            False: "fails: two optimal policies have value vectors that cannot be ordered",
-            None: "undecided: the optimal policies have more distinct value vectors than the cap",
-        }[second.holds]
-    )
-    for name, witness in (("Lemma 1", first.witness), ("Lemma 2", second.witness)):
-        if witness:
-            yield f"\nWitness against {name}, at λ = {describe(witness.lambda_)}:"
-            yield from _witness(witness)
-
-
-def _witness(witness: Witness) -> Iterator[str]:
-    """The ties, with what each policy plays there. Those where the policies part come first."""
-    lines = []
-    for tie in witness.ties:
-        played = [next(iter(policy[tie.step, tie.state])) for policy in witness.policies]
-        actions = ", ".join(map(printable, tie.actions))
-        lines.append((tie.step, printable(tie.state), actions, *map(printable, played)))
-    lines.sort(key=lambda line: len(set(line[3:])) == 1)
-    policies = (f"policy {number}" for number in range(1, len(witness.policies) + 1))
-    yield table(lines[:_SHOWN_TIES], ("step", "state", "optimal actions", *policies))
-    if len(lines) > _SHOWN_TIES:
-        yield f"… and {len(lines) - _SHOWN_TIES:,} more ties; --json gives them all"
+def _summary(result: LemmaCheck, chosen: Parameters | None) -> str:
+    if chosen is None:
+        return result.summary()
+    K, v = describe(chosen.K), describe(chosen.v)
+    return f"perturbed    {chosen.constants} constants, K = {K}, v = α = {v}\n{result.summary()}"

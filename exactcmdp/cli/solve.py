@@ -1,5 +1,7 @@
 """exactcmdp solve"""
 
+import warnings
+
 import click
 
 from exactcmdp.api import solve
@@ -7,6 +9,8 @@ from exactcmdp.cli import EXIT_NEGATIVE
 from exactcmdp.cli.model_input import takes_any_model
 from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.plot_option import draw, plot_option
+from exactcmdp.errors import InputWarning
+from exactcmdp.formats import require_savable, save
 from exactcmdp.lp import METHODS
 from exactcmdp.model import Model
 
@@ -20,10 +24,15 @@ from exactcmdp.model import Model
     show_default=True,
     help="The fast solver, or a general exact simplex on the occupancy LP.",
 )
+@click.option(
+    "--save-policy", metavar="FILE", help="Write the policy to a .csv, .tsv, .json or .npy file."
+)
 @plot_option
 @filters_option
 @json_option
-def command(model: Model, method: str, plot: str | None, as_json: bool) -> None:
+def command(
+    model: Model, method: str, save_policy: str | None, plot: str | None, as_json: bool
+) -> None:
     """Find the exact optimum and its policy.
 
     The --json output is a certificate that `verify` checks. Exits 1 if no policy is feasible.
@@ -34,8 +43,16 @@ def command(model: Model, method: str, plot: str | None, as_json: bool) -> None:
     """
     if plot:
         model.require_one_constraint("--plot")
+    if save_policy is not None:
+        require_savable(save_policy, policy=True)
     result = solve(model, method=method)
     emit(as_json, result.to_json, lambda: repr(result))
+    if save_policy is not None and result.policy is None:
+        warnings.warn(
+            "--save-policy wrote nothing: no policy is feasible", InputWarning, stacklevel=1
+        )
+    elif save_policy is not None:
+        save(result.policy, save_policy)
     draw(plot, lambda plots: plots.plot_frontier(model))
     if result.status == "infeasible":
         raise click.exceptions.Exit(EXIT_NEGATIVE)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from flint import fmpq
 
+from exactcmdp.console import printed
 from exactcmdp.display import brief, decimal_text, labelled, printable
 from exactcmdp.errors import InputError
 from exactcmdp.learning.guarantee_bounds import PlausibleModels
@@ -74,6 +75,7 @@ class Guarantee:
         certified = self.certified_feasible
         return document | {"certified_feasible": certified, "assumptions": list(self.assumptions)}
 
+    @printed
     def __repr__(self) -> str:
         lines = [f"With probability at least {brief(self.confidence)}, in the true model:"]
         for what, from_below, name, x in self._bounds():

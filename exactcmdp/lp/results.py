@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from flint import fmpq
 
+from exactcmdp.console import printed
 from exactcmdp.display import describe, labelled, printable, record_json
 from exactcmdp.model import Constraint, Model, PerConstraint, Problem
 from exactcmdp.planning.values import Value
@@ -102,6 +103,7 @@ class Solution:
             document["least_cost"] = str(self.least_cost)
         return document
 
+    @printed
     def __repr__(self) -> str:
         nearest = "most cost" if any(c.at_least for c in self.constraints) else "least cost"
         shown = {

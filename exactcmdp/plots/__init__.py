@@ -5,6 +5,7 @@ matplotlib comes with the `plot` extra, and is imported when the first figure is
 
 from exactcmdp.plots.bits import plot_precision
 from exactcmdp.plots.breakpoints import plot_breakpoints
+from exactcmdp.plots.chain import plot_chain
 from exactcmdp.plots.files import save_figure
 from exactcmdp.plots.overshoot import plot_overshoot
 from exactcmdp.plots.pareto import plot_frontier
@@ -12,6 +13,7 @@ from exactcmdp.plots.success import plot_success
 
 __all__ = [
     "plot_breakpoints",
+    "plot_chain",
     "plot_frontier",
     "plot_overshoot",
     "plot_precision",

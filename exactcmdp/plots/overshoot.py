@@ -1,12 +1,10 @@
-"""How far each oracle's true cost lands from the budget that it was given."""
+"""Each oracle's true cost against the budget, and how often it fails."""
 
-import math
 from collections.abc import Sequence
-from statistics import NormalDist
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from exactcmdp.plots import canvas
-from exactcmdp.plots.canvas import log10, number_text
+from exactcmdp.plots.canvas import Scale, log10
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,74 +12,107 @@ if TYPE_CHECKING:
 
     from proofs_checks.example1 import OracleComparison, OracleRow
 
-# Large-sample limits on Example 1, derived in docs/example1.md.
-_WORST = 1 / math.sqrt(2 * math.pi)
-_BLIND = NormalDist().inv_cdf(3 / 4) / 2
-
 _STYLES = {
     "worst": (canvas.RED, "^"),
     "best": (canvas.ORANGE, "v"),
     "structured": (canvas.GREEN, "s"),
     "simplex": (canvas.PURPLE, "D"),
     "lowest-index": (canvas.BLUE, "o"),
+    "sweep": ("black", "+"),
     "highs": (canvas.SKY, "x"),
 }
+_LINEAR_MARGINS = 10  # costs further from B than this many margins get a logarithmic axis
+
+
+class _Band(NamedTuple):
+    """One pair of panel rows. Without a swept field, the oracles stand side by side."""
+
+    swept: str | None
+    fixed: str
+    rows: list["OracleRow"]
 
 
 def plot_overshoot(result: "OracleComparison") -> "Figure":
-    """The median of |true cost − B′| for each oracle, with a column for each perturbation.
+    """For each perturbation, the true cost less B above the share of trials that fail.
 
-    One row sweeps S at the largest N, and one sweeps N at the largest S, where those were swept.
-    An error of exactly 0 has no place on the logarithmic axis, and is left out.
+    A marker is a median, and its bar reaches the least and the greatest cost. Where S was swept,
+    it is drawn at the largest N; where N was, at the largest S.
     """
-    states = {row.states for row in result.rows}
-    samples = {row.samples for row in result.rows if row.samples}
-    S, N = max(states), max(samples, default=None)
-    sweeps = []
-    if len(states) > 1 or len(samples) < 2:
-        fixed = f"N = {'exact' if N is None else canvas.count_text(N)}"
-        sweeps.append((True, fixed, [row for row in result.rows if row.samples == N]))
-    if len(samples) > 1:
-        rows = [row for row in result.rows if row.states == S and row.samples]
-        sweeps.append((False, f"S = {S:,}", rows))
     kinds = list(dict.fromkeys(row.perturbation for row in result.rows))
-
-    figure = canvas.new_figure(max(6.8, 3.2 * len(kinds) + 0.6), 3.1 * len(sweeps) + 0.9)
-    grid = figure.subplots(len(sweeps), len(kinds), sharey="row", squeeze=False)
-    for panels, (by_states, fixed, rows) in zip(grid, sweeps, strict=True):
-        for axes, kind in zip(panels, kinds, strict=True):
-            _draw(axes, [row for row in rows if row.perturbation == kind], by_states, result)
+    bands = _bands(result.rows)
+    figure = canvas.new_figure(max(6.8, 3.3 * len(kinds) + 0.6), 4.6 * len(bands) + 0.6)
+    grid = figure.subplots(
+        2 * len(bands), len(kinds), sharey="row", squeeze=False, height_ratios=[2, 1] * len(bands)
+    )
+    for band, costs, rates in zip(bands, grid[::2], grid[1::2], strict=True):
+        ends = [x for r in band.rows for x in (r.least_cost, r.greatest_cost, r.budget)]
+        scale = Scale.fitting([x for x in ends if x is not None], origin=result.budget)
+        for kind, above, below in zip(kinds, costs, rates, strict=True):
+            _draw(above, below, [r for r in band.rows if r.perturbation == kind], band.swept, scale)
             title = "no perturbation" if kind == "none" else f"{kind} constants"
-            axes.set_title(f"{title}, {fixed}")
-        canvas.label_as_powers(panels[0], "y")
-        panels[0].set_ylabel("median |true cost − B′|")
+            above.set_title(f"{title}, {band.fixed}")
+        margin = max(abs(scale(row.budget)) for row in band.rows)
+        if 0 < _LINEAR_MARGINS * margin < max(map(abs, costs[0].get_ylim())):
+            costs[0].set_yscale("symlog", linthresh=margin)
+        costs[0].set_ylabel(Scale(scale.origin * 0, scale.exponent).label("true cost − B"))
+        rates[0].set(ylabel="trials that fail", ylim=(-0.08, 1.2))
+        rates[0].set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
     canvas.add_common_legend(figure, columns=5)
     return canvas.finished(figure)
 
 
+def _bands(rows: Sequence["OracleRow"]) -> list[_Band]:
+    states, samples = {row.states for row in rows}, {row.samples for row in rows if row.samples}
+    S, N = max(states), max(samples, default=None)
+    at_S, at_N = f"S = {S:,}", f"N = {'exact' if N is None else canvas.count_text(N)}"
+    bands = []
+    if len(states) > 1 and len({row.states for row in rows if row.samples == N}) == 1:
+        if len(samples) == len(states):  # each S has its own N, as the theorem's is
+            return [_Band("states", "N by S", [row for row in rows if row.samples])]
+    elif len(states) > 1:
+        bands.append(_Band("states", at_N, [row for row in rows if row.samples == N]))
+    if len(samples) > 1:
+        bands.append(_Band("samples", at_S, [r for r in rows if r.states == S and r.samples]))
+    return bands or [_Band(None, f"{at_S}, {at_N}", [row for row in rows if row.samples == N])]
+
+
 def _draw(
-    axes: "Axes", rows: Sequence["OracleRow"], by_states: bool, result: "OracleComparison"
+    above: "Axes", below: "Axes", rows: Sequence["OracleRow"], swept: str | None, scale: Scale
 ) -> None:
-    def swept(row: "OracleRow") -> int:
-        return row.states if by_states else row.samples or 1
-
-    rows = sorted(rows, key=swept)
-    for position, oracle in enumerate(dict.fromkeys(row.oracle for row in rows)):
-        shown = [row for row in rows if row.oracle == oracle and row.median_error]
+    oracles = list(dict.fromkeys(row.oracle for row in rows))
+    for position, oracle in enumerate(oracles):
+        own = [
+            (log10(getattr(r, swept)) if swept else position, r) for r in rows if r.oracle == oracle
+        ]
+        own.sort(key=lambda entry: entry[0])
         colour, marker = _STYLES.get(oracle, (canvas.GREY, "."))
-        x, y = [log10(swept(r)) for r in shown], [log10(r.median_error) for r in shown]
-        (line,) = axes.plot(x, y, color=colour, marker=marker, linewidth=1.1, label=oracle)
         # The oracles often agree, so markers are hollow and the first oracle is drawn on top.
-        line.set(fillstyle="none", zorder=10 - position)
-    margin = abs(result.budget - rows[0].budget)
-    axes.axhline(log10(margin), color="black", linewidth=0.9, label=f"margin {number_text(margin)}")
-
-    ends = [(row.states, row.samples, log10(swept(row))) for row in (rows[0], rows[-1])]
-    if result.is_example1 and rows[0].samples and ends[0] != ends[1]:
-        for factor, power, root, style in ((_WORST, 1, "√(S/N)", "--"), (_BLIND, 0, "√(1/N)", ":")):
-            y = [math.log10(factor) + (power * log10(S) - log10(N)) / 2 for S, N, _ in ends]
-            label = f"{factor:.2f}·{root}"
-            axes.plot([x for *_, x in ends], y, style, color=canvas.GREY, zorder=1, label=label)
-    canvas.label_counts(axes, [swept(row) for row in rows])
-    axes.set_xlabel("states S" if by_states else "samples N")
-    canvas.add_grid(axes)
+        style = {"color": colour, "marker": marker, "fillstyle": "none", "zorder": 10 - position}
+        solved = [(x, row) for x, row in own if row.median_cost is not None]
+        x = [x for x, _ in solved]
+        (line,) = above.plot(x, [scale(row.median_cost) for _, row in solved], label=oracle)
+        line.set(linewidth=1.1, **style)
+        least = [scale(row.least_cost) for _, row in solved]
+        above.vlines(x, least, [scale(row.greatest_cost) for _, row in solved], colour, linewidth=1)
+        shares = [row.failures / row.trials for _, row in own]
+        if swept:
+            below.plot([x for x, _ in own], shares, label=oracle)[0].set(linewidth=1.1, **style)
+        else:
+            below.bar_label(
+                below.bar([position], shares, color=colour),
+                [f"{own[0][1].failures}/{own[0][1].trials}"],
+                fontsize=8,
+            )
+    above.axhline(0, color="black", linewidth=0.9, label="the budget B")
+    above.axhline(
+        scale(rows[0].budget), color=canvas.GREY, linestyle=":", label="B′, the LP's budget"
+    )
+    for axes in above, below:
+        canvas.add_grid(axes)
+        if swept:
+            canvas.label_counts(axes, [getattr(row, swept) for row in rows])
+        else:
+            axes.set_xlim(-0.6, len(oracles) - 0.4)
+            axes.set_xticks(range(len(oracles)), oracles, rotation=35, ha="right")
+    above.tick_params(labelbottom=False)
+    below.set_xlabel({"states": "states S", "samples": "samples N", None: ""}[swept])

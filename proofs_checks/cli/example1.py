@@ -29,7 +29,10 @@ def _list_option(flag: str, item: str, text: str, default: str | None = None) ->
 @click.command()
 @_list_option("--states", "S", f"The states at step 2.  [default: {experiment.DEFAULT_STATES}]")
 @_list_option(
-    "--samples", "N", "Samples of each action, or 'exact'.", str(experiment.DEFAULT_SAMPLES)
+    "--samples",
+    "N",
+    "Samples of each action, 'theorem' or 'exact'.",
+    str(experiment.DEFAULT_SAMPLES),
 )
 @click.option(
     "--trials",
@@ -44,7 +47,11 @@ def _list_option(flag: str, item: str, text: str, default: str | None = None) ->
     f"Some of {', '.join(experiment.ORACLE_NAMES)}.  "
     "[default: all that are installed, but simplex only on small models]",
 )
-@_list_option("--perturbations", "NAME", f"Some of {', '.join(experiment.PERTURBATIONS)}.")
+@_list_option(
+    "--perturbations",
+    "NAME",
+    f"Some of {', '.join(experiment.PERTURBATIONS)}.  [default: none, printed and repaired]",
+)
 @takes_constants
 @takes_optional_model
 @rewards_option
@@ -62,7 +69,6 @@ def _list_option(flag: str, item: str, text: str, default: str | None = None) ->
 @json_option
 def command(
     model: Model | None,
-    perturbations: list[str] | None,
     constants: dict[str, Any],
     plot: str | None,
     as_json: bool,
@@ -72,29 +78,24 @@ def command(
 
     Each trial samples the model and solves the empirical LP: without perturbation, with the
     printed constants and with the repaired ones. Every policy is graded exactly in the true model.
-    --constants keeps one of the two perturbations.
+    With --constants, the rows are those without perturbation and with these constants, both at
+    their B′.
 
     With --model, the worst and best oracles search the vertices of the LP's optimal face. A figure
     that is only a bound is marked, and the exit status is 3 if --cap stopped a search.
 
     \b
     Examples:
-      exactcmdp example1 --states 128 --samples 4000000 --trials 200
+      exactcmdp example1 --plot failure.png
+      exactcmdp example1 --states 8192 --constants sharp --samples theorem
       exactcmdp example1 --states 8,32,128 --samples 1e5,1e6 --plot sweep.png
       exactcmdp example1 --model builtin:gridworld --samples 1000
     """
     if model is None:
         refuse_flags("--cap", because="needs --model: Example 1's extremes need no search")
-    kind = constants.pop("constants")
-    if perturbations is not None:
-        refuse_flags("--constants", because="cannot go with --perturbations, which names them")
-    elif click.get_current_context().get_parameter_source("constants") is ParameterSource.DEFAULT:
-        perturbations = list(experiment.PERTURBATIONS)
-    else:
-        perturbations = ["none", kind]
-    result = experiment.compare_oracles(
-        model=model, perturbations=perturbations, **constants, **options
-    )
+    if click.get_current_context().get_parameter_source("constants") is ParameterSource.DEFAULT:
+        del constants["constants"]
+    result = experiment.compare_oracles(model=model, **constants, **options)
     emit(as_json, result.to_json, result.__repr__)
     draw(plot, lambda plots: plots.plot_overshoot(result))
     if any(row.capped for row in result.rows):

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from statistics import median_low
 from typing import Any, TypeAlias
 
@@ -12,8 +13,9 @@ from exactcmdp.examples import example1
 from exactcmdp.learning.constants import CONSTANTS, Parameters, parameters
 from exactcmdp.learning.empirical import check_rewards, samples_word, to_samples
 from exactcmdp.learning.perturbation import check_noise_size
+from exactcmdp.learning.settings import Settings
 from exactcmdp.lp import solve
-from exactcmdp.model import Model
+from exactcmdp.model import Model, require_horizon
 from exactcmdp.oracles.ordinary import ORACLES, installed_oracles
 from exactcmdp.oracles.worst import DEFAULT_CAP
 from exactcmdp.rationals import Number, to_count, to_fmpq, to_rational
@@ -23,6 +25,7 @@ from proofs_checks.example1.trial import EXTREMES, OracleResult, OracleTrial
 
 ORACLE_NAMES = (*EXTREMES, *ORACLES)
 PERTURBATIONS = ("none", *CONSTANTS)
+DEFAULT_PERTURBATIONS = ("none", "printed", "repaired")
 DEFAULT_STATES, DEFAULT_SAMPLES, DEFAULT_TRIALS = 128, 4_000_000, 20
 _SIMPLEX_ROWS = 600  # past this, the general simplex would take nearly all of a default run
 
@@ -36,7 +39,8 @@ def compare_oracles(
     trials: int = DEFAULT_TRIALS,
     model: Model | None = None,
     oracles: str | Iterable[str] | None = None,
-    perturbations: str | Iterable[str] = PERTURBATIONS,
+    perturbations: str | Iterable[str] | None = None,
+    constants: str | None = None,
     rewards: str = "exact",
     cap: int = DEFAULT_CAP,
     seed: int = 0,
@@ -48,7 +52,11 @@ def compare_oracles(
     `states` (128 by default) and `samples` are counts or lists of them. `oracles` defaults to
     worst, best and every installed one, less the simplex on large models. With `model` in place of
     `states`, worst and best come from a search of at most `cap` supports. Within a trial all rows
-    share their samples. The other keywords are those of `Settings`, except `constants`.
+    share their samples.
+
+    `constants` gives the unperturbed rows their B′, and `samples="theorem"` its N. It is also the
+    one perturbation tried, unless `perturbations` names others. The other keywords are those of
+    `Settings`.
 
     >>> result = compare_oracles(64, 10**5, trials=3, oracles="worst", perturbations="none")
     >>> result.row("worst").failures
@@ -59,20 +67,21 @@ def compare_oracles(
     with located("cap"):
         cap = to_count(cap, least=1)
     check_rewards(rewards)
-    sizes = list(dict.fromkeys(map(to_samples, _listed("samples", samples))))
+    sizes = [N if _is_theorem(N) else to_samples(N) for N in _listed("samples", samples)]
     chosen = [*EXTREMES, *installed_oracles()] if oracles is None else oracles
     names = _names("oracles", chosen, ORACLE_NAMES)
     if "highs" in names:
         import_extra("highspy", "highs")
-    kinds = _names("perturbations", perturbations, PERTURBATIONS)
+    kinds = _kinds(perturbations, constants, any(map(_is_theorem, sizes)))
+    settings["constants"] = constants or Settings.constants
     setups = [
         (true, {kind: _parameters(true, kind, settings) for kind in kinds})
         for true in _true_models(states, model)
     ]
-    first, constants = setups[0][0], setups[0][1][kinds[0]]
-    if model is None and constants.epsilon > 1:
+    first, given = setups[0][0], setups[0][1][kinds[0]]
+    if model is None and given.epsilon > 1:
         raise InputError(
-            f"epsilon: {describe(constants.epsilon)} is more than 1, Example 1's greatest value"
+            f"epsilon: {describe(given.epsilon)} is more than 1, Example 1's greatest value"
         )
 
     rows: list[OracleRow] = []
@@ -80,16 +89,51 @@ def compare_oracles(
         for true, perturbing in setups:
             optimum = solve(true).value
             used = _quick(names, true) if oracles is None else names
-            for N in sizes:
+            counts = (
+                _parameters(true, "none", settings).N
+                if _is_theorem(N)
+                else to_samples(N or "exact")
+                for N in sizes
+            )
+            for N in dict.fromkeys(counts):
                 trial = OracleTrial(
                     true, optimum, N, rewards, used, perturbing, None if model is None else cap
                 )
-                label = f"S = {true.state_count}, N = {samples_word(N)}"
-                identity = "example1", 1, vars(trial)
-                results = running.run(trial, trials, seed=seed, label=label, identity=identity)
-                rows += _summarised(trial, results)
+                rows += _summarised(trial, _results(trial, trials, seed, running))
     (budget,) = first.require_budgets()
-    return OracleComparison(tuple(rows), model is None, budget, constants.epsilon, constants.zeta)
+    return OracleComparison(tuple(rows), model is None, budget, given.epsilon, given.zeta)
+
+
+def _results(trial: OracleTrial, count: int, seed: int, runner: Runner) -> dict[str, list[Any]]:
+    """For each oracle, the results of all trials.
+
+    The sweep oracle is a campaign of its own on the same seeds, so that journals that were written
+    without it stay whole.
+    """
+    label = f"S = {trial.true.state_count}, N = {samples_word(trial.samples)}"
+    results = {}
+    for revision, is_sweep in (1, False), (2, True):
+        if oracles := tuple(name for name in trial.oracles if (name == "sweep") == is_sweep):
+            part = replace(trial, oracles=oracles)
+            identity = "example1", revision, vars(part)
+            found = runner.run(part, count, seed=seed, label=label, identity=identity)
+            results |= dict.fromkeys(oracles, found)
+    return results
+
+
+def _is_theorem(samples: object) -> bool:
+    return isinstance(samples, str) and samples.strip().lower() == "theorem"
+
+
+def _kinds(perturbations: object, constants: str | None, theorem_N: bool) -> tuple[str, ...]:
+    if perturbations is None:
+        perturbations = DEFAULT_PERTURBATIONS if constants is None else ("none", constants)
+    kinds = _names("perturbations", perturbations, PERTURBATIONS)
+    if constants is not None and not theorem_N and not {"none", constants} & set(kinds):
+        raise InputError(
+            f"constants: no row would use {constants}; list it or none as a perturbation"
+        )
+    return kinds
 
 
 def _listed(what: str, given: object) -> list[Any]:
@@ -115,16 +159,17 @@ def _true_models(states: Numbers | None, model: Model | None) -> list[Model]:
         return [example1(S) for S in counts]
     if states is not None:
         raise InputError("give states or a model, not both: a model has its own states")
+    require_horizon(model, "example1")
     model.require_one_constraint("comparing oracles")
     model.require_budgets()
     return [model]
 
 
 def _parameters(true: Model, kind: str, settings: dict[str, Any]) -> Parameters:
-    if kind == "none":  # only for B′, which both sets share
+    if kind == "none":  # only for B′ and N
         given: dict[str, Any] = settings | {"grid": 1}
         return parameters(true, **given).unperturbed()
-    chosen = parameters(true, constants=kind, **settings)
+    chosen = parameters(true, **settings | {"constants": kind})
     check_noise_size(true, chosen.K.bit_length())  # now, and not after the smaller S have run
     return chosen
 
@@ -137,11 +182,11 @@ def _quick(names: tuple[str, ...], true: Model) -> tuple[str, ...]:
     return tuple(name for name in names if name != "simplex")
 
 
-def _summarised(trial: OracleTrial, results: Sequence[Any]) -> Iterator[OracleRow]:
+def _summarised(trial: OracleTrial, results: dict[str, list[Any]]) -> Iterator[OracleRow]:
     for kind, chosen in trial.perturbations.items():
         budget = to_fmpq(chosen.budget)
         for oracle in trial.oracles:
-            outcomes = [OracleResult(*result[kind][oracle]) for result in results]
+            outcomes = [OracleResult(*result[kind][oracle]) for result in results[oracle]]
             costs = sorted(to_fmpq(o.cost) for o in outcomes if o.cost is not None)
             errors: list[Any] = [abs(cost - budget) for cost in costs]
             yield OracleRow(

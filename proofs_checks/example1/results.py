@@ -3,11 +3,28 @@
 from dataclasses import dataclass
 from itertools import groupby
 
-from exactcmdp.display import decimal_text, describe, exact_text, record_json, samples_text, table
+from exactcmdp.console import printed
+from exactcmdp.display import (
+    brief,
+    decimal_text,
+    describe,
+    exact_text,
+    record_json,
+    samples_text,
+    table,
+)
 from exactcmdp.errors import InputError
 from exactcmdp.rationals import Rational
 
-_HEADERS = ("perturbation", "oracle", "failures", "median cost", "greatest cost", "median error")
+_HEADERS = (
+    "perturbation",
+    "B′",
+    "oracle",
+    "failures",
+    "median cost",
+    "greatest cost",
+    "median error",
+)
 
 
 @dataclass(frozen=True)
@@ -63,10 +80,11 @@ class OracleComparison:
             "rows": [row.to_json() for row in self.rows],
         }
 
+    @printed
     def __repr__(self) -> str:
         parts = [
             f"{'Example 1' if self.is_example1 else 'The model'}: B = {describe(self.budget)}, "
-            f"B′ = {describe(self.rows[0].budget)}, ε = {describe(self.epsilon)}, "
+            f"ε = {describe(self.epsilon)}, "
             f"ζ = {describe(self.zeta)}"
         ]
         for (S, N), rows in groupby(self.rows, key=lambda row: (row.states, row.samples)):
@@ -76,7 +94,7 @@ class OracleComparison:
 
     def _notes(self) -> list[str]:
         notes = [
-            "Costs are in the true model, and the error is |true cost − B′|.",
+            "The LP is given the budget B′. Costs are true ones, and the error is |true cost − B′|.",
             "A trial fails if its policy breaks the budget B or loses more than ε.",
         ]
         if any(row.oracle in ("worst", "best") for row in self.rows):
@@ -97,6 +115,7 @@ def _cells(row: OracleRow) -> list[str]:
     numbers = ((row.median_cost, 6), (row.greatest_cost, 6), (row.median_error, 3))
     return [
         row.perturbation,
+        brief(row.budget),
         row.oracle + (" *" if row.bounded else ""),
         f"{row.failures:,} of {row.trials:,}",
         *("-" if x is None else decimal_text(x, digits) for x, digits in numbers),

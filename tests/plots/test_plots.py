@@ -1,6 +1,5 @@
 """What is drawn is read back from the figures, and compared with values worked out on paper."""
 
-import math
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -78,22 +77,23 @@ def test_a_model_without_breakpoints_has_no_close_up():
     assert len(plots.plot_breakpoints(model, model).axes) == 1
 
 
-def test_the_overshoot_has_a_row_for_each_sweep():
-    result = compare_oracles([2, 20], [100, 10_000, "exact"], trials=3, oracles="worst")
+def test_the_overshoot_is_signed_and_has_two_rows_for_each_sweep():
+    result = compare_oracles([2, 20], [100, 10_000, "exact"], trials=3, oracles=["worst", "best"])
     figure = plots.plot_overshoot(result)
-    assert len(figure.axes) == 6
-    by_states, by_samples = figure.axes[0], figure.axes[3]
-    errors = {
-        (row.states, row.samples): row.median_error
-        for row in result.rows
-        if row.perturbation == "none"
-    }
-    drawn = [10**y for _, y in points(by_states, "worst") + points(by_samples, "worst")]
-    wanted = [errors[key] for key in ((2, 10_000), (20, 10_000), (20, 100), (20, 10_000))]
-    assert drawn == pytest.approx([float(error) for error in wanted])
-    guide = [10**y for _, y in points(by_states, "0.40·√(S/N)")]
-    assert guide == pytest.approx([0.4 * math.sqrt(S / 10_000) for S in (2, 20)], rel=0.01)
-    assert len({axes.get_ylim() for axes in figure.axes[:3]}) == 1
+    assert len(figure.axes) == 12
+    costs, rates = figure.axes[6], figure.axes[9]
+    for oracle, sign in ("worst", 1), ("best", -1):
+        case = 20, oracle, "none"
+        rows = [r for r in result.rows if (r.states, r.oracle, r.perturbation) == case][:2]
+        wanted = [float(row.median_cost) - 0.5 for row in rows]
+        assert [y for _, y in points(costs, oracle)] == pytest.approx(wanted)
+        assert all(sign * y > 0 for y in wanted)
+        assert [y for _, y in points(rates, oracle)] == [row.failures / 3 for row in rows]
+
+
+def test_one_case_sets_the_oracles_side_by_side():
+    result = compare_oracles(64, 10**6, trials=3, oracles=["worst", "best"], perturbations="none")
+    assert [bar.get_height() for bar in plots.plot_overshoot(result).axes[1].patches] == [1, 0]
 
 
 def test_the_success_rate_at_an_n_that_no_float_holds():

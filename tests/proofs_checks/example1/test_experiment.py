@@ -46,7 +46,7 @@ def test_a_row_does_not_depend_on_the_others_or_on_the_workers():
 def test_the_json_has_a_row_for_each_case():
     flags = "--states", "2,3", "--samples", "1e20,exact", "--trials", 2
     rows = run_json("example1", *flags)["rows"]
-    assert len(rows) == 2 * 2 * 3 * 6
+    assert len(rows) == 2 * 2 * 3 * 7
     assert {row["samples"] for row in rows} == {str(10**20), "exact"}
     for row in rows:
         assert row["trials"] == 2
@@ -57,6 +57,21 @@ def test_the_json_has_a_row_for_each_case():
 def test_constants_keeps_one_perturbation():
     rows = run_json("example1", "--states", 2, "--trials", 1, "--constants", "printed")["rows"]
     assert {row["perturbation"] for row in rows} == {"none", "printed"}
+
+
+def test_the_sharp_constants_give_the_unperturbed_rows_their_budget_and_n():
+    flags = "--states", 4, "--trials", 1, "--constants", "sharp", "--samples", "theorem"
+    rows = run_json("example1", *flags)["rows"]
+    assert {(row["perturbation"], row["budget"], row["samples"]) for row in rows} == {
+        (kind, "79/160", "8096217") for kind in ("none", "sharp")
+    }
+
+
+def test_unsampled_states_defeat_ordinary_oracles_but_not_the_sweep():
+    oracles = ["structured", "lowest-index", "sweep"]
+    result = compare_oracles(200, 20, trials=3, oracles=oracles, perturbations="none")
+    assert all(result.row(name).least_cost > Fraction(9, 10) for name in oracles[:2])
+    assert result.row("sweep").greatest_cost < Fraction(4, 5)
 
 
 def test_the_slow_simplex_must_be_asked_for_on_a_large_model():
@@ -113,7 +128,7 @@ def test_a_model_is_graded_in_its_own_signs(tmp_path):
         ("--trials 0", "trials: 0 is less than 1"),
         ("--oracles worse", "'worse' is not one of"),
         ("--perturbations some", "'some' is not one of"),
-        ("--perturbations none --constants printed", "cannot go with"),
+        ("--perturbations repaired --constants printed", "no row would use"),
         ("--epsilon 2", "more than 1"),
         ("--cap 5", "--cap needs --model"),
         ("--horizon 5", "needs --model"),
