@@ -6,6 +6,7 @@ from exactcmdp import moved
 from exactcmdp.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from exactcmdp.api import check as check
     from exactcmdp.api import evaluate as evaluate
     from exactcmdp.api import frontier as frontier
     from exactcmdp.api import solve as solve
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from exactcmdp.learning import perturb as perturb
     from exactcmdp.learning.empirical import estimate as estimate
     from exactcmdp.learning.theta import round_model as round_model
-    from exactcmdp.lemmas import check as check
     from exactcmdp.model import DiscountedModel as DiscountedModel
     from exactcmdp.model import Model as Model
     from exactcmdp.model import Row as Row
@@ -32,11 +32,12 @@ if TYPE_CHECKING:
     from exactcmdp.policy import Policy as Policy
     from exactcmdp.rationals import Rational as Rational
     from exactcmdp.studies.learning_curve import learning_curve as learning_curve
+    from exactcmdp.studies.lemma_rates import failure_rates as failure_rates
     from exactcmdp.studies.precision import precision as precision
 
 # Each name is imported on first use, so that a command loads only what it needs.
 _HOMES = {
-    "api": "evaluate frontier solve",
+    "api": "check evaluate frontier solve",
     "breakpoints": "optimal_at",
     "certificates": "verify",
     "errors": "InputError InputWarning",
@@ -46,12 +47,12 @@ _HOMES = {
     "learning": "Simulator learn perturb",
     "learning.empirical": "estimate",
     "learning.theta": "round_model",
-    "lemmas": "check",
     "model": "DiscountedModel Model Row build_model",
     "oracles.worst": "cost_range worst_oracle",
     "policy": "Policy",
     "rationals": "Rational",
     "studies.learning_curve": "learning_curve",
+    "studies.lemma_rates": "failure_rates",
     "studies.precision": "precision",
 }
 lazy_names(__name__, _HOMES, submodules=("examples", "plots", "strategies"))

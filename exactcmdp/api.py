@@ -1,12 +1,17 @@
 """The public planning functions. Each checks its model, and hands it to the code for its kind."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+import os
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from exactcmdp.model import DiscountedModel, Problem, require_model
+from exactcmdp.errors import InputError
+from exactcmdp.model import DiscountedModel, Model, Problem, require_model
 
 if TYPE_CHECKING:
+    from exactcmdp.lemmas.results import LemmaCheck
     from exactcmdp.lp.results import Evaluation, Solution
+
+_Path: TypeAlias = str | os.PathLike[str]
 
 
 def _function(name: str, model: Problem, finite_home: str) -> Any:
@@ -45,10 +50,41 @@ def evaluate(model: Problem, policy: object) -> "Evaluation":
     return evaluation
 
 
-def frontier(model: Problem, *, values: bool = False) -> Any:
+def frontier(model: Problem, *, values: bool = False, certificate: _Path | None = None) -> Any:
     """Every breakpoint of λ·reward − (1−λ)·cost with its ties, and the Pareto vertices.
 
-    `values` adds `.pieces`: the policy and its value vectors between each two breakpoints. With
-    several constraints, the result has the `.cells` of the weight simplex in place of breakpoints.
+    `values` adds `.pieces`: the policy and its value vectors between each two breakpoints.
+    `certificate` is a file to write for `verify`. With several constraints, the result has the
+    `.cells` of the weight simplex in place of breakpoints.
     """
-    return _function("frontier", model, "breakpoints")(model, values=values)
+    if certificate is None:
+        return _function("frontier", model, "breakpoints")(model, values=values)
+    from exactcmdp.certificates.writing import certified_frontier
+
+    return certified_frontier(cast(Model, model), certificate, values=values)
+
+
+def check(
+    model: Model,
+    *,
+    entrywise: bool | None = None,
+    verdicts_only: bool = False,
+    certificate: _Path | None = None,
+) -> "LemmaCheck":
+    """Decide Lemmas 1 and 2 for this model as it stands, with a witness for each that fails.
+
+    `entrywise`, the default for small models, decides Lemma 2 by comparing all the exact vectors.
+    `verdicts_only` may stop once both lemmas are refuted, and leave the counts None. `certificate`
+    is a file to write for `verify`.
+    """
+    if certificate is None:
+        from exactcmdp import lemmas
+
+        return lemmas.check(model, entrywise=entrywise, verdicts_only=verdicts_only)
+    if verdicts_only:
+        raise InputError(
+            "a certificate lists every breakpoint, so it cannot go with --verdicts-only"
+        )
+    from exactcmdp.certificates.writing import certified_check
+
+    return certified_check(model, certificate, entrywise=entrywise)

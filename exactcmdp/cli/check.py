@@ -4,18 +4,18 @@ from typing import Any
 
 import click
 
+from exactcmdp.api import check
 from exactcmdp.cli import EXIT_NEGATIVE, EXIT_UNDECIDED
 from exactcmdp.cli.model_input import takes_model
-from exactcmdp.cli.output import emit, filters_option, json_option
+from exactcmdp.cli.output import certificate_option, emit, filters_option, json_option
 from exactcmdp.cli.perturbation_options import SETTINGS_FLAGS, seed_option, takes_constants
-from exactcmdp.cli.plot_option import draw, plot_option
+from exactcmdp.cli.plot_option import draw, figure_for, plot_option
 from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner, trials_option
-from exactcmdp.display import describe
+from exactcmdp.display import labelled
 from exactcmdp.errors import InputError
 from exactcmdp.formats import require_savable, save
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.perturbation import perturb_with
-from exactcmdp.lemmas import check
 from exactcmdp.lemmas.results import LemmaCheck
 from exactcmdp.model import Model
 from exactcmdp.studies.lemma_rates import (
@@ -41,6 +41,7 @@ from exactcmdp.trials import Runner
     "--verdicts-only", is_flag=True, help="Stop once both lemmas are decided, without the counts."
 )
 @click.option("--save-model", metavar="FILE", help="Write the perturbed model that was checked.")
+@certificate_option
 @takes_runner
 @plot_option
 @filters_option
@@ -54,6 +55,7 @@ def command(
     replay: int | None,
     verdicts_only: bool,
     save_model: str | None,
+    certificate: str | None,
     runner: Runner,
     plot: str | None,
     as_json: bool,
@@ -62,7 +64,8 @@ def command(
 
     Lemma 1: at most two deterministic policies are optimal at any λ, and they differ at one
     (step, state). Lemma 2: the optimal policies' value vectors are ordered, entry by entry.
-    A single check exits with 1 if either fails.
+    A single check exits with 1 if either fails. With m constraints, a point of the weight simplex
+    takes the place of λ, and Lemma 1 allows m extra optimal actions.
 
     \b
     Examples:
@@ -70,20 +73,16 @@ def command(
       exactcmdp check builtin:example1,states=3 --perturb
       exactcmdp check builtin:example1,states=2 --perturb --grid 2,10,100 --trials 1000
     """
+    refuse_flags("--b-prime", because="has no effect here: the lemmas do not depend on the budget")
     if not perturb:
-        refuse_flags(
-            *SETTINGS_FLAGS,
-            "--trials",
-            "--replay",
-            "--plot",
-            "--save-model",
-            because="needs --perturb",
-        )
+        perturbing = "--trials", "--replay", "--plot", "--save-model"
+        refuse_flags(*SETTINGS_FLAGS, *perturbing, because="needs --perturb")
     if trials is not None:
-        single = "--replay", "--verdicts-only", "--save-model"
-        refuse_flags(*single, "--plot", because="is for a single check; leave out --trials")
+        single = "--replay", "--verdicts-only", "--save-model", "--certificate"
+        refuse_flags(*single, because="is for a single check; leave out --trials")
         rates = failure_rates(model, trials=trials, seed=seed, runner=runner, **constants)
         emit(as_json, rates.to_json, rates.__repr__)
+        draw(plot, lambda plots: plots.plot_failure_rates(rates))
         if any(row.lemma2.undecided for row in rates.rows):
             click.get_current_context().exit(EXIT_UNDECIDED)
         return
@@ -92,6 +91,7 @@ def command(
         raise InputError("--grid takes several K only with --trials")
     if save_model is not None:
         require_savable(save_model)
+    figure = figure_for(model, plot, "plot_breakpoints")
     chosen, checked = None, model
     if perturb:
         chosen = parameters(model, **constants)
@@ -101,9 +101,9 @@ def command(
             checked = replayed(model, chosen, replay, seed=seed)
     if save_model is not None:
         save(checked, save_model)
-    result = check(checked, verdicts_only=verdicts_only)
+    result = check(checked, verdicts_only=verdicts_only, certificate=certificate)
     emit(as_json, lambda: _document(result, chosen), lambda: _summary(result, chosen))
-    draw(plot, lambda plots: plots.plot_breakpoints(model, checked))
+    draw(plot, lambda plots: getattr(plots, figure)(model, checked))
     verdicts = result.lemma1.holds, result.lemma2.holds
     if not all(verdicts):
         click.get_current_context().exit(EXIT_NEGATIVE if False in verdicts else EXIT_UNDECIDED)
@@ -118,5 +118,5 @@ def _document(result: LemmaCheck, chosen: Parameters | None) -> dict[str, object
 def _summary(result: LemmaCheck, chosen: Parameters | None) -> str:
     if chosen is None:
         return result.summary()
-    K, v = describe(chosen.K), describe(chosen.v)
-    return f"perturbed    {chosen.constants} constants, K = {K}, v = α = {v}\n{result.summary()}"
+    applied = {"perturbed": f"with {chosen.origin_text}", "noise": chosen.noise_text}
+    return f"{labelled(applied, 13)}\n{result.summary()}"

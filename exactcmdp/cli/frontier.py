@@ -4,9 +4,8 @@ import click
 
 from exactcmdp.api import frontier
 from exactcmdp.cli.model_input import takes_any_model
-from exactcmdp.cli.output import emit, filters_option, json_option
-from exactcmdp.cli.plot_option import draw, plot_option
-from exactcmdp.errors import InputError
+from exactcmdp.cli.output import certificate_option, emit, filters_option, json_option
+from exactcmdp.cli.plot_option import draw, figure_for, plot_option
 from exactcmdp.model import Model
 
 
@@ -17,10 +16,13 @@ from exactcmdp.model import Model
     is_flag=True,
     help="Also give the policy and its value vectors on every piece of λ. --plot then draws them.",
 )
+@certificate_option
 @plot_option
 @filters_option
 @json_option
-def command(model: Model, values: bool, plot: str | None, as_json: bool) -> None:
+def command(
+    model: Model, values: bool, certificate: str | None, plot: str | None, as_json: bool
+) -> None:
     """List every λ breakpoint and Pareto vertex.
 
     λ weighs λ·reward − (1−λ)·cost. The model needs no budget. With several constraints, the
@@ -30,10 +32,7 @@ def command(model: Model, values: bool, plot: str | None, as_json: bool) -> None
     Example:
       exactcmdp frontier builtin:gridworld --plot frontier.png
     """
-    m = len(model.constraints)
-    if plot and m > 2:
-        raise InputError(f"--plot draws one constraint or two, and the model has {m}")
-    curve = frontier(model, values=values)
+    figure = figure_for(model, plot, "plot_chain" if values else "plot_frontier")
+    curve = frontier(model, values=values, certificate=certificate)
     emit(as_json, curve.to_json, curve.summary)
-    figure = "plot_cells" if m == 2 else "plot_chain" if values else "plot_frontier"
-    draw(plot, lambda plots: getattr(plots, figure)(model, curve))
+    draw(plot, lambda plots: getattr(plots, figure)(model, frontier=curve))

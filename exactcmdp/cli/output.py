@@ -11,6 +11,10 @@ json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object, with every digit."
 )
 
+certificate_option = click.option(
+    "--certificate", metavar="FILE", help="Write a proof of the result, which `verify` checks."
+)
+
 
 def _switch_filters(context: click.Context, _: click.Parameter, off: bool) -> None:
     if off:

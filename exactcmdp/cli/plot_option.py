@@ -8,6 +8,7 @@ import click
 import exactcmdp
 from exactcmdp.errors import import_extra, located
 from exactcmdp.files import require_writable
+from exactcmdp.model import Model
 
 
 def _checked(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
@@ -35,3 +36,13 @@ def draw(path: str | None, figure: Callable[[Any], Any]) -> None:
     """Save `figure(exactcmdp.plots)`, if --plot was given. Only then is that module loaded."""
     if path:
         exactcmdp.plots.save_figure(figure(exactcmdp.plots), path)  # type: ignore[attr-defined]
+
+
+def figure_for(model: Model, path: str | None, with_one_constraint: str) -> str:
+    """The name of the function that draws this model. Refuses now a model that none can draw."""
+    if path is None or len(model.constraints) < 2:
+        return with_one_constraint
+    from exactcmdp.plots.cells import require_drawable
+
+    require_drawable(model)
+    return "plot_cells"

@@ -54,6 +54,7 @@ def plot_overshoot(result: "OracleComparison") -> "Figure":
         margin = max(abs(scale(row.budget)) for row in band.rows)
         if 0 < _LINEAR_MARGINS * margin < max(map(abs, costs[0].get_ylim())):
             costs[0].set_yscale("symlog", linthresh=margin)
+            costs[0].autoscale_view(scalex=False)
         costs[0].set_ylabel(Scale(scale.origin * 0, scale.exponent).label("true cost − B"))
         rates[0].set(ylabel="trials that fail", ylim=(-0.08, 1.2))
         rates[0].set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])

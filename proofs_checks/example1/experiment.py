@@ -10,12 +10,12 @@ from typing import Any, TypeAlias
 from exactcmdp.display import describe
 from exactcmdp.errors import InputError, InputWarning, import_extra, located, quoted
 from exactcmdp.examples import example1
-from exactcmdp.learning.constants import CONSTANTS, Parameters, parameters
+from exactcmdp.learning.constants import CONSTANTS, Parameters, parameters, require_constrained
 from exactcmdp.learning.empirical import check_rewards, samples_word, to_samples
 from exactcmdp.learning.perturbation import check_noise_size
-from exactcmdp.learning.settings import Settings
+from exactcmdp.learning.settings import OwnConstants, Settings
 from exactcmdp.lp import solve
-from exactcmdp.model import Model, require_horizon
+from exactcmdp.model import Model
 from exactcmdp.oracles.ordinary import ORACLES, installed_oracles
 from exactcmdp.oracles.worst import DEFAULT_CAP
 from exactcmdp.rationals import Number, to_count, to_fmpq, to_rational
@@ -27,6 +27,7 @@ ORACLE_NAMES = (*EXTREMES, *ORACLES)
 PERTURBATIONS = ("none", *CONSTANTS)
 DEFAULT_PERTURBATIONS = ("none", "printed", "repaired")
 DEFAULT_STATES, DEFAULT_SAMPLES, DEFAULT_TRIALS = 128, 4_000_000, 20
+_NOISE = ("grid", "v", "alpha", "perturbation")  # the settings that only perturbed rows use
 _SIMPLEX_ROWS = 600  # past this, the general simplex would take nearly all of a default run
 
 Numbers: TypeAlias = Number | Iterable[Number]
@@ -40,7 +41,7 @@ def compare_oracles(
     model: Model | None = None,
     oracles: str | Iterable[str] | None = None,
     perturbations: str | Iterable[str] | None = None,
-    constants: str | None = None,
+    constants: str | OwnConstants | None = None,
     rewards: str = "exact",
     cap: int = DEFAULT_CAP,
     seed: int = 0,
@@ -67,13 +68,17 @@ def compare_oracles(
     with located("cap"):
         cap = to_count(cap, least=1)
     check_rewards(rewards)
-    sizes = [N if _is_theorem(N) else to_samples(N) for N in _listed("samples", samples)]
+    sizes = _listed("samples", samples)
+    by_theorem = any(to_samples(N, 1) != to_samples(N, 2) for N in sizes)  # this checks them too
     chosen = [*EXTREMES, *installed_oracles()] if oracles is None else oracles
     names = _names("oracles", chosen, ORACLE_NAMES)
     if "highs" in names:
         import_extra("highspy", "highs")
-    kinds = _kinds(perturbations, constants, any(map(_is_theorem, sizes)))
-    settings["constants"] = constants or Settings.constants
+    kinds = _kinds(perturbations, constants, by_theorem)
+    settings["constants"] = Settings.constants if constants is None else constants
+    if kinds == ("none",) and (unused := [x for x in _NOISE if settings.get(x) is not None]):
+        message = f"{unused[0]} has no effect, since no row is perturbed"
+        warnings.warn(message, InputWarning, stacklevel=2)
     setups = [
         (true, {kind: _parameters(true, kind, settings) for kind in kinds})
         for true in _true_models(states, model)
@@ -89,19 +94,15 @@ def compare_oracles(
         for true, perturbing in setups:
             optimum = solve(true).value
             used = _quick(names, true) if oracles is None else names
-            counts = (
-                _parameters(true, "none", settings).N
-                if _is_theorem(N)
-                else to_samples(N or "exact")
-                for N in sizes
-            )
-            for N in dict.fromkeys(counts):
+            theorem_N = _parameters(true, "none", settings).N if by_theorem else None
+            for N in dict.fromkeys(to_samples(size, theorem_N) for size in sizes):
                 trial = OracleTrial(
                     true, optimum, N, rewards, used, perturbing, None if model is None else cap
                 )
                 rows += _summarised(trial, _results(trial, trials, seed, running))
     (budget,) = first.require_budgets()
-    return OracleComparison(tuple(rows), model is None, budget, given.epsilon, given.zeta)
+    applied = {(true.state_count, k): x for true, by_kind in setups for k, x in by_kind.items()}
+    return OracleComparison(tuple(rows), model is None, budget, given.epsilon, given.zeta, applied)
 
 
 def _results(trial: OracleTrial, count: int, seed: int, runner: Runner) -> dict[str, list[Any]]:
@@ -121,18 +122,14 @@ def _results(trial: OracleTrial, count: int, seed: int, runner: Runner) -> dict[
     return results
 
 
-def _is_theorem(samples: object) -> bool:
-    return isinstance(samples, str) and samples.strip().lower() == "theorem"
-
-
-def _kinds(perturbations: object, constants: str | None, theorem_N: bool) -> tuple[str, ...]:
+def _kinds(perturbations: object, constants: object, by_theorem: bool) -> tuple[str, ...]:
+    is_own = not (constants is None or isinstance(constants, str))
+    name = "own" if is_own else constants
     if perturbations is None:
-        perturbations = DEFAULT_PERTURBATIONS if constants is None else ("none", constants)
-    kinds = _names("perturbations", perturbations, PERTURBATIONS)
-    if constants is not None and not theorem_N and not {"none", constants} & set(kinds):
-        raise InputError(
-            f"constants: no row would use {constants}; list it or none as a perturbation"
-        )
+        perturbations = DEFAULT_PERTURBATIONS if name is None else ("none", name)
+    kinds = _names("perturbations", perturbations, (*PERTURBATIONS, *["own"] * is_own))
+    if name is not None and not by_theorem and not {"none", name} & set(kinds):
+        raise InputError(f"constants: no row would use {name}; list it or none as a perturbation")
     return kinds
 
 
@@ -159,17 +156,16 @@ def _true_models(states: Numbers | None, model: Model | None) -> list[Model]:
         return [example1(S) for S in counts]
     if states is not None:
         raise InputError("give states or a model, not both: a model has its own states")
-    require_horizon(model, "example1")
+    require_constrained(model, "example1")
     model.require_one_constraint("comparing oracles")
-    model.require_budgets()
     return [model]
 
 
 def _parameters(true: Model, kind: str, settings: dict[str, Any]) -> Parameters:
     if kind == "none":  # only for B′ and N
-        given: dict[str, Any] = settings | {"grid": 1}
+        given: dict[str, Any] = settings | dict.fromkeys(_NOISE) | {"grid": 1}
         return parameters(true, **given).unperturbed()
-    chosen = parameters(true, **settings | {"constants": kind})
+    chosen = parameters(true, **(settings if kind == "own" else settings | {"constants": kind}))
     check_noise_size(true, chosen.K.bit_length())  # now, and not after the smaller S have run
     return chosen
 

@@ -1,6 +1,7 @@
 """What `compare_oracles` returns."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import groupby
 
 from exactcmdp.console import printed
@@ -14,6 +15,7 @@ from exactcmdp.display import (
     table,
 )
 from exactcmdp.errors import InputError
+from exactcmdp.learning.constants import Parameters
 from exactcmdp.rationals import Rational
 
 _HEADERS = (
@@ -64,6 +66,8 @@ class OracleComparison:
     budget: Rational  # B
     epsilon: Rational
     zeta: Rational
+    # What each (S, perturbation) ran with.
+    applied: Mapping[tuple[int, str], Parameters] | None = field(default=None, compare=False)
 
     def row(self, oracle: str, perturbation: str = "none") -> OracleRow:
         """The row of a comparison that has one S and one N."""
@@ -78,6 +82,10 @@ class OracleComparison:
             "epsilon": str(self.epsilon),
             "zeta": str(self.zeta),
             "rows": [row.to_json() for row in self.rows],
+            "applied": [
+                {"states": S, "perturbation": kind, **chosen.to_json("K", "v", "alpha", "budget")}
+                for (S, kind), chosen in (self.applied or {}).items()
+            ],
         }
 
     @printed
@@ -90,11 +98,16 @@ class OracleComparison:
         for (S, N), rows in groupby(self.rows, key=lambda row: (row.states, row.samples)):
             lines = table(map(_cells, rows), _HEADERS)
             parts.append(f"S = {S:,}, N = {samples_text(N)}\n{lines}")
+            parts[-1] += "".join(
+                f"\nThe noise of {kind}: {chosen.noise_text}"
+                for (states, kind), chosen in (self.applied or {}).items()
+                if states == S and kind != "none"
+            )
         return "\n\n".join([*parts, "\n".join(self._notes())])
 
     def _notes(self) -> list[str]:
         notes = [
-            "The LP is given the budget B′. Costs are true ones, and the error is |true cost − B′|.",
+            "The LP gets the budget B′. Costs are true ones, and the error is |true cost − B′|.",
             "A trial fails if its policy breaks the budget B or loses more than ε.",
         ]
         if any(row.oracle in ("worst", "best") for row in self.rows):

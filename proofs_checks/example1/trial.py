@@ -9,11 +9,11 @@ from numpy.random import SeedSequence
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.model import Model
+from exactcmdp.oracles.knapsack import extreme_policies
 from exactcmdp.oracles.ordinary import ORACLES
 from exactcmdp.oracles.worst import cost_range
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational
-from proofs_checks.example1.knapsack import extreme_policies
 
 EXTREMES = ("worst", "best")
 

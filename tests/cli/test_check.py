@@ -120,3 +120,26 @@ def test_bad_flags(flags, message):
 def test_several_constraints_are_refused():
     result = run_cli("check", "builtin:random,states=2,actions=2,horizon=2,constraints=2")
     assert result.exit_code == 2 and "exactly one constraint" in result.stderr
+
+
+def test_a_perturbed_check_saves_its_model_and_a_certificate_that_verifies(tmp_path):
+    model, proof = tmp_path / "perturbed.json", tmp_path / "proof.json"
+    flags = "--perturb", "--constants", "sharp", "--save-model", model, "--certificate", proof
+    assert run_json("check", "builtin:example1,states=3", *flags)["breakpoint_count"] == 3
+    assert run_json("verify", model, proof)["valid"]
+    assert not run_json("verify", "builtin:example1,states=3", proof)["valid"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "check builtin:example1 --perturb --grid 2,50 --trials 5",
+        "check builtin:random,constraints=2,states=2,horizon=2 --perturb --zeta 1/10",
+        "frontier builtin:random,constraints=2,states=2,horizon=2",
+        "frontier builtin:example1 --values",
+        "frontier builtin:random,discount=9/10",
+    ],
+)
+def test_each_kind_of_result_has_its_plot(arguments, tmp_path):
+    assert run_cli(*arguments.split(), "--plot", tmp_path / "figure.svg").exit_code in (0, 1)
+    assert "<svg" in (tmp_path / "figure.svg").read_text("utf-8")

@@ -52,7 +52,7 @@ def test_a_missing_budget_and_a_second_constraint_exit_2(weather):
     weather.write_text(json.dumps({k: v for k, v in WEATHER.items() if k != "budget"}))
     missing = run_cli("solve", weather)
     assert (missing.exit_code, missing.stdout, "--budget" in missing.stderr) == (2, "", True)
-    two = run_cli("frontier", "builtin:random,constraints=2")
+    two = run_cli("solve", "builtin:random,constraints=2", "--plot", weather.with_suffix(".png"))
     assert (two.exit_code, "exactly one constraint" in two.stderr) == (2, True)
 
 

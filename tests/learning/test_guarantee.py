@@ -78,7 +78,9 @@ def coin(**flags):
     "true",
     [
         gridworld(2, 3, 4),
-        random_model(states=2, actions=2, horizon=2, constraints=2).with_budget({"c0": 1, "c1": 2}),
+        random_model(states=2, actions=2, horizon=2, constraints=2).with_budget(
+            {"c0": "3/2", "c1": "3/2"}
+        ),
         coin(budget="3/8"),
         coin(budget=">=3/8", minimize=True),
     ],

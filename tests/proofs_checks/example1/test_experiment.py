@@ -140,3 +140,18 @@ def test_bad_input(flags, message):
     result = run_cli("example1", *flags.split())
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_a_variant_is_applied_and_reported():
+    naive = compare_oracles(
+        4, "exact", trials=1, oracles="worst", perturbations="none", b_prime="B"
+    )
+    assert naive.row("worst").median_cost == Fraction(1, 2)
+
+    def no_noise(model, parameters, rng):
+        return model
+
+    own = {"constants": {"K": 2, "alpha": 0}, "perturbation": no_noise}
+    result = compare_oracles(8, 100, trials=2, oracles="worst", **own)
+    assert result.row("worst", "own").median_cost == result.row("worst", "none").median_cost
+    assert "your no_noise" in repr(result) and result.to_json()["applied"][1]["K"] == "2"
