@@ -92,6 +92,9 @@ class Column:
         pairs = zip(self.numerators, other.numerators, strict=True)
         return Column(tuple(p * mine + q * theirs for p, q in pairs), common)
 
+    def __sub__(self, other: "Column") -> "Column":
+        return self + -other
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:
