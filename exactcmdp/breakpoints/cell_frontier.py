@@ -73,10 +73,10 @@ class CellFrontier:
         """What the command prints: the counts, and the two ends of each table."""
         names = list(map(printable, self.names))
         numbered = list(enumerate(self.cells))
-        weights = f"weights ({', '.join(['reward', *names])})"
+        centre = f"weights of ({', '.join(['reward', *names])}) at its centre"
         parts = [
-            f"cells: {len(self.cells):,}, vertices: {len(self.vertices):,}",
-            shortened(numbered, _cell_line, "cell", "volume", "vertex", f"{weights} at its centre"),
+            f"cells: {len(self.cells):,}, Pareto vertices: {len(self.vertices):,}",
+            shortened(numbered, _cell_line, "cell", "volume", "leads to vertex", centre),
             shortened(list(enumerate(self.vertices)), _vertex_line, "vertex", "reward", *names),
         ]
         if pairs := list(self.cells[0].values or ()):

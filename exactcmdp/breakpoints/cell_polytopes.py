@@ -103,7 +103,7 @@ def volume(polytope: Polytope) -> fmpq:
             spans = [span * spans[0].transpose() for span in spans]
         sizes = [abs(span.det()) for span in spans]
         total = sum(size * units for size, (_, units) in zip(sizes, bases, strict=True))
-        return [own[0], *bases[0][0]], total / (sizes[0] * sum(own[0]))
+        return [own[0], *bases[0][0]], fmpq(total) / (sizes[0] * sum(own[0]))
 
     span, units = measure((1 << len(rays)) - 1, len(rays[0]))
     return units * abs(fmpz_mat(span).det())

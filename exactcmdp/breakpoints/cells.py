@@ -30,6 +30,7 @@ from exactcmdp.breakpoints.cell_polytopes import (
     corners_by_bit,
     simplex,
 )
+from exactcmdp.breakpoints.points import Rows, Ties
 from exactcmdp.errors import LimitReached
 from exactcmdp.model import Model
 from exactcmdp.planning.greedy import Planner
@@ -83,9 +84,10 @@ class Subdivision:
         """The optimal rows there, less one for each (step, state)."""
         return (corner.tight >> len(corner.ray)).bit_count() - self._pairs
 
-    def ties(self, corner: Corner) -> tuple[list[Indexes], dict[tuple[int, int], tuple[int, ...]]]:
+    def ties(self, corner: Corner) -> tuple[list[Indexes], Ties]:
         """One optimal policy, and the optimal rows of each (h, state) that has several."""
-        base, ties = [], {}
+        base = []
+        ties: dict[tuple[int, int], Rows] = {}
         for h, layer in enumerate(self.model.layers):
             rows: list[list[int]] = [[] for _ in layer.states]
             for row in bits_of(corner.tight >> self._offsets[h] & (1 << len(layer.actions)) - 1):

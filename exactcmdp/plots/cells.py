@@ -72,7 +72,7 @@ def _draw(axes: "Axes", curve: CellFrontier, scale: Scale) -> Any:
     pairs = (pair for cell in curve.cells for pair in zip(cell.vertices, cell.excess, strict=True))
     if failing := sorted({weight for weight, excess in pairs if excess > 2}):
         label = "a vertex with more than 2 extra optimal actions: Lemma 1 fails"
-        axes.scatter(*_points(failing).T, 30, canvas.RED, edgecolors="white", label=label, zorder=3)
+        axes.plot(*_points(failing).T, "o", color=canvas.RED, markeredgecolor="white", label=label)
     for (x, y), name in zip(_TRIANGLE, ("reward", *curve.names), strict=True):
         axes.text(
             x,
@@ -90,11 +90,11 @@ def _draw(axes: "Axes", curve: CellFrontier, scale: Scale) -> Any:
 
 
 def _points(weights: Sequence[Weight]) -> Floats:
-    return np.array(weights, float) @ _TRIANGLE
+    return np.asarray(np.array(weights, float) @ _TRIANGLE)
 
 
 def _polygon(weights: Sequence[Weight]) -> Floats:
     """A convex cell's vertices, in their order around it."""
     points = _points(weights)
     x, y = (points - points.mean(axis=0)).T
-    return points[np.arctan2(y, x).argsort()]
+    return np.asarray(points[np.arctan2(y, x).argsort()])
