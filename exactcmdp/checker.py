@@ -8,9 +8,9 @@ be written, 3 if memory runs out.
 Negate the reward R under "minimize", and a cost C and its budget B under ">=". For any μ ≥ 0, a
 policy with C ≤ B has R ≤ R − μ·(C − B) ≤ max over all policies of (R − μ·C), plus μ·B. So a
 feasible policy that attains this bound is optimal, and if even the least μ·C exceeds μ·B, no policy
-is feasible. With a horizon, backward induction gives each total. Without one, the result states
-each state's total, and one backup must leave those unchanged: with a discount below 1, only the
-true ones pass. Only integers decide anything.
+is feasible. With a horizon, a pass forward values the policy, and backward induction gives the
+maximum. Without one, the result states each state's totals, and one backup must leave those
+unchanged: with a discount below 1, only the true ones pass. Only integers decide anything.
 
 The proof comes first in this file. The rest reads files and numbers, and prints.
 """
@@ -33,7 +33,7 @@ from typing import Any, NamedTuple
 
 RESULT_FORMAT, LEMMAS_FORMAT = "exactcmdp-result/1", "exactcmdp-lemmas/1"
 MAX_EXPONENT, MAX_HORIZON, MAX_STEP_ROWS = 2_000_000, 1_000_000, 50_000_000
-LONG_BITS = 1000
+LONG_BITS = 1000  # see `contenders`
 Ratio = tuple[int, int]  # a numerator and a positive denominator, not reduced: a gcd is slow
 Vector = tuple[list[int], int]  # a numerator for each state, and their one denominator
 Mixture = tuple[Sequence[int], Sequence[int], int]  # indices, their positive weights, and the sum
@@ -83,24 +83,12 @@ def check(model: Problem, result: Any, track: Track = iter) -> str:
     mu, unit = together([number(x, "multiplier") for x in each(model, result, "multiplier")])
     require(all(x >= 0 for x in mu), "multiplier is negative")
     mu_B = add(*map(times, mu, limits))
-
-    def total(weights: list[int], policy: Policy | None, key: str, k: int = 0) -> Ratio:
-        """The expected sum of weights·payoffs: under `policy`, or the most under any policy."""
-        if model.discount is None:
-            values, over = induction(model, weights, policy, track)
-        else:
-            values, over = stated_values(model, result, key, k)
-            if policy is None:  # these weights are `unit` times those of the stated bound
-                values = [unit * value for value in values]
-            require_fixed(model, weights, policy, (values, over), key)
-        return mean(model.initial, values, model.initial[2]), over * model.initial[2]
-
     if status == "optimal" or m != 1:
         require(result.get("least_cost") is None, "least_cost does not belong in this result")
     if status == "infeasible":
         for field in ("value", "cost", "policy"):
             require(result.get(field) is None, f"{field} is not null in an infeasible result")
-        most = total([0, *(-x for x in mu)], None, "bound")
+        most = best_total(model, result, [0, *(-x for x in mu)], unit, track)
         require(add(most, mu_B)[0] < 0, "infeasibility is not proved by this multiplier")
         if m == 1:
             least = -model.signs[1] * most[0], most[1] * mu[0]
@@ -108,15 +96,18 @@ def check(model: Problem, result: Any, track: Track = iter) -> str:
         return "no policy meets the budget, as the multiplier proves"
 
     policy = read_policy(model, result.get("policy"))
+    if model.discount:
+        totals = [stated_total(model, result, policy, k) for k in range(m + 1)]
+    else:
+        totals = walk(model, policy, track)
     costs = zip(model.budgets, each(model, result, "cost"), limits, strict=True)
     for k, (key, stated, B) in enumerate(costs, 1):
         what = "cost" if key is None else f"cost {shown(key)}"
-        cost = total([int(i == k) for i in range(m + 1)], policy, "cost", k)
-        require(compare(cost, B) <= 0, f"the policy is infeasible: {what} breaks the budget")
-        confirm(stated, times(model.signs[k], cost), what)
-    value = total([1] + [0] * m, policy, "reward")
-    confirm(result.get("value"), times(model.signs[0], value), "value")
-    p, q = add(total([unit, *(-x for x in mu)], None, "bound"), mu_B, times(-unit, value))
+        require(compare(totals[k], B) <= 0, f"the policy is infeasible: {what} breaks the budget")
+        confirm(stated, times(model.signs[k], totals[k]), what)
+    confirm(result.get("value"), times(model.signs[0], totals[0]), "value")
+    most = best_total(model, result, [unit, *(-x for x in mu)], unit, track)
+    p, q = add(most, mu_B, times(-unit, totals[0]))
     if p:
         gap = rounded((p, q * unit))
         raise Rejected(f"optimality is not proved: this multiplier's duality gap is {gap}")
@@ -130,11 +121,56 @@ def confirm(stated: object, actual: Ratio, what: str) -> None:
         raise Rejected(f"{what} is stated as {shown(stated)}, but is {rounded(actual)}")
 
 
-def induction(model: Problem, weights: list[int], policy: Policy | None, track: Track) -> Vector:
+def walk(model: Problem, policy: Policy, track: Track) -> list[Ratio]:
+    """A policy's reward and costs, by carrying the chance of each state forward from step 1."""
+    a, b = model.smoothing
+    payoff_unit = lcm(step.unit for step in model.steps)
+    totals = [0] * len(model.signs)  # over unit·payoff_unit
+    chances, unit = [0] * len(policy[0]), model.initial[2]
+    spread(chances, 1, model.initial, unit)
+    for h in track(range(len(policy))):
+        step, policy_unit = model.steps[h], lcm(whole for _, _, whole in policy[h])
+        flows = [0] * len(step.payoffs)  # the chance of each row
+        for chance, play in zip(chances, policy[h], strict=True):
+            spread(flows, chance, play, policy_unit)
+        paid = [sum(map(mul, flows, column)) for column in zip(*step.payoffs, strict=True)]
+        scale, unit = payoff_unit // step.unit, unit * policy_unit
+        totals = [x * policy_unit + y * scale for x, y in zip(totals, paid, strict=True)]
+        if h + 1 < len(policy):
+            chances = [0] * len(policy[h + 1])
+            for flow, move in compress(zip(flows, step.moves, strict=True), flows):
+                spread(chances, flow, move, step.move_unit)
+            n = len(chances) if a else 1
+            kept, even = (b - a) * n, a * unit * step.move_unit
+            chances = [kept * chance + even for chance in chances]
+            growth = b * n * step.move_unit
+            totals, unit = [x * growth for x in totals], unit * growth
+    return [(x, unit * payoff_unit) for x in totals]
+
+
+def best_total(model: Problem, result: Any, weights: list[int], unit: int, track: Track) -> Ratio:
+    """The most that any policy earns of weights·payoffs. That is `unit` times a stated bound."""
     values: Vector = [], 1
-    for h in track(range(len(model.steps) - 1, -1, -1)):
-        values = backup(model, h, weights, policy, values)
-    return values
+    if model.discount:
+        bounds, over = stated_values(model, result, "bound", 0)
+        values = [unit * x for x in bounds], over
+        require_fixed(model, weights, None, values, "bound")
+    else:
+        for h in track(range(len(model.steps) - 1, -1, -1)):
+            values = backup(model, h, weights, None, values)
+    return from_start(model, values)
+
+
+def stated_total(model: Problem, result: Any, policy: Policy, k: int) -> Ratio:
+    """A policy's discounted reward, or for k > 0 its k-th cost, from the values stated for it."""
+    key = "cost" if k else "reward"
+    values = stated_values(model, result, key, k)
+    require_fixed(model, [int(i == k) for i in range(len(model.signs))], policy, values, key)
+    return from_start(model, values)
+
+
+def from_start(model: Problem, values: Vector) -> Ratio:
+    return mean(model.initial, values[0], model.initial[2]), values[1] * model.initial[2]
 
 
 def require_fixed(
@@ -158,8 +194,8 @@ def backup(
     ahead_unit = unit * b * n * gamma_unit * step.move_unit
     unit = math.lcm(ahead_unit, step.unit)
     scale = unit // ahead_unit * gamma
-    kept, spread = (b - a) * n * scale, a * sum(values) * scale
-    ahead = [kept * value + spread for value in values]
+    kept, even = (b - a) * n * scale, a * sum(values) * scale
+    ahead = [kept * value + even for value in values]
     weights = [weight * (unit // step.unit) for weight in weights]
     if policy is None:
         choices = contenders(step, weights, ahead)
@@ -198,8 +234,18 @@ def contenders(step: Step, weights: list[int], ahead: list[int]) -> list[Iterabl
 def mean(mixture: Mixture, values: Sequence[int] | Mapping[int, int], scale: int) -> int:
     """The weighted mean times `scale`, which is a multiple of the weights' sum."""
     indices, weights, whole = mixture
-    total: int = sum(map(mul, weights, map(values.__getitem__, indices)))
+    total = 0
+    for index, weight in zip(indices, weights):  # noqa: B905
+        total += weight * values[index]
     return total * (scale // whole)
+
+
+def spread(totals: list[int], amount: int, mixture: Mixture, scale: int) -> None:
+    """Share out `amount` times `scale`, which is a multiple of the weights' sum, among `totals`."""
+    indices, weights, whole = mixture
+    amount *= scale // whole
+    for index, weight in zip(indices, weights):  # noqa: B905
+        totals[index] += weight * amount
 
 
 # Reading a result

@@ -63,7 +63,7 @@ def test_accepts_true_results():
         (values(bound=None), "bound of state 's': None is not"),
         ({"value": "5"}, "value is stated as '5', but is 4"),
         ({"policy": [OPTIMAL["policy"][0] | {"step": 1}]}, "has no steps"),
-        ({"policy": [{"state": "s", "actions": {"haul": "1"}}]}, "cost of state 's' fails"),
+        ({"policy": [{"state": "s", "actions": {"haul": "1"}}]}, "reward of state 's' fails"),
     ],
 )
 def test_rejects_a_corrupt_optimum(change, reason):
