@@ -33,7 +33,6 @@ from typing import Any, NamedTuple
 
 RESULT_FORMAT, LEMMAS_FORMAT = "exactcmdp-result/1", "exactcmdp-lemmas/1"
 MAX_EXPONENT, MAX_HORIZON, MAX_STEP_ROWS = 2_000_000, 1_000_000, 50_000_000
-LONG_BITS = 1000  # see `contenders`
 Ratio = tuple[int, int]  # a numerator and a positive denominator, not reduced: a gcd is slow
 Vector = tuple[list[int], int]  # a numerator for each state, and their one denominator
 Mixture = tuple[Sequence[int], Sequence[int], int]  # indices, their positive weights, and the sum
@@ -217,6 +216,10 @@ def q_values(
     }
 
 
+# Measured: the first look breaks even at 1,000 to 3,000 bits, and halves the time at 8,000.
+LONG_BITS = 2000
+
+
 def contenders(step: Step, weights: list[int], ahead: list[int]) -> list[Iterable[int]]:
     """Each state's rows, less those that the leading bits of long numbers already rule out."""
     choices: list[Iterable[int]] = [rows.values() for rows in step.states.values()]
@@ -278,7 +281,7 @@ def by_state(model: Problem, entries: Any, what: str) -> list[dict[str, Any]]:
         at, step = f"{what} entry {place}", entry.get("step")
         require(model.discount is None or step is None, f"{at}: the model has no steps")
         h = 0 if model.discount else whole_number(step, f"{at}: step", len(found)) - 1
-        state = name(entry.get("state"), at)
+        state = name(entry.get("state"), f"{at}: state")
         if state in found[h] or state not in model.steps[h].states:
             cause = "it is given twice" if state in found[h] else "the model has no such state"
             raise Rejected(f"{what} at {pair(model, h, state)}: {cause}")
@@ -298,16 +301,16 @@ def pair(model: Problem, h: int, state: str) -> str:
     return f"state {shown(state)}" if model.discount else f"step {h + 1}, state {shown(state)}"
 
 
-def read_policy(model: Problem, entries: Any) -> Policy:
+def read_policy(model: Problem, entries: Any, what: str = "policy") -> Policy:
     policy: Policy = [[] for _ in model.steps]
-    for h, state, entry in every_state(model, entries, "policy"):
+    for h, state, entry in every_state(model, entries, what):
         rows = model.steps[h].states[state]
         try:
             actions, weights, whole = probabilities(entry.get("actions"), "actions")
             for action in entry["actions"].keys() - rows.keys():
                 raise Rejected(f"the model has no action {shown(action)} there")
         except Rejected as error:
-            raise Rejected(f"policy at {pair(model, h, state)}: {error}") from None
+            raise Rejected(f"{what} at {pair(model, h, state)}: {error}") from None
         policy[h].append((tuple(map(rows.__getitem__, actions)), weights, whole))
     return policy
 

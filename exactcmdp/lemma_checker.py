@@ -278,13 +278,14 @@ def require_witness(exact: Induction, witness: dict[str, Any]) -> None:
     given = witness.get("policies")
     require(isinstance(given, list) and len(given) == 2, "lemma2: the witness needs two policies")
     vectors = []
-    for entries in given or ():
-        policy = reader.read_policy(exact.model, entries)
+    for place, entries in enumerate(given or (), 1):
+        what = f"lemma2: witness: policy {place}"
+        policy = reader.read_policy(exact.model, entries, what)
         values: list[list[int]] = [[]]
         for h in reversed(range(len(policy))):
             rows = [row for played, _, _ in policy[h] for row in played]
             fits = len(rows) == len(policy[h]) and optimal[h].issuperset(rows)
-            require(fits, "lemma2: a policy of the witness is not deterministic and optimal")
+            require(fits, f"{what} is not deterministic and optimal at its lambda")
             values.append(exact.q(h, rows, (1, 1), values[-1]))
         vectors.append(list(chain.from_iterable(values)))
     ordered = all(map(le, *vectors)) or all(map(le, *vectors[::-1]))
