@@ -1,18 +1,16 @@
-"""Exact values and advantages in a discounted model, and policy iteration on them.
+"""Exact values and advantages in a discounted model.
 
 The *advantage* of a row is Q − V: what is gained by playing it once, and the policy afterwards. A
 policy is optimal from every state exactly when no row has a positive advantage.
 """
 
 from collections.abc import Mapping, Sequence
-from itertools import count
 from operator import mul
 from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq, fmpz
 
-from exactcmdp import progress
 from exactcmdp.discounted.equations import Equation, solve_exactly
 from exactcmdp.model import Column, DiscountedModel
 from exactcmdp.planning.steps import Moves
@@ -104,36 +102,6 @@ class Bellman:
                 found |= new
                 waiting += new
         return found
-
-
-class PolicyIteration:
-    """Howard's method on weights·(reward, cost, …). No policy is valued twice."""
-
-    def __init__(self, bellman: Bellman) -> None:
-        self.bellman = bellman
-        self.known: dict[Choices, list[Column]] = {}
-
-    def values(self, policy: Choices) -> list[Column]:
-        if policy not in self.known:
-            self.known[policy] = self.bellman.values(surely(policy), self.bellman.payoffs)
-        return self.known[policy]
-
-    def totals(self, policy: Choices) -> list[fmpq]:
-        return [self.bellman.at_start(column) for column in self.values(policy)]
-
-    def improved(self, weights: Sequence[fmpq], policy: Choices) -> Choices:
-        """Each state's row of greatest advantage. It is `policy` itself only if that is optimal."""
-        payoff = weighted(weights, self.bellman.payoffs)
-        gains = self.bellman.advantages(payoff, weighted(weights, self.values(policy)))
-        return switched(self.bellman, policy, gains)
-
-    def best(self, weights: Sequence[fmpq], prefer: Choices) -> Choices:
-        """A policy that is optimal from every state. Where actions tie, it stays with `prefer`."""
-        for _ in progress.track(count(), "policy iteration"):
-            if (better := self.improved(weights, prefer)) == prefer:
-                break
-            prefer = better
-        return prefer
 
 
 def switched(

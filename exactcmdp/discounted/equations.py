@@ -11,6 +11,7 @@ from typing import TypeAlias, TypeVar
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpz
 
+from exactcmdp.memory import require_room
 from exactcmdp.model import Column
 from exactcmdp.planning.steps import Floats
 from exactcmdp.rationals import common_denominator
@@ -23,8 +24,9 @@ Equation: TypeAlias = dict[int, _N]
 # Products that a substitution may take, for each unknown that is left. On 500 random states with 3
 # successors each, an exact solve takes 0.60, 0.46 and 0.58 s at 0.3, 1 and 3, and 1.8 s without.
 _EXACT_WORK = 1.0
-_FLOAT_WORK = 0.1
+_FLOAT_WORK = 0.1  # at 1,000 such states, 0.03 and 0.1 are even, and 0.3 is 1.6 times slower
 _ALWAYS_CHEAP = 32
+_ROOM_CHECKS = 256  # unknowns between two checks that their values will fit
 
 
 def _eliminate(equations: list[Equation[_N]], work: float) -> tuple[list[int], list[int]]:
@@ -65,6 +67,7 @@ def _eliminate(equations: list[Equation[_N]], work: float) -> tuple[list[int], l
         removed.append(i)
         for j in users[i].union(mentioned):
             heapq.heappush(queue, (products(j), j))
+    require_room(len(left) ** 2, 0, "the entries of a dense linear system")
     return sorted(left), removed[::-1]
 
 
@@ -84,8 +87,11 @@ def solve_exactly(equations: list[Equation[fmpq]], width: int) -> list[Column]:
         # x·scale has short denominators, so these sums take no long gcd.
         x = {~other: fmpq(scale if other == c else 0) for other in range(width)}
         x |= {i: fmpq(row[c]) for i, row in zip(left, core, strict=True)}
-        for i in removed:
+        for done, i in enumerate(removed):
             x[i] = sum((a * x[j] for j, a in equations[i].items()), fmpq(0))
+            if done % _ROOM_CHECKS == 0:  # each is held as a fraction, and then as an integer
+                bits = max(x[i].height_bits(), scale.bit_length())
+                require_room(3 * (width - c) * len(equations), bits, "the states' exact values")
         columns.append([x[i] for i in range(len(equations))])
     common = common_denominator(value.q for column in columns for value in column)
     return [

@@ -18,6 +18,8 @@ from exactcmdp.lp.simplex import LinearProgram, Optimal, maximise
 from exactcmdp.model import Column
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
+# A few long probabilities slow the whole solve. With one of 256, 2,700 and 12,000 bits, going
+# through a neighbourhood is 1, 1.9 and 2.5 times as fast.
 _LONG_BITS = 256
 
 

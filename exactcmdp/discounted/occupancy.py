@@ -12,7 +12,8 @@ from functools import partial
 
 from flint import fmpq
 
-from exactcmdp.discounted.bellman import Bellman, PolicyIteration, surely, weighted
+from exactcmdp.discounted.bellman import Bellman, surely, weighted
+from exactcmdp.discounted.iteration import PolicyIteration
 from exactcmdp.discounted.neighbourhood import values_of
 from exactcmdp.discounted.results import DiscountedSolution, lagrangian
 from exactcmdp.lp.simplex import Infeasible, LinearProgram, Optimal, maximise

@@ -15,10 +15,11 @@ import numpy as np
 from flint import fmpq
 
 from exactcmdp import progress
-from exactcmdp.breakpoints.results import Breakpoint, Frontier, Tie, Vertex
+from exactcmdp.breakpoints.results import Breakpoint, Frontier, Piece, Tie, Vertex
 from exactcmdp.discounted.bellman import Bellman, Choices, surely, switched
 from exactcmdp.discounted.policy import StationaryPolicy
 from exactcmdp.discounted.proposals import FloatIteration
+from exactcmdp.discounted.results import StateValues
 from exactcmdp.display import printable
 from exactcmdp.model import Column, DiscountedModel, Layer
 from exactcmdp.rationals import to_rational
@@ -65,8 +66,8 @@ class _Lines(NamedTuple):
         return top / bottom
 
 
-def _pieces(bellman: Bellman) -> Iterator[tuple[fmpq, _Lines]]:
-    """λ = 0 and each breakpoint, with a policy that is optimal there and just above."""
+def _pieces(bellman: Bellman) -> Iterator[tuple[fmpq, fmpq, _Lines]]:
+    """The ends of each interval between breakpoints, and a policy that is optimal all over it."""
     cheapest, _ = FloatIteration(bellman).propose(np.array([0.0, -1.0]))
     lambda_, lines = fmpq(0), _Lines.of(bellman, cheapest)
     for _ in progress.track(count(), "exact frontier"):
@@ -74,9 +75,10 @@ def _pieces(bellman: Bellman) -> Iterator[tuple[fmpq, _Lines]]:
         if (better := switched(bellman, lines.policy, gains)) != lines.policy:
             lines = _Lines.of(bellman, better)
             continue
-        yield lambda_, lines
-        if (lambda_ := lines.end()) == 1:
+        yield lambda_, (end := lines.end()), lines
+        if end == 1:
             return
+        lambda_ = end
 
 
 def _breakpoint(layer: Layer, lambda_: fmpq, advantages: Sequence[fmpq]) -> Breakpoint:
@@ -92,20 +94,27 @@ def _policy(model: DiscountedModel, choices: Choices) -> StationaryPolicy:
     return StationaryPolicy(model, surely(choices))
 
 
-def frontier(model: DiscountedModel) -> Frontier:
+def frontier(model: DiscountedModel, *, values: bool = False) -> Frontier:
     """Every breakpoint of λ·reward − (1−λ)·cost, and every Pareto vertex.
 
     `optimal_policies` counts the deterministic stationary policies that are optimal everywhere.
+    `values` adds the `pieces` between the breakpoints, each with its policy and value vectors.
     """
     constraint = model.require_one_constraint("the frontier of a discounted model")
     bellman = Bellman(model.canonical())
     breakpoints: list[Breakpoint] = []
     vertices: list[Vertex] = []
-    for lambda_, lines in _pieces(bellman):
+    pieces: list[Piece] = []
+    for lambda_, end, lines in _pieces(bellman):
         if lambda_:
             breakpoints.append(_breakpoint(model.layer, lambda_, lines.at(lambda_)))
         reward, cost = model.user_signs([bellman.at_start(column) for column in lines.values])
         vertex = Vertex(cost, reward, partial(_policy, model, lines.policy))
         if vertices[-1:] != [vertex]:  # a change at a state that is never reached makes no corner
             vertices.append(vertex)
-    return Frontier(tuple(breakpoints), tuple(vertices[::-1] if constraint.at_least else vertices))
+        if values:
+            named = StateValues(model, lines.values, range(model.state_count))
+            pieces.append(Piece(to_rational(lambda_), to_rational(end), vertex.policy, named))
+    if constraint.at_least:
+        vertices.reverse()
+    return Frontier(tuple(breakpoints), tuple(vertices), tuple(pieces) if values else None)

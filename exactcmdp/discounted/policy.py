@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
+from exactcmdp.console import printed
 from exactcmdp.discounted.bellman import Plays
 from exactcmdp.display import describe, printable, table
 from exactcmdp.model import DiscountedModel
+from exactcmdp.planning.steps import Floats
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational
 
@@ -23,7 +25,7 @@ class StationaryPolicy(Mapping[str, dict[str, Rational]]):
         """The states where more than one action is played."""
         return tuple(state for _, state in self.one_step.randomised)
 
-    def __getitem__(self, state: str | int) -> dict[str, Rational]:
+    def __getitem__(self, state: object) -> dict[str, Rational]:
         try:
             return self.one_step[1, state]
         except KeyError:
@@ -37,6 +39,11 @@ class StationaryPolicy(Mapping[str, dict[str, Rational]]):
 
     def to_json(self) -> list[dict[str, object]]:
         return [{"state": e["state"], "actions": e["actions"]} for e in self.one_step.to_json()]
+
+    def to_array(self) -> Floats:
+        """Floats by [state, action], in the order of `Policy.to_array`."""
+        array: Floats = self.one_step.to_array()[0]
+        return array
 
     def _tabulate(self, style: str, limit: int | None) -> tuple[str, str]:
         remark = "← randomises, with probability {}".format
@@ -54,6 +61,7 @@ class StationaryPolicy(Mapping[str, dict[str, Rational]]):
         """A table of at most `limit` lines. Those that randomise are the last to be left out."""
         return "\n".join(self._tabulate("simple", limit)).rstrip()
 
+    @printed
     def __repr__(self) -> str:
         return self.table()
 

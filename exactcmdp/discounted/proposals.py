@@ -1,6 +1,6 @@
 """Policy iteration in floats. It only proposes, so an error here costs time and nothing else."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from flint import fmpq
@@ -17,9 +17,14 @@ from exactcmdp.rationals import to_fmpq
 _LEAST_GAP = fmpq(1, 2**26)
 _TIE = 2.0**-44  # of the largest value: a smaller advantage is taken for rounding noise
 _NEAR_TIE = 2.0**-24  # a smaller one may be due to the error in the multipliers
-_SWEEPS = 24  # of value iteration, between two linear solves
+_FAR_BITS = 64  # a row that loses 2⁶⁴ times the greatest gain is never played
+# Sweeps of value iteration between two linear solves. With 0, 8, 24 and 64, a proposal takes 0.26,
+# 0.14, 0.11 and 0.14 s on 500 random states, and 2.3, 0.48, 0.30 and 0.29 s on a 30 × 30 grid.
+_SWEEPS = 24
 _ROUNDS = 100
-_DENSE_STATES = 1000
+# With 3 successors a row, dense solves are twice as fast as sparse ones at 500 states, and even at
+# about 900.
+_DENSE_STATES = 900
 _JITTER = 2.0**-16  # far above the master problem's tolerance, and far below a payoff
 
 
@@ -75,8 +80,8 @@ class FloatIteration:
         near = q >= np.maximum.reduceat(q, self._first_rows)[self._state_of] - tie
         return np.minimum.reduceat(np.where(near, np.arange(len(q)), len(q)), self._first_rows)
 
-    def _evaluate(self, policy: Indexes) -> Floats:
-        S, sides = len(policy), self._payoffs[:, policy].T
+    def _evaluate(self, policy: Indexes, payoffs: Floats) -> Floats:
+        S, sides = len(policy), payoffs[:, policy].T
         if self._dense is not None:
             return np.linalg.solve(np.eye(S) - self._dense[policy], sides).astype(float)
         entries, offsets = self._entries.tolist(), self._moves.offsets
@@ -89,7 +94,7 @@ class FloatIteration:
             equations.append(equation | {S: self._spread} if self._spread else equation)
         if self._spread:
             equations.append(dict.fromkeys(range(S), 1.0))
-        return solve_in_floats(equations, len(self._payoffs))[:S]
+        return solve_in_floats(equations, len(payoffs))[:S]
 
     def propose(self, weights: Floats) -> tuple[Choices, Floats]:
         """A policy that looks best for weights·(reward, cost, …), and its totals."""
@@ -99,13 +104,33 @@ class FloatIteration:
             for _ in range(_SWEEPS):
                 q = self._q(payoff, np.maximum.reduceat(q, self._first_rows))
             self.policy = self._greedy(q, _TIE * np.abs(q[self._allowed]).max())
-            self._values = self._evaluate(self.policy)
+            self._values = self._evaluate(self.policy, self._payoffs)
             self._size = (np.abs(self._values) @ np.abs(weights)).max()
             q = self._q(payoff, self._values @ weights)
             self._advantages = q - q[self.policy][self._state_of]
             if self._advantages.max() <= 2 * _TIE * self._size:
                 break
         return tuple(self.policy.tolist()), self._stretch * self._start @ self._values
+
+    def look_ahead(self, advantages: Sequence[fmpq], start: Choices) -> Choices:
+        """Iterate from `start`, with some policy's exact advantages as the rewards.
+
+        They have the same optimal policies as the true rewards, and what the values had in common
+        is gone from them. So floats now see differences that were too small for them before.
+        """
+        gains = Column.of(advantages).numerators
+        top = max(gains)
+        payoff = np.array(scaled_floats([max(g, -top << _FAR_BITS) for g in gains], top, 0))
+        policy = np.array(start)
+        for _ in range(_ROUNDS):
+            values = self._evaluate(policy, payoff[None])[:, 0]
+            q = self._q(payoff, values)
+            best = self._greedy(q, 0)
+            is_better = q[best] > q[policy] + _TIE * np.abs(values).max()
+            if not is_better.any():
+                break
+            policy = np.where(is_better, best, policy)
+        return tuple(policy.tolist())
 
     def nearly_tied(self, rows: Iterable[int]) -> list[int]:
         """Those of `rows` that are about as good as the last policy's own, the best first."""

@@ -7,11 +7,14 @@ from typing import NamedTuple, cast
 
 from flint import fmpq
 
-from exactcmdp.discounted.bellman import Choices, Plays, PolicyIteration, weighted
+from exactcmdp.discounted.bellman import Choices, Plays, weighted
+from exactcmdp.discounted.iteration import PolicyIteration
 from exactcmdp.discounted.policy import StationaryPolicy
 from exactcmdp.display import exact_text
+from exactcmdp.errors import InputError
 from exactcmdp.lp.results import Solution, numbers_json
 from exactcmdp.model import Column, DiscountedModel
+from exactcmdp.model.names import to_name
 from exactcmdp.planning.values import Value
 from exactcmdp.policy import Policy
 
@@ -30,8 +33,11 @@ class StateValues(Mapping[str, Value]):
         self._model, self._columns = model, columns
         self._index = {model.layer.states[state]: state for state in states}
 
-    def __getitem__(self, state: str | int) -> Value:
-        index = self._index[state if isinstance(state, str) else str(state)]
+    def __getitem__(self, state: object) -> Value:
+        try:
+            index = self._index[to_name(state)]
+        except InputError:
+            raise KeyError(state) from None
         reward, *costs = self._model.user_signs([column[index] for column in self._columns])
         return Value(reward, self._model.per_constraint(costs))
 
@@ -42,7 +48,7 @@ class StateValues(Mapping[str, Value]):
         return len(self._index)
 
     def __repr__(self) -> str:
-        return f"<values from {len(self):,} states>"
+        return "<a policy's reward and cost, by [state]>"
 
 
 class _Proof(NamedTuple):

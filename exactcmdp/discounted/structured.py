@@ -10,9 +10,9 @@ from functools import partial
 
 from flint import fmpq
 
-from exactcmdp.discounted.bellman import Bellman, Choices, PolicyIteration, surely, weighted
+from exactcmdp.discounted.bellman import Bellman, Choices, surely, weighted
+from exactcmdp.discounted.iteration import PolicyIteration
 from exactcmdp.discounted.neighbourhood import BasicPolicy, Neighbourhood
-from exactcmdp.discounted.proposals import FloatIteration
 from exactcmdp.discounted.results import DiscountedSolution, lagrangian
 from exactcmdp.lp.column_generation import Mixture, best_mixture, propose
 from exactcmdp.model import DiscountedModel
@@ -21,43 +21,21 @@ from exactcmdp.rationals import to_fmpq
 _SPARE_ROWS = 4  # beyond the m that a vertex needs; each costs one more right-hand side
 
 
-class _Pricing(PolicyIteration):
-    def __init__(self, bellman: Bellman) -> None:
-        super().__init__(bellman)
-        self.floats = FloatIteration(bellman)
-        self.exponents: Sequence[int] = self.floats.exponents
-        self.propose = self.floats.propose
-
-    def name(self, draft: Choices) -> Choices:
-        return draft
-
-    def around(self, base: Choices, rows: Iterable[int]) -> Neighbourhood:
-        near = Neighbourhood(self.bellman, base, rows)
-        self.known[base] = near.base_values
-        return near
-
-    def around_proposal(self, policies: Sequence[Choices]) -> Neighbourhood:
-        """The last float policy, with those rows of `policies` that come nearest to a tie."""
-        base, m = tuple(self.floats.policy.tolist()), len(self.exponents) - 1
-        rows = self.floats.nearly_tied(set().union(*policies) - set(base))
-        return self.around(base, rows[: m + _SPARE_ROWS])
-
-
 def solve_structured(model: DiscountedModel) -> DiscountedSolution:
-    pricing = _Pricing(Bellman(model.canonical()))
-    budgets = [to_fmpq(budget) for budget in pricing.bellman.model.require_budgets()]
-    proposal = propose(pricing, budgets)
-    near = pricing.around_proposal(proposal[0])
+    iteration = PolicyIteration(Bellman(model.canonical()))
+    budgets = [to_fmpq(budget) for budget in iteration.bellman.model.require_budgets()]
+    proposal = propose(iteration, budgets)
+    near = _around_proposal(iteration, proposal[0])
     basic = near.best(budgets)
-    if basic and _is_proved(pricing, near.base, basic, budgets):
+    if basic and _is_proved(iteration, near.base, basic, budgets):
         greedy, mu = near.base, basic.multipliers
     else:
-        mixture = best_mixture(pricing, budgets, proposal=proposal)
+        mixture = best_mixture(iteration, budgets, proposal=proposal)
         greedy, mu = mixture.greedy, mixture.multipliers
         if not mixture.shares:
-            return DiscountedSolution.refuted(model, pricing, mu, greedy)
-        near, basic = _vertex(pricing, mixture, budgets)
-    bound = weighted(lagrangian(mu), pricing.values(greedy))
+            return DiscountedSolution.refuted(model, iteration, mu, greedy)
+        near, basic = _vertex(iteration, mixture, budgets)
+    bound = weighted(lagrangian(mu), iteration.values(greedy))
     values = partial(near.values, basic.plays)
     return DiscountedSolution.proved(model, basic.plays, basic.totals, mu, bound, values)
 
@@ -69,23 +47,36 @@ def _is_proved(
     weights, (reward, *costs) = lagrangian(basic.multipliers), iteration.totals(base)
     slacks = zip(basic.multipliers, budgets, costs, strict=True)
     bound = sum((mu * (budget - cost) for mu, budget, cost in slacks), reward)
-    return bound == basic.totals[0] and iteration.improved(weights, base) == base
+    return bound == basic.totals[0] and max(iteration.advantages(weights, base)) <= 0
 
 
 def _vertex(
-    pricing: _Pricing, mixture: Mixture[Choices], budgets: Sequence[fmpq]
+    iteration: PolicyIteration, mixture: Mixture[Choices], budgets: Sequence[fmpq]
 ) -> tuple[Neighbourhood, BasicPolicy]:
     """A basic policy as good as the mixture. Every row that it is given is optimal for R − μ·C."""
     rows = set(mixture.greedy)
     for policy in mixture.shares:
-        rows.update(policy[state] for state in pricing.bellman.reached(surely(policy)))
+        rows.update(policy[state] for state in iteration.bellman.reached(surely(policy)))
     if len(rows) - len(mixture.greedy) > len(budgets) + _SPARE_ROWS:
         # Ties abound. With noise on them, floats name a vertex, and spare a large exact LP.
-        pricing.floats.break_ties_among(rows)
-        near = pricing.around_proposal(propose(pricing, budgets)[0])
+        iteration.floats.break_ties_among(rows)
+        near = _around_proposal(iteration, propose(iteration, budgets)[0])
         if (basic := near.best(budgets)) and basic.totals[0] == mixture.totals[0]:
             return near, basic
-    near = pricing.around(mixture.greedy, rows)
+    near = _around(iteration, mixture.greedy, rows)
     basic = near.best(budgets)
     assert basic and basic.totals[0] == mixture.totals[0], "the mixture plays only these rows"
     return near, basic
+
+
+def _around(iteration: PolicyIteration, base: Choices, rows: Iterable[int]) -> Neighbourhood:
+    near = Neighbourhood(iteration.bellman, base, rows)
+    iteration.known[base] = near.base_values
+    return near
+
+
+def _around_proposal(iteration: PolicyIteration, policies: Sequence[Choices]) -> Neighbourhood:
+    """The last float policy, with those rows of `policies` that come nearest to a tie."""
+    base, m = tuple(iteration.floats.policy.tolist()), len(iteration.bellman.model.constraints)
+    rows = iteration.floats.nearly_tied(set().union(*policies) - set(base))
+    return _around(iteration, base, rows[: m + _SPARE_ROWS])
