@@ -7,15 +7,20 @@ from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
-from flint import arb, ctx, fmpz
+from flint import arb, ctx, fmpz, fmpz_mat
 
 from exactcmdp import memory
 from exactcmdp.model import Column
 from exactcmdp.planning.filters import EXACT, Precision
-from exactcmdp.planning.steps import Indexes, Numbers, Step, numbers
+from exactcmdp.planning.steps import Indexes, Moves, Numbers, Step, array_of, numbers
 from exactcmdp.rationals import common_denominator, to_fmpq
 
 _COPIES = 3  # of its result that a backup holds at once: the payoffs, the sums and their product
+_RECENT = 4  # matrices kept: a stationary policy's, and those of the rows that contest it
+# A whole backup in FLINT's matrices makes no object for a term, but it passes over the zeros.
+# Against numpy's loop, with 20,000-bit values and one cost, it was 7 times as fast on full rows and
+# 0.9 times at 1/17 full. With its matrices kept, it was 1.4 times as fast at 1/33, even at 1/100.
+_FLINT_DENSITY, _KEPT_FLINT_DENSITY = 1 / 8, 1 / 64
 
 
 def _whole_bits(column: Column) -> int:
@@ -42,6 +47,7 @@ class ExactBackup:
         self._ratios: list[fmpz] = []
         self._whole = [fmpz(1)]
         self._latest = 0, fmpz(1)
+        self._recent: dict[tuple[Step, bytes], tuple[fmpz_mat, list[fmpz_mat]]] = {}
 
     def _growth(self, step: Step) -> fmpz:
         """The denominator of the step's smoothed transitions."""
@@ -110,23 +116,55 @@ class ExactBackup:
     ) -> Numbers:
         """Q[row, column] from V[next state, column]. The smoothing is never expanded."""
         step = self._steps[h]
-        with ctx.workprec(precision or ctx.prec):
-            payoffs: Numbers = self._payoff(step, precision)[rows]
+        if precision is EXACT:
             if step.moves is None or following is None:
-                return payoffs
-            if precision is EXACT:
-                self.require_room(h, len(rows))
-                payoffs *= numbers([self.denominator(h) // self._payoff_denominators[step]])
-                spare = self._ratios[len(self._steps) - 1 - h] // self._growth(step)
-                p, q = self._alpha.p, self._alpha.q
-                keep = spare * (q - p) * (step.moves.width if p else 1)
-                move = step.moves.to_common_total[rows] * numbers([keep])
-                smoothing: object = spare * step.moves.common_total * p
-            else:
-                move = numbers([1 - arb(self._alpha)]) / step.moves.totals[rows]
-                smoothing = arb(self._alpha) / step.moves.width
-            sums = step.moves.weighted_sums(rows, following, precision or self.bits(h))
-            payoffs += sums * move[:, None]
+                return self._payoff(step, EXACT)[rows]
+            return self._in_integers(h, step.moves, rows, following)
+        with ctx.workprec(precision):
+            q: Numbers = self._payoff(step, precision)[rows]
+            if step.moves is None or following is None:
+                return q
+            move = numbers([1 - arb(self._alpha)]) / step.moves.totals[rows]
+            q += step.moves.weighted_sums(rows, following, precision) * move[:, None]
             if self._alpha:
-                payoffs += following.sum(axis=0) * numbers([smoothing])
-            return payoffs
+                q += following.sum(axis=0) * numbers([arb(self._alpha) / step.moves.width])
+            return q
+
+    def _in_integers(self, h: int, moves: Moves, rows: Indexes, following: Numbers) -> Numbers:
+        self.require_room(h, len(rows))
+        step, alpha = self._steps[h], self._alpha
+        # These three factors put the payoffs, P·V and Σ V over the step's denominator.
+        payoff = self.denominator(h) // self._payoff_denominators[step]
+        spare = self._ratios[len(self._steps) - 1 - h] // self._growth(step)
+        move = spare * (alpha.q - alpha.p) * (moves.width if alpha else 1)
+        smoothing = spare * moves.common_total * alpha.p
+        q: Numbers
+        if self._suits_flint(h, moves, len(rows)):
+            payoffs, factors = self._matrices(step, moves, rows)
+            expected = fmpz_mat(following.tolist())
+            for factor in factors:
+                expected = factor * expected
+            total = payoffs * payoff + (expected if move == 1 else expected * move)
+            q = array_of(total)
+        else:
+            q = moves.weighted_sums(rows, following, self.bits(h))
+            q *= (moves.to_common_total[rows] * numbers([move]))[:, None]
+            q += self._payoff(step, EXACT)[rows] * numbers([payoff])
+        if alpha:
+            q += following.sum(axis=0) * numbers([smoothing])
+        return q
+
+    def _suits_flint(self, h: int, moves: Moves, rows: int) -> bool:
+        step, length = self._steps[h], len(moves.successors) / len(moves.rows)
+        least = _KEPT_FLINT_DENSITY if self._steps[h - 1] is step else _FLINT_DENSITY
+        worth_copying = rows * length >= moves.width
+        return worth_copying and length * len(step.columns) / 2 >= least * moves.width
+
+    def _matrices(self, step: Step, moves: Moves, rows: Indexes) -> tuple[fmpz_mat, list[fmpz_mat]]:
+        """The rows' payoffs and moves. A stationary policy asks for the same ones at every step."""
+        if (key := (step, rows.tobytes())) not in self._recent:
+            if len(self._recent) == _RECENT:
+                del self._recent[next(iter(self._recent))]
+            payoffs = fmpz_mat(self._payoff(step, EXACT)[rows].tolist())
+            self._recent[key] = payoffs, moves.factors(rows)
+        return self._recent[key]

@@ -1,6 +1,7 @@
 """Backward induction for a weighted sum of the columns, with every tie found exactly."""
 
 from collections.abc import Iterator, Sequence
+from operator import eq
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -33,6 +34,7 @@ class Planner:
         self.floats = FloatBackup(self.steps, model.smoothing)
         self.exponents: Sequence[int] = self.floats.exponents
         self._tails: list[tuple[Indexes, int]] = []
+        self._best_at: list[tuple[fmpq, int]] = []  # with one cost: its weight over the reward's
         self._names: dict[tuple[bytes, int], int] = {}
         self.valuations = Valuations(self.steps, model.smoothing, lambda _, t: self._tails[t])
         self._start = np.zeros(len(model.layers[0].states))
@@ -90,19 +92,23 @@ class Planner:
         return np.array(scaled_floats(shifted.numerators, fmpz(1), exponent_of([shifted])))
 
     def induct(
-        self, weights: Sequence[object], prefer: int | None = None
+        self, weights: Sequence[object], prefer: int | None = None, settled: int = 0
     ) -> Iterator[tuple[int, Mask, int]]:
         """From the last step back: h, exactly which rows are optimal, and an optimal tail.
 
         The tail follows the policy `prefer` wherever that is optimal, so that it can share values.
+        Its last `settled` steps are known to be optimal, and are passed over.
         """
         exact = Column.of(weights)
         if len(exact) != len(self.floats.exponents):
             raise InputError("give one weight for the reward and one for each cost")
         rounded = self.scaled_weights(exact)
-        preferred = None if prefer is None else self.choices(prefer)
-        values, tail = None, -1
-        for h in progress.track(range(len(self.steps))[::-1], "backward induction"):
+        preferred = [] if prefer is None else self.choices(prefer)
+        values, tail, steps = None, -1, range(len(self.steps))[::-1]
+        for h in steps[:settled]:
+            values = self.floats.q(h, values).take(preferred[h], axis=1)
+            tail = self.prepend(preferred[h], tail)
+        for h in progress.track(steps[settled:], "backward induction"):
             step, q = self.steps[h], self.floats.q(h, values)
             # Two scores are each off by at most the bound, so a row further behind is worse.
             margin = 2 * self.floats.score_error(h, rounded) if filters_enabled() else np.inf
@@ -116,14 +122,32 @@ class Planner:
                 optimal[unsure] = False
                 optimal[best] = True
             rows = step.first(optimal)
-            if preferred is not None:
+            if preferred:
                 rows = np.where(optimal[preferred[h]], preferred[h], rows)
             values, tail = q.take(rows, axis=1), self.prepend(rows, tail)
             yield h, optimal, tail
 
     def best(self, weights: Sequence[object], prefer: int | None = None) -> int:
         """A policy that is optimal at every (step, state)."""
-        return [tail for _, _, tail in self.induct(weights, prefer)][-1]
+        exact = Column.of(weights)
+        if prefer is None or len(exact) != 2 or exact[0] <= 0:
+            return [tail for _, _, tail in self.induct(weights, prefer)][-1]
+        ratio = fmpq(*exact.numerators[::-1])
+        found = [tail for _, _, tail in self.induct(weights, prefer, self._settled(ratio, prefer))]
+        self._best_at.append((ratio, best := found[-1] if found else prefer))
+        return best
+
+    def _settled(self, ratio: fmpq, prefer: int) -> int:
+        """How many last steps of `prefer` are optimal, by having been so on both sides of `ratio`.
+
+        A tail's values are linear in the ratio and the optimal ones convex, so they agree between.
+        """
+        own, sides = self.tails(prefer)[:-1], [0, 0]
+        for earlier, policy in self._best_at:
+            shared = sum(map(eq, own, self.tails(policy)))
+            for side, is_there in enumerate((earlier <= ratio, earlier >= ratio)):
+                sides[side] = max(sides[side], shared * is_there)
+        return min(sides)
 
 
 def best_response(model: Model, weights: Sequence[object]) -> tuple[Policy, tuple[Rational, ...]]:

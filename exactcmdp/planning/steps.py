@@ -23,10 +23,15 @@ Numbers: TypeAlias = NDArray[Any]  # of fmpz or arb objects
 # 1.5 times as fast at 144. With values of 200 bits it breaks even at 1/2 full.
 _FLINT_DENSITY = 1 / 4
 _FLINT_ENTRIES = 128
+_WORD_BITS = 62  # FLINT keeps an integer of this size without allocating
 
 
 def numbers(items: Sequence[object]) -> Numbers:
     return np.fromiter(items, object, len(items))
+
+
+def array_of(matrix: fmpz_mat) -> Numbers:
+    return numbers(matrix.entries()).reshape(matrix.nrows(), -1)
 
 
 class Moves:
@@ -57,33 +62,47 @@ class Moves:
         entries = chain.from_iterable(row.weights for row in self.rows)
         return np.fromiter(entries, object, len(self.successors))
 
+    def entries(self, rows: Indexes) -> Indexes:
+        """Where the successors and the weights of these rows stand."""
+        lengths = self.lengths[rows]
+        shifts = (self.offsets[rows] - lengths.cumsum() + lengths).repeat(lengths)
+        return shifts + np.arange(len(shifts))
+
     def weighted_sums(self, rows: Indexes, values: Numbers, bits: int = 0) -> Numbers:
         """Σ weight·values[successor] for each of `rows`: P·V, times that row's total.
 
         Given the `bits` of a value, it holds only a bounded size of products at a time.
         """
-        lengths = self.lengths[rows]
-        offsets = lengths.cumsum() - lengths
-        entries = (self.offsets[rows] - offsets).repeat(lengths)
-        entries += np.arange(len(entries))
-        if self._suits_flint(len(entries), len(rows), values):
-            matrix = np.zeros((len(rows), self.width), object)
-            lines = np.arange(len(rows)).repeat(lengths)
-            matrix[lines, self.successors[entries]] = self.weights[entries]
-            product = fmpz_mat(matrix.tolist()) * fmpz_mat(values.tolist())
-            return numbers(product.entries()).reshape(len(rows), -1)
+        lengths, entries = self.lengths[rows], self.entries(rows)
+        dense = len(entries) >= max(_FLINT_DENSITY * len(rows) * self.width, _FLINT_ENTRIES)
+        if dense and isinstance(values[0, 0], fmpz):
+            return array_of(self._matrix(rows, lambda _: 1) * fmpz_mat(values.tolist()))
         products = memory.bytes_of(len(entries) * values.shape[1], bits)
         if len(rows) > 1 and products > memory.SMALL_BYTES:
             halves = np.array_split(rows, 2)
             return np.concatenate([self.weighted_sums(half, values, bits) for half in halves])
         terms = values[self.successors[entries]] * self.weights[entries, None]
-        sums: Numbers = np.add.reduceat(terms, offsets)
+        sums: Numbers = np.add.reduceat(terms, lengths.cumsum() - lengths)
         return sums
 
-    def _suits_flint(self, entries: int, rows: int, values: Numbers) -> bool:
-        """FLINT's product allocates no term, but it pays for the zeros and for the copying."""
-        dense = entries >= max(_FLINT_DENSITY * rows * self.width, _FLINT_ENTRIES)
-        return dense and isinstance(values[0, 0], fmpz)
+    def factors(self, rows: Indexes) -> list[fmpz_mat]:
+        """Matrices that, applied to V in turn, give P·V for these rows times `common_total`."""
+        if self.common_total.bit_length() <= _WORD_BITS:
+            return [self._matrix(rows, int(self.common_total).__floordiv__)]
+        # A long scale is better multiplied once for its row than once for each entry.
+        scales = fmpz_mat(len(rows), len(rows))
+        for line, scale in enumerate(self.to_common_total[rows]):
+            scales[line, line] = scale
+        return [self._matrix(rows, lambda _: 1), scales]
+
+    def _matrix(self, rows: Indexes, scale_for_total: Callable[[int], int]) -> fmpz_mat:
+        matrix = fmpz_mat(len(rows), self.width)
+        for line, row in enumerate(rows.tolist()):
+            successors, weights, total = self.rows[row]
+            scale = scale_for_total(total)
+            for successor, weight in zip(successors, weights, strict=True):
+                matrix[line, successor] = weight * scale
+        return matrix
 
 
 class Step:
