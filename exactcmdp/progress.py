@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -22,14 +22,24 @@ def showing(enabled: bool = True) -> Iterator[None]:
         _enabled.reset(token)
 
 
-def track(items: Iterable[_T], label: str, total: int | None = None) -> Iterable[_T]:
-    """The same items, with a bar once two seconds have passed."""
+def track(
+    items: Iterable[_T],
+    label: str,
+    total: int | None = None,
+    note: Callable[[], str] | None = None,
+) -> Iterable[_T]:
+    """The same items, with a bar once two seconds have passed.
+
+    Work that has no total can say in a `note` how much is left. It is asked only for a bar.
+    """
     if not _enabled.get():
         return items
-    return _with_bar(items, label, len(items) if isinstance(items, Sized) else total)
+    return _with_bar(items, label, len(items) if isinstance(items, Sized) else total, note)
 
 
-def _with_bar(items: Iterable[_T], label: str, total: int | None) -> Iterator[_T]:
+def _with_bar(
+    items: Iterable[_T], label: str, total: int | None, note: Callable[[], str] | None
+) -> Iterator[_T]:
     iterator = iter(items)
     deadline = time.monotonic() + _QUIET_SECONDS
     for done, item in enumerate(iterator, start=1):
@@ -38,5 +48,17 @@ def _with_bar(items: Iterable[_T], label: str, total: int | None) -> Iterator[_T
             from tqdm import tqdm  # slow to import, so quick work never does
 
             interval = 0.2 if sys.stderr.isatty() else 5.0
-            yield from tqdm(iterator, label, total, False, initial=done, mininterval=interval)
+            with tqdm(
+                iterator,
+                label,
+                total,
+                False,
+                initial=done,
+                mininterval=interval,
+                postfix=note and note(),
+            ) as bar:
+                for later in bar:
+                    yield later
+                    if note:
+                        bar.set_postfix_str(note(), refresh=False)
             return
