@@ -191,7 +191,8 @@ class _Purifier:
                 # action, and so reaches each gauge at that action's rate.
                 del base.rates[promoted]
                 for gauge in self._gauges():
-                    if gauge is not base:
-                        gauge.add(gauge.rates.pop(promoted), base)
+                    # Most rates are 0. Adding those would fill every gauge with every state.
+                    if gauge is not base and (rate := gauge.rates.pop(promoted)):
+                        gauge.add(rate, base)
             if not own:
                 del self._bases[pair]
