@@ -16,7 +16,7 @@ from itertools import accumulate
 from flint import fmpq
 
 from exactcmdp.lp.results import Solution
-from exactcmdp.lp.simplex import Infeasible, LinearProgram, Optimal, maximise
+from exactcmdp.lp.simplex import LinearProgram, Unbounded, final_basis
 from exactcmdp.model import Model
 from exactcmdp.planning.greedy import best_response
 from exactcmdp.policy import Policy
@@ -90,16 +90,28 @@ def occupancy_lp(model: Model, *, as_printed: bool = False) -> OccupancyLP:
     return OccupancyLP(model, program, places)
 
 
-def solve_by_simplex(model: Model) -> Solution:
-    """Solve LP (3) with the general simplex. The budget rows' duals are the multipliers."""
+def solve_by_simplex(model: Model, *, floats_break_ties: bool = True) -> Solution:
+    """Solve LP (3) with the general simplex. The budget rows' duals are the multipliers.
+
+    Without `floats_break_ties`, the exact pivots alone choose among several optima.
+    """
     lp, m = occupancy_lp(model), len(model.constraints)
-    result = maximise(lp.program)
-    if isinstance(result, Infeasible):
+    end = final_basis(lp.program, floats_break_ties=floats_break_ties)
+    assert not isinstance(end, Unbounded), "occupancies are bounded"
+    mu = [end.duals[i] for i in range(m)]
+    if not end.feasible:
         least_cost = to_fmpq(best_response(lp.model, [_ZERO, -_ONE])[1][1]) if m == 1 else None
-        return Solution.infeasible(model, result.farkas[:m], least_cost)
-    assert isinstance(result, Optimal), "occupancies are bounded"
-    mu = result.duals[:m]
-    played = [(lp.program.columns[j], d) for j, d in result.x.items()]
-    costs = [sum((column.get(i, _ZERO) * d for column, d in played), _ZERO) for i in range(m)]
-    greedy, _ = best_response(lp.model, [_ONE, *(-x for x in mu)])
-    return Solution.optimal(model, [result.value, *costs], mu, lp.policy(result.x, greedy))
+        return Solution.infeasible(model, mu, least_cost)
+    costs = [lp.program.rhs[i] - end.slack_of(i) for i in range(m)]
+    # The policy needs only the ratios of the occupancies, so their numerators will do.
+    d = {
+        j: fmpq(x)
+        for j, x in zip(end.variables, end.values.numerators, strict=True)
+        if j >= 0 and x
+    }
+    places = (lp.columns[j] for j in d)
+    reached = {(h, model.layers[h].state_of[row]) for h, row in places}
+    unreached = None
+    if len(reached) < sum(len(layer.states) for layer in model.layers):
+        unreached, _ = best_response(lp.model, [_ONE, *(-x for x in mu)])
+    return Solution.optimal(model, [end.objective(), *costs], mu, lp.policy(d, unreached))

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import pytest
 import sympy
-from flint import fmpq, fmpq_mat
+from flint import fmpq
 from sympy.solvers import simplex as sympy_simplex
 
-from exactcmdp.lp import simplex
+from exactcmdp.lp import bases as basic_solutions
+from exactcmdp.lp.linear_system import LinearSystem
 from exactcmdp.lp.simplex import Infeasible, LinearProgram, Optimal, Unbounded, maximise
-from exactcmdp.lp.sparse_lu import SingularError, SparseLU
 from exactcmdp.rationals import to_fmpq
 
 
@@ -109,9 +109,9 @@ def bases(monkeypatch):
     def recording(columns):
         seen.append(frozenset(map(id, columns)))
         assert len(seen) < 100
-        return SparseLU(columns)
+        return LinearSystem(columns)
 
-    monkeypatch.setattr(simplex, "SparseLU", recording)
+    monkeypatch.setattr(basic_solutions, "LinearSystem", recording)
     return seen
 
 
@@ -156,24 +156,6 @@ def test_redundant_and_contradictory_rows():
 def test_no_rows():
     assert maximise(program([-1], [], [])).value == 0
     assert maximise(program([1], [], [])) == Unbounded({0: fmpq(1)})
-
-
-def test_factors_agree_with_flints_dense_solver():
-    singular = 0
-    for seed in range(300):
-        rng = random.Random(seed)
-        n = rng.randint(1, 7)
-        dense = [[fmpq(rng.choice([0, 0, 1, -1, 2])) for _ in range(n)] for _ in range(n)]
-        columns, b = [dict(enumerate(line)) for line in dense], [fmpq(i, 3) for i in range(n)]
-        transposed, right = fmpq_mat(dense), fmpq_mat(n, 1, b)
-        if transposed.det() == 0:
-            singular += 1
-            with pytest.raises(SingularError):
-                SparseLU(columns)
-        else:
-            assert SparseLU(columns).solve(b) == transposed.transpose().solve(right).entries()
-            assert SparseLU(columns).solve_transposed(b) == transposed.solve(right).entries()
-    assert 20 < singular < 280
 
 
 def test_a_triangular_program_needs_no_phase_1(bases):

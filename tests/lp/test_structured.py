@@ -112,7 +112,7 @@ def test_the_policy_is_a_vertex_where_everything_ties(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_a_useless_proposal_costs_only_time(seed, monkeypatch):
     model = tiny_model(seed, constraints=seed % 3 + 1, states=4, horizon=5, signs=True)
-    first_actions = lambda planner, _: ([planner.name([s.starts for s in planner.steps])], [])  # noqa: E731
+    first_actions = lambda planner, _: ([planner.name([s.starts for s in planner.steps])], [], None)  # noqa: E731
     monkeypatch.setattr(column_generation, "propose", first_actions)
     assert_certified(model, solve(model))
 
