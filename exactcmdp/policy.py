@@ -12,7 +12,7 @@ from exactcmdp.display import describe, printable, table
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.model import Problem
 from exactcmdp.model.axes import Axes, Menu, is_forced, menu_of
-from exactcmdp.model.build import read_distribution, suggestion, to_name
+from exactcmdp.model.names import suggestion, to_name
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.rationals import Rational, to_count, to_fmpq, to_rational
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _ONE = Rational(1)
-_TABLE_LINES = 20
+TABLE_LINES = 20
 
 
 class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
@@ -186,24 +186,26 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
                     remark = f"← randomises, with probability {describe(p)}"
                     yield printable(state), span, printable(action), remark
 
-    def _tabulate(self, style: str, limit: int | None) -> tuple[str, str]:
+    def tabulated(self, style: str, limit: int | None, *, steps: bool = True) -> tuple[str, str]:
+        """The table in one of tabulate's styles, and a line on what was left out."""
         lines = list(self._lines())
         kept = sorted(sorted(range(len(lines)), key=lambda i: not lines[i][3])[:limit])
-        headers = "state", "steps", "action", ""
-        text = table([lines[i] for i in kept], headers, style)
+        shown = [("state", "steps", "action", ""), *(lines[i] for i in kept)]
+        headers, *body = (line if steps else (line[0], *line[2:]) for line in shown)
+        text = table(body, headers, style)
         rest = len(lines) - len(kept)
         return text, f"… and {rest:,} more lines" if rest else ""
 
-    def table(self, limit: int | None = _TABLE_LINES) -> str:
+    def table(self, limit: int | None = TABLE_LINES) -> str:
         """A table of at most `limit` lines. Those that randomise are the last to be left out."""
-        return "\n".join(self._tabulate("simple", limit)).rstrip()
+        return "\n".join(self.tabulated("simple", limit)).rstrip()
 
     @printed
     def __repr__(self) -> str:
         return self.table()
 
     def _repr_html_(self) -> str:
-        return "".join(self._tabulate("html", _TABLE_LINES))  # tabulate escapes the cells
+        return "".join(self.tabulated("html", TABLE_LINES))  # tabulate escapes the cells
 
 
 def is_blank(choice: object) -> bool:
@@ -222,6 +224,6 @@ def _read_choice(
 ) -> str | dict[str, Rational]:
     if not isinstance(choice, Mapping):
         return to_name(choice)
-    actions, weights, total = read_distribution(choice, place, reader)
+    actions, weights, total = reader.read_named(choice, place)
     pairs = zip(actions, weights, strict=True)
     return _simplest({action: to_rational(fmpq(w, total)) for action, w in pairs})

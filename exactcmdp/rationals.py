@@ -9,7 +9,9 @@ import math
 import numbers
 import operator
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -19,15 +21,16 @@ from flint import fmpq, fmpz
 from exactcmdp.console import printed
 from exactcmdp.display import describe, exact_text
 from exactcmdp.errors import InputError, quoted
-from exactcmdp.limits import MAX_DIGITS
+from exactcmdp.limits import MAX_DIGITS, MAX_POWER_DIGITS
 from exactcmdp.moved import keep_former_names
+from exactcmdp.snapping import meant_by
 
 keep_former_names(__name__)
 
 Number: TypeAlias = int | float | str | Fraction | Decimal | fmpz | fmpq | numbers.Number
 
-SNAP_DENOMINATOR = 10**6
-_SNAP_ULPS = 4
+_LONG_POWER = 1000  # from this exponent up, a number is far longer than its text
+_power_digits: ContextVar[list[int] | None] = ContextVar("power_digits", default=None)
 
 _DECIMAL = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?)0*([0-9]+))?")
 _RATIO = re.compile(r"([+-]?)([0-9]+) */ *([+-]?)([0-9]+)")
@@ -124,19 +127,19 @@ def to_ratio(value: object) -> tuple[fmpz, fmpz]:
         return fmpz(value), fmpz(1)
     if isinstance(value, fmpq):
         return value.p, value.q
-    if isinstance(value, numbers.Rational):
-        return fmpz(int(value.numerator)), fmpz(int(value.denominator))
     if isinstance(value, float):
-        return _snap_float(float(value))
+        return _from_float(value)
     if isinstance(value, Decimal):
         return _parse(str(value))
+    if isinstance(value, numbers.Rational):
+        return fmpz(int(value.numerator)), fmpz(int(value.denominator))
     kind = getattr(getattr(value, "dtype", None), "kind", None)
     if kind == "b" and getattr(value, "ndim", None) == 0:
         return fmpz(int(bool(value))), fmpz(1)
     if kind == "f" and isinstance(value, numbers.Real):
-        return _snap_numpy_float(value)
+        return _from_float(value)
     if getattr(value, "is_Float", False):  # sympy's, which may hold more digits than a float
-        return _parse(str(value)) if value._prec > 53 else _snap_float(float(value))  # type: ignore[attr-defined,arg-type]
+        return _parse(str(value)) if value._prec > 53 else _from_float(float(value))  # type: ignore[attr-defined,arg-type]
     raise InputError(f"{quoted(value)} is not a number")
 
 
@@ -212,7 +215,8 @@ def _parse(text: str) -> tuple[fmpz, fmpz]:
     return -numerator if negative else numerator, denominator
 
 
-def _parse_decimal(text: str) -> tuple[fmpz, fmpz]:
+def split_decimal(text: str) -> tuple[fmpz, int]:
+    """Signed digits, and the power of ten that they are multiplied by."""
     match = _DECIMAL.fullmatch(text.strip())
     if not match or not (match[2] or match[3]):
         if text.strip().lstrip("+-").lower() in ("nan", "inf", "infinity"):
@@ -227,45 +231,46 @@ def _parse_decimal(text: str) -> tuple[fmpz, fmpz]:
     if len(exponent) > 18 or int(exponent or 0) > MAX_DIGITS:
         raise InputError(f"the exponent of {quoted(text)} is past the limit of {MAX_DIGITS:,}")
     shift = int(exponent_sign + (exponent or "0")) - len(fraction)
-    digits = _integer(whole + fraction) * (-1 if sign == "-" else 1)
-    power = fmpz(10) ** abs(shift)
+    return _integer(whole + fraction) * (-1 if sign == "-" else 1), shift
+
+
+def _parse_decimal(text: str) -> tuple[fmpz, fmpz]:
+    digits, shift = split_decimal(text)
+    if abs(shift) < _LONG_POWER:
+        power = _ten_to(abs(shift))
+    else:
+        if spent := _power_digits.get():
+            spent[0] += max(abs(shift) - len(text), 0)
+            if spent[0] > MAX_POWER_DIGITS:
+                raise InputError(
+                    f"with {quoted(text)}, the exponents add up to more than the limit of "
+                    f"{MAX_POWER_DIGITS:,} digits; use another unit"
+                )
+        rest = abs(shift) % _LONG_POWER  # near exponents share the slow part
+        power = _ten_to(abs(shift) - rest) * _ten_to(rest)
     return (digits * power, fmpz(1)) if shift >= 0 else (digits, power)
 
 
-@functools.lru_cache(maxsize=4096)
-def _snap_float(value: float) -> tuple[fmpz, fmpz]:
-    return _snap(value, math.ulp(value), repr(value))
+@functools.lru_cache(maxsize=64)
+def _ten_to(exponent: int) -> fmpz:
+    return fmpz(10) ** exponent
 
 
-def _snap_numpy_float(value: Any) -> tuple[fmpz, fmpz]:
-    import numpy as np
-
-    return _snap(value, np.spacing(abs(value)), np.format_float_scientific(value, unique=True))
-
-
-def _snap(value: float, ulp: float, shortest: str) -> tuple[fmpz, fmpz]:
-    """The simplest non-zero fraction within 4 ulps if it is simple, else the shortest decimal."""
-    if math.isfinite(value) and value != int(value):
-        size = abs(Fraction(*value.as_integer_ratio()))
-        reach = _SNAP_ULPS * Fraction(*ulp.as_integer_ratio())
-        if size > reach and (found := _simplest_between(size - reach, size + reach)):
-            return fmpz(found[0] if value > 0 else -found[0]), fmpz(found[1])
-    return _parse_decimal(shortest)
+@contextmanager
+def one_input() -> Iterator[None]:
+    """Limit what all exponents read inside ask for: 1e2000000 takes 9 letters, but 830 kB."""
+    token = _power_digits.set(_power_digits.get() or [0])
+    try:
+        yield
+    finally:
+        _power_digits.reset(token)
 
 
-def _simplest_between(low: Fraction, high: Fraction) -> tuple[int, int] | None:
-    """Follow the continued fraction that both ends share, while the denominator stays small."""
-    a, b, c, d = low.numerator, low.denominator, high.numerator, high.denominator
-    p, q, p_before, q_before = 1, 0, 0, 1
-    while q <= SNAP_DENOMINATOR:
-        ceiling = -(-a // b)
-        if ceiling * d <= c:
-            p, q = ceiling * p + p_before, ceiling * q + q_before
-            return (p, q) if q <= SNAP_DENOMINATOR else None
-        term = ceiling - 1
-        p, q, p_before, q_before = term * p + p_before, term * q + q_before, p, q
-        a, b, c, d = d, c - term * d, b, a - term * b
-    return None
+def _from_float(value: Any) -> tuple[fmpz, fmpz]:
+    if value != value or abs(value) == math.inf:
+        raise InputError(f"{value} is not a finite number")
+    p, q = meant_by(value)
+    return fmpz(p), fmpz(q)
 
 
 def _decimal_to_format(value: fmpq, precision: int) -> Decimal:

@@ -11,7 +11,7 @@ from collections import defaultdict
 
 from exactcmdp.examples.options import check_size, count
 from exactcmdp.model import Built, Row, build_model
-from exactcmdp.model.build import to_share
+from exactcmdp.model.length import to_share
 from exactcmdp.rationals import Number, Rational, to_rational
 
 _MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}

@@ -14,7 +14,7 @@ from exactcmdp.errors import InputError
 from exactcmdp.examples.options import check_size, count, switch
 from exactcmdp.limits import MAX_STEP_BITS
 from exactcmdp.model import Built, Column, Constraint, Distribution, Layer, Model
-from exactcmdp.model.build import to_length, to_share, with_discount
+from exactcmdp.model.length import to_length, to_share, with_discount
 from exactcmdp.rationals import Number, Rational, to_rational
 
 _SAMPLES = 2**20

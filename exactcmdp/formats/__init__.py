@@ -17,6 +17,7 @@ from exactcmdp.formats.json_text import read_document
 from exactcmdp.formats.text import PathLike, read_lines
 from exactcmdp.model import Built, Problem, require_model
 from exactcmdp.model.samples import SampleLog
+from exactcmdp.rationals import one_input
 
 
 class _Reader(NamedTuple):
@@ -38,6 +39,8 @@ _READERS = {
     ".tsv": _TABLE,
     ".drn": _Reader("drn", "a DRN file", _STORM_FLAGS),
     ".nm": _PRISM,
+    ".pm": _PRISM,
+    ".sm": _PRISM,
     ".prism": _PRISM,
     ".jani": _Reader("prism", "a JANI model", (*_STORM_FLAGS, "const")),
 }
@@ -65,6 +68,7 @@ def _reader(source: str) -> _Reader:
         return reader
     if _ending(source) in _WRITERS:
         raise InputError(f"{_ending(source)} files are written, but not read")
+    _module("foreign").refuse_foreign(source)
     return _READERS[_ending_by_content(source)]
 
 
@@ -83,7 +87,7 @@ def load_source(source: PathLike, *, budget: object = None, **flags: Any) -> Bui
     """As `load`, but a log of samples keeps its counts."""
     source = _path(source)
     given = {name: value for name, value in flags.items() if not _is_absent(value)}
-    with located(source if source.isprintable() and source else quoted(source)):
+    with located(source if source.isprintable() and source else quoted(source)), one_input():
         reader = _reader(source)
         for name in given:
             if name not in reader.flags:
@@ -92,7 +96,8 @@ def load_source(source: PathLike, *, budget: object = None, **flags: Any) -> Bui
         if budget is not None and "limit" in reader.flags and "limit" not in given:
             raise InputError("--budget does not say what it bounds; write --limit 'NAME<=B'")
         loaded: Built | SampleLog = _module(reader.module).read(source, **given)
-        if budget is not None and "cost" in reader.flags and "cost" not in given:
+        lacks_cost = "cost" in reader.flags and "cost" not in given and model_of(loaded).is_plain
+        if budget is not None and lacks_cost:
             warnings.warn("no --cost was given, so every cost is 0", InputWarning, stacklevel=2)
         return loaded if budget is None else loaded.with_budget(budget)
 
@@ -180,7 +185,7 @@ def load_policy(path: PathLike) -> Any:
     since only a model can complete it.
     """
     source = _path(path)
-    with located(source):
+    with located(source), one_input():
         ending = _ending(source)
         if ending not in _POLICY_ENDINGS:
             ending = _ending_by_content(source)

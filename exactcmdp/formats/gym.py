@@ -2,19 +2,21 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
 from flint import fmpq
 
-from exactcmdp.errors import InputError, import_extra, located, quoted
+from exactcmdp.errors import InputError, InputWarning, import_extra, located, quoted
 from exactcmdp.formats.specs import split_spec
 from exactcmdp.formats.transitions import Outcomes
 from exactcmdp.model import Built, Row, build_model
-from exactcmdp.model.build import to_length, to_name
+from exactcmdp.model.length import to_length
+from exactcmdp.model.names import TERMINAL_ACTION, TERMINAL_STATE, to_name
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.rationals import to_fmpq
 
-TERMINAL = "terminal"
 _CLIFF_REWARD = -100
 _WORDS = {"true": True, "false": False, "none": None}
 
@@ -35,9 +37,19 @@ def from_gymnasium(
 
     `cost(state, action, next_state, reward, terminated)` gives a transition's cost: a number, a
     truth value, or {name: number} for several constraints. "hole" and "cliff" are ready costs.
+    Without `cost`, a fifth field of the table's entries is the cost, if they have one.
     A transition that terminates pays its reward and goes to the added state "terminal".
     Wrappers are not seen: the model is that of `env.unwrapped`.
     """
+    H = to_length(horizon, discount)
+    limit = getattr(getattr(env, "spec", None), "max_episode_steps", None)
+    if H and limit and limit < H:
+        warnings.warn(
+            f"the environment cuts an episode off after {limit:,} steps, but the model plays all "
+            f"{H:,}; to match it, make the environment with max_episode_steps={H}",
+            InputWarning,
+            stacklevel=2,
+        )
     env = getattr(env, "unwrapped", env)
     if not isinstance(getattr(env, "P", None), Mapping):
         raise InputError(
@@ -53,7 +65,6 @@ def from_gymnasium(
         discount=discount,
         initial=_start(env) if initial is None else initial,
         budget=budget,
-        terminal=[TERMINAL],
     )
     reader.warn()
     return model
@@ -66,11 +77,9 @@ def _start(env: Any) -> dict[int, object]:
     return {state: p for state, p in enumerate(distribution) if p}
 
 
-def _cost_function(env: Any, cost: object) -> Cost:
-    if callable(cost):
+def _cost_function(env: Any, cost: object) -> Cost | None:
+    if cost is None or callable(cost):
         return cost
-    if cost is None:
-        return lambda *_: 0
     kinds = {kind.__name__ for kind in type(env).__mro__}
     if cost == "hole" and "FrozenLakeEnv" in kinds:
         holes = {state for state, letter in enumerate(env.desc.flat) if letter == b"H"}
@@ -84,29 +93,48 @@ def _cost_function(env: Any, cost: object) -> Cost:
     )
 
 
-def _rows(table: Mapping[Any, Any], cost: Cost, reader: ProbabilityReader) -> Iterator[Row]:
+def _rows(table: Mapping[Any, Any], cost: Cost | None, reader: ProbabilityReader) -> Iterator[Row]:
     for state, actions in table.items():
-        if to_name(state) == TERMINAL:
-            raise InputError(f"the environment has a state {TERMINAL!r} of its own")
+        if to_name(state) == TERMINAL_STATE:
+            raise InputError(f"the environment has a state {TERMINAL_STATE!r} of its own")
         pairs = actions.items() if isinstance(actions, Mapping) else enumerate(actions)
         for action, entries in pairs:
             yield _row(state, action, entries, cost, reader)
+    yield Row(TERMINAL_STATE, TERMINAL_ACTION, next={TERMINAL_STATE: 1})
 
 
-def _row(state: Any, action: Any, entries: Any, cost: Cost, reader: ProbabilityReader) -> Row:
+def _row(
+    state: Any, action: Any, entries: Any, cost: Cost | None, reader: ProbabilityReader
+) -> Row:
     place = f"P[{to_name(state)}][{to_name(action)}]"
-    try:
-        possible = [(p, s, reward, bool(ends)) for p, s, reward, ends in entries if p]
-    except (TypeError, ValueError):
-        fields = "probability, next state, reward, terminated"
-        raise InputError(f"{place}: expected a list of ({fields})") from None
-    successors = [TERMINAL if ends else to_name(s) for _, s, _, ends in possible]
+    possible = [entry for entry in _entries(entries, place) if entry[0]]
+    successors = [TERMINAL_STATE if entry[3] else to_name(entry[1]) for entry in possible]
     outcomes = Outcomes(successors, [entry[0] for entry in possible], reader, place)
     with located(f"{place}: reward"):
         reward = outcomes.mean([to_fmpq(entry[2]) for entry in possible])
-    costs = [cost(state, action, *entry[1:]) for entry in possible]
+    if cost is None:
+        costs = [entry[4] if len(entry) > 4 else 0 for entry in possible]
+    elif any(len(entry) > 4 for entry in possible):
+        raise InputError(f"{place}: the table has its own costs, in a fifth field; give no others")
+    else:
+        costs = [cost(state, action, s, reward, bool(ends)) for _, s, reward, ends in possible]
     with located(f"{place}: cost"):
         return Row(state, action, reward, _mean_cost(outcomes, costs), outcomes.next, place=place)
+
+
+def _entries(given: Any, place: str) -> list[tuple[Any, ...]]:
+    """Some tables put the cost fourth, and it must not pass for `terminated`."""
+    with suppress(TypeError, ValueError):
+        entries = list(map(tuple, given))
+        if all(len(x) == 4 or (len(x) == 5 and _is_in_order(*x[3:])) for x in entries):
+            return entries
+    fields = "probability, next state, reward, terminated"
+    raise InputError(f"{place}: expected a list of ({fields}) or of ({fields}, cost)")
+
+
+def _is_in_order(terminated: Any, cost: Any) -> bool:
+    truth = [isinstance(x, bool | np.bool_) for x in (terminated, cost)]
+    return truth[0] or (terminated in (0, 1) and not truth[1])
 
 
 def _mean_cost(outcomes: Outcomes, costs: list[Any]) -> fmpq | dict[Any, fmpq]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.formats.text import PathLike, read_text
 from exactcmdp.limits import MAX_NESTING
-from exactcmdp.rationals import to_ratio
+from exactcmdp.rationals import split_decimal, to_ratio
 
 _CONTAINERS = frozenset((dict, list))
 _TOO_DEEP = f"the JSON is nested deeper than the limit of {MAX_NESTING}"
@@ -67,7 +67,7 @@ class _Hooks:
             if text.lstrip("-").isdigit():
                 return int(text if len(text) <= _PYTHON_DIGITS else to_ratio(text)[0])
             if len(text) > _PYTHON_DIGITS or len(text.lower().partition("e")[2]) > 4:
-                to_ratio(text)  # holds the limits on digits and exponents
+                split_decimal(text)  # holds the limits on digits and exponents
             return _Digits(text)
         except InputError as error:
             return self._flaw(str(error))

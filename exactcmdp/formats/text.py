@@ -4,7 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeAlias, cast
 
 from exactcmdp.errors import InputError, InputWarning
@@ -18,6 +18,9 @@ _SIGNATURES = {
     b"PK\x03\x04": "a workbook or a zip archive; save the table as CSV, or unpack it",
     b"\xd0\xcf\x11\xe0": "an Excel workbook; save the table as CSV",
     b"\x1f\x8b": "compressed with gzip; unpack it first",
+    b"\xfd7zXZ\0": "compressed with xz; unpack it first",
+    b"BZh9": "compressed with bzip2; unpack it first",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd; unpack it first",
     b"\x93NUMPY": "a numpy array, not text",
     b"{\\rtf": "rich text; save it as plain text",
 }
@@ -45,10 +48,21 @@ def _strangeness(reading: object) -> int:
     return len(text) - len(text.encode("ascii", "ignore")) + text.count("\0")
 
 
+def _refuse_binary(data: bytes | bytearray, path: PathLike) -> None:
+    kind = next((kind for start, kind in _SIGNATURES.items() if data.startswith(start)), None)
+    if kind or data[257:263] in (b"ustar\0", b"ustar "):
+        import tarfile
+        import zlib
+
+        with suppress(EOFError, zlib.error):
+            if os.path.isfile(path) and tarfile.is_tarfile(path):
+                kind = "a tar archive, as Storm's compressed files are; extract it with tar -xf"
+    if kind:
+        raise InputError(f"the file is {kind}")
+
+
 def _encoding(data: bytes | bytearray, path: PathLike) -> str:
-    for signature, kind in _SIGNATURES.items():
-        if data.startswith(signature):
-            raise InputError(f"the file is {kind}")
+    _refuse_binary(data, path)
     if data.isascii() and b"\0" not in data:  # nothing to ask, and the import takes 16 ms
         return "utf_8"
     from charset_normalizer import from_bytes

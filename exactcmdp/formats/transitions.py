@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 
 from flint import fmpq
 
-from exactcmdp.errors import located
+from exactcmdp.errors import InputError
 from exactcmdp.model import DiscountedModel, Layer, Problem
-from exactcmdp.model.probabilities import ProbabilityReader
+from exactcmdp.model.probabilities import ProbabilityReader, Shares
 from exactcmdp.rationals import to_fmpq
 
 
@@ -16,7 +16,7 @@ class Outcomes:
     Rounded probabilities are mended first, so that three times 0.333333333333 weighs as 1/3 each.
 
     >>> outcomes = Outcomes(["a", "b", "a", "c"], [0.25, 0.5, 0.25, 0], ProbabilityReader(), "row")
-    >>> outcomes.next, outcomes.mean([fmpq(4), fmpq(0), fmpq(8), fmpq(100)])
+    >>> dict(outcomes.next), outcomes.mean([fmpq(4), fmpq(0), fmpq(8), fmpq(100)])
     ({'a': 1/2, 'b': 1/2}, 3)
     """
 
@@ -27,13 +27,17 @@ class Outcomes:
         reader: ProbabilityReader,
         place: object,
     ) -> None:
-        with located(place):
+        try:
             self._weights, self._total = reader.read(successors, probabilities, place)
-        merged: dict[str, int] = {}
-        for successor, weight in zip(successors, self._weights, strict=True):
-            if weight:
-                merged[successor] = merged.get(successor, 0) + weight
-        self.next = {successor: fmpq(weight, self._total) for successor, weight in merged.items()}
+        except InputError as error:
+            raise InputError(f"{place}: {error}") from None
+        merged = dict(zip(successors, self._weights, strict=True))
+        if len(merged) < len(successors) or 0 in self._weights:
+            merged = {}
+            for successor, weight in zip(successors, self._weights, strict=True):
+                if weight:
+                    merged[successor] = merged.get(successor, 0) + weight
+        self.next = Shares(merged, self._total)
 
     def mean(self, values: Sequence[fmpq]) -> fmpq:
         """The expectation of one value an outcome."""

@@ -1,108 +1,32 @@
 """From rows as a user gives them to a validated model. Every reader ends here."""
 
-from collections import defaultdict
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate, compress, repeat
-from operator import mul
-
-from flint import fmpq, fmpz
+from dataclasses import replace
+from numbers import Integral
 
 from exactcmdp import progress
 from exactcmdp.display import describe
-from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.limits import MAX_HORIZON, MAX_STEP_BITS, MAX_STEP_ROWS
-from exactcmdp.model.data import Column, Constraint, Distribution, Layer, Model, Row
-from exactcmdp.model.discounted import Built, DiscountedModel
+from exactcmdp.errors import InputError, InputWarning, located, quoted
+from exactcmdp.limits import MAX_STEP_BITS
+from exactcmdp.model.data import Constraint, Distribution, Model, Row
+from exactcmdp.model.discounted import Built
+from exactcmdp.model.layering import ReadRow, to_layers
+from exactcmdp.model.length import to_horizon as to_horizon
+from exactcmdp.model.length import to_length as to_length
+from exactcmdp.model.length import to_share as to_share
+from exactcmdp.model.length import with_discount
 from exactcmdp.model.names import TERMINAL_ACTION as TERMINAL_ACTION
 from exactcmdp.model.names import suggestion as suggestion
 from exactcmdp.model.names import to_name as to_name
 from exactcmdp.model.names import to_names as to_names
 from exactcmdp.model.probabilities import ProbabilityReader
-from exactcmdp.model.samples import Pair
 from exactcmdp.rationals import (
-    Rational,
     named_ratio,
-    refuse_bool,
+    one_input,
     to_count,
-    to_fmpq,
-    to_rational,
     to_switch,
 )
-
-_Ratio = tuple[fmpz, fmpz]
-_ZERO = (fmpz(0), fmpz(1))
-
-
-def to_horizon(value: object) -> int:
-    if value is None:
-        raise InputError(
-            "the input does not say how many steps there are; give --horizon or --discount"
-        )
-    with located("horizon"):
-        horizon = to_count(value, least=1)
-        if horizon > MAX_HORIZON:
-            raise InputError(f"{describe(horizon)} is past the limit of {MAX_HORIZON:,}")
-    return horizon
-
-
-def to_length(horizon: object, discount: object) -> int | None:
-    """The horizon, or None for a process that is discounted and never ends."""
-    return None if horizon is None and discount is not None else to_horizon(horizon)
-
-
-def to_share(value: object, name: str) -> Rational:
-    with located(name):
-        share = to_rational(refuse_bool(value))
-        if not 0 <= share <= 1:
-            raise InputError(f"{describe(share)} is not between 0 and 1")
-    return share
-
-
-def with_discount(model: Model, discount: object, *, endless: bool) -> Built:
-    """Step t weighs γᵗ⁻¹. If `endless`, the first layer leads to itself and is played for ever."""
-    gamma = Rational(1) if discount is None else to_share(discount, "discount")
-    if endless:
-        if gamma == 1:
-            raise InputError("discount: it must be below 1, unless there is a horizon")
-        fields = model.start, model.constraints, model.smoothing, model.minimize
-        return DiscountedModel(model.layers[:1], *fields, discount=gamma)
-    if gamma == 1:
-        return model
-    powers = sum(h * len(x.actions) * (1 + len(x.costs)) for h, x in enumerate(model.layers))
-    if powers * gamma.numerator.bit_length() > MAX_STEP_BITS or (
-        model.horizon**2 * gamma.denominator.bit_length() > MAX_STEP_BITS
-    ):
-        raise InputError(
-            f"discount: its powers over {model.horizon:,} steps would pass the limit of "
-            f"{MAX_STEP_BITS // 2**33} GiB; leave out the horizon for a process that never ends"
-        )
-    weights = accumulate(repeat(to_fmpq(gamma)), mul, initial=fmpq(1))
-    layers = (
-        replace(layer, reward=layer.reward * weight, costs=tuple(c * weight for c in layer.costs))
-        for layer, weight in zip(model.layers, weights, strict=False)
-    )
-    return replace(model, layers=tuple(layers))
-
-
-@dataclass(slots=True)
-class _ReadRow:
-    position: int
-    place: str | None
-    step: int | None = None
-    state: str | None = None
-    action: str = ""
-    reward: _Ratio = _ZERO
-    costs: Mapping[str | None, _Ratio] | None = None
-    successors: Sequence[str] = ()
-    weights: tuple[int, ...] = ()
-    total: int = 1
-
-    def __str__(self) -> str:
-        place = self.place or f"row {self.position}"
-        if self.state is None:
-            return place
-        return f"{place} ({Pair(self.step, self.state, self.action)})"
 
 
 def build_model(
@@ -118,7 +42,7 @@ def build_model(
 ) -> Built:
     """Validate rows and make a model. The arguments are the keys of a model file.
 
-    Each state in `terminal` stays where it is, for no reward or cost, wherever it has no rows.
+    `terminal` names successors without rows. Each stays where it is, for no reward or cost.
     With a `discount` and no `horizon`, the result is a `DiscountedModel`.
 
     >>> arms = [Row("s", "pull", reward=1, cost=0.6), Row("s", "pass")]
@@ -129,16 +53,22 @@ def build_model(
     H = length or 2  # of two steps with the same rows, the first leads to its own states
     alpha, minimize = to_share(smoothing, "smoothing"), to_switch(minimize, "minimize")
     reader = ProbabilityReader()
-    numbered = enumerate(progress.track(rows, "reading rows"), start=1)
-    read = [_read_row(row, position, length, reader) for position, row in numbered]
+    numbered: Iterable[tuple[int, Row]] = enumerate(progress.track(rows, "reading rows"), start=1)
+    ends, mentioned = to_names(terminal), set[object]()
+    if ends:  # a successor of the last step, or of probability 0, is not kept, but is no slip
+        numbered = ((position, _noting(row, mentioned)) for position, row in numbered)
+    with one_input():
+        read = [_read_row(row, position, length, reader) for position, row in numbered]
     if not read:
         raise InputError("the model has no rows")
     constraints = _constraints(budget, read)
-    for name in to_names(terminal):
-        read += _terminal_rows(name, read, H)
-    layers = _layers(read, H, [constraint.name for constraint in constraints])
     with located("initial"):
-        start = _start(initial, layers[0].states, reader)
+        given = initial if isinstance(initial, Mapping) else {to_name(initial): 1}
+        first, weights, total = reader.read_named(given, "initial")
+    read += _terminal_rows(ends, read, first, mentioned, H)
+    layers = to_layers(read, H, [constraint.name for constraint in constraints])
+    _check_blank_states(read, first)
+    start = Distribution(_indexes(first, layers[0].states), weights, total)
     model = Model(layers, start, constraints, alpha, minimize)
     _check_value_size(model)
     reader.warn()
@@ -157,14 +87,14 @@ def _step(value: object, H: int | None) -> int:
     return step
 
 
-def _read_row(row: Row, position: int, H: int | None, reader: ProbabilityReader) -> _ReadRow:
-    read = _ReadRow(position, row.place)
+def _read_row(row: Row, position: int, H: int | None, reader: ProbabilityReader) -> ReadRow:
+    read = ReadRow(position, row.place)
     try:
         if row.step is not None:
             read.step = _step(row.step, H)
         read.state, read.action = to_name(row.state), to_name(row.action)
         read.reward = named_ratio(row.reward, "reward")
-        if isinstance(row.cost, Mapping):
+        if type(row.cost) is not str and isinstance(row.cost, Mapping):
             costs = row.cost.items()
             read.costs = {to_name(k): named_ratio(c, f"cost {quoted(k)}") for k, c in costs}
         elif row.cost is not None:
@@ -172,31 +102,16 @@ def _read_row(row: Row, position: int, H: int | None, reader: ProbabilityReader)
         if H is None or (read.step or 1) < H:
             if row.next is None:
                 raise InputError('"next" is missing; only rows of the last step may leave it out')
-            with located("next"):
-                moves = read_distribution(row.next, read, reader)
-                read.successors, read.weights, read.total = moves
+            try:
+                read.successors, read.weights, read.total = reader.read_named(row.next, read)
+            except InputError as error:
+                raise InputError(f"next: {error}") from None
     except InputError as error:
         raise InputError(f"{read}: {error}") from None
     return read
 
 
-def read_distribution(
-    given: object, place: object, reader: ProbabilityReader
-) -> tuple[Sequence[str], tuple[int, ...], int]:
-    if not isinstance(given, Mapping):
-        raise InputError(f"expected {{state: probability}}, not {quoted(given)}")
-    names = list(given)
-    if set(map(type, names)) != {str}:
-        names = [to_name(name) for name in names]
-        if len(set(names)) < len(names):
-            raise InputError("a name is given twice, as an integer and as a string")
-    weights, total = reader.read(names, given.values(), place)
-    if 0 in weights:
-        return list(compress(names, weights)), tuple(filter(None, weights)), total
-    return names, tuple(weights), total
-
-
-def _constraints(budget: object, rows: Sequence[_ReadRow]) -> tuple[Constraint, ...]:
+def _constraints(budget: object, rows: Sequence[ReadRow]) -> tuple[Constraint, ...]:
     if isinstance(budget, Mapping):
         constraints = [Constraint.parse(to_name(name), bound) for name, bound in budget.items()]
     elif budget is not None:
@@ -218,99 +133,65 @@ def _constraints(budget: object, rows: Sequence[_ReadRow]) -> tuple[Constraint, 
     return tuple(constraints)
 
 
-def _terminal_rows(name: str, rows: Sequence[_ReadRow], H: int) -> list[_ReadRow]:
-    given = {row.step for row in rows if row.state == name}
-    if None in given:
+def _noting(row: Row, mentioned: set[object]) -> Row:
+    if isinstance(row.next, Mapping):
+        mentioned.update(row.next)
+    return row
+
+
+def _terminal_rows(
+    ends: Sequence[str],
+    rows: Sequence[ReadRow],
+    first: Sequence[str],
+    mentioned: set[object],
+    H: int,
+) -> list[ReadRow]:
+    """One for each step at which a terminal state has none. A name that does nothing is a slip."""
+    if not ends:
         return []
-    steps: list[int | None] = [h for h in range(1, H + 1) if h not in given] if given else [None]
-    return [
-        _ReadRow(len(rows) + 1, "terminal", h, name, TERMINAL_ACTION, _ZERO, None, [name], (1,))
-        for h in steps
-    ]
-
-
-def _layers(rows: Sequence[_ReadRow], H: int, names: Sequence[str | None]) -> tuple[Layer, ...]:
-    by_step: dict[int | None, list[_ReadRow]] = defaultdict(list)
+    known = {name for name in mentioned if isinstance(name, str)}
+    known.update(to_name(name) for name in mentioned if isinstance(name, Integral | tuple))
+    own: dict[str, dict[int | None, ReadRow]] = {name: {} for name in ends}
+    arrivals: dict[str, set[int | None]] = {name: {1} if name in first else set() for name in ends}
     for row in rows:
-        by_step[row.step].append(row)
-    everywhere = by_step.pop(None, [])
-    if len(everywhere) * (H - 1) + len(rows) > MAX_STEP_ROWS:
-        raise InputError(
-            f"{len(everywhere):,} rows at each of {H:,} steps are past the limit of "
-            f"{MAX_STEP_ROWS:,} (step, state, action) triples"
-        )
-    if not everywhere and len(by_step) < H:
-        raise InputError(f"step {min(set(range(1, H + 1)) - set(by_step))} has no rows")
-    grouped = {
-        step: _group_by_state(sorted(everywhere + own, key=lambda row: row.position))
-        for step, own in [(None, []), *by_step.items()]
-    }
-    # Steps that have no rows of their own share one layer, and so their transitions.
-    kinds = [step if step in by_step else None for step in range(1, H + 1)]
-    built: dict[tuple[int | None, int | None], Layer] = {}
-    layers = []
-    for step, kind in enumerate(kinds, start=1):
-        key = (kind, kinds[step] if step < H else None)
-        if key not in built:
-            following = grouped[key[1]] if step < H else None
-            built[key] = _layer(grouped[kind], following, names, step)
-        layers.append(built[key])
-    return tuple(layers)
+        if row.state in own:
+            own[row.state].setdefault(row.step, row)
+        for name in arrivals.keys() & row.successors:
+            arrivals[name].add(row.step and row.step + 1)  # None stands for all but the first
+    added = []
+    for name, given in own.items():
+        steps: list[int | None] = [None]
+        if given:
+            steps = [] if None in given else [h for h in range(1, H + 1) if h not in given]
+            if not any(h in arrivals[name] or (h != 1 and None in arrivals[name]) for h in steps):
+                row = next(iter(given.values()))
+                raise InputError(
+                    f"--terminal: {quoted(name)} has rows of its own, such as {row}, so the "
+                    "process would not end there; remove those rows, or the flag"
+                )
+        elif name not in known and name not in first:
+            hint = suggestion(name, known)
+            raise InputError(f"--terminal: no row leads to {quoted(name)}{hint}")
+        stay = ReadRow(len(rows) + 1, "terminal", None, name, TERMINAL_ACTION)
+        added += [replace(stay, step=h, successors=[name], weights=(1,)) for h in steps]
+    return added
 
 
-def _group_by_state(rows: Iterable[_ReadRow]) -> dict[str, dict[str, _ReadRow]]:
-    states: dict[str, dict[str, _ReadRow]] = {}
-    for row in rows:
-        first = states.setdefault(str(row.state), {}).setdefault(row.action, row)
-        if first is not row:
-            raise InputError(f"{row}: a duplicate of {first.place or f'row {first.position}'}")
-    return states
+def _check_blank_states(rows: Sequence[ReadRow], first: Sequence[str]) -> None:
+    """An empty cell, as under a merged one, would take a row away from the state it belongs to."""
+    for row in {row.state: row for row in reversed(rows) if not str(row.state).strip()}.values():
+        if row.state not in first and not any(row.state in other.successors for other in rows):
+            raise InputError(f"{row}: the state's name is empty, and no row leads to it")
+        warnings.warn(f"{row}: the state's name is empty", InputWarning, stacklevel=3)
 
 
-def _layer(
-    states: Mapping[str, Mapping[str, _ReadRow]],
-    following: Iterable[str] | None,
-    names: Sequence[str | None],
-    step: int,
-) -> Layer:
-    rows = [row for actions in states.values() for row in actions.values()]
-    transitions = None
-    if following is not None:
-        index = {state: position for position, state in enumerate(following)}
-        transitions = tuple(_transition(row, index, step) for row in rows)
-    with located(f"step {step}"):
-        return Layer(
-            states=tuple(states),
-            starts=tuple(accumulate(map(len, states.values()), initial=0)),
-            actions=tuple(row.action for row in rows),
-            reward=Column.of_ratios([row.reward for row in rows]),
-            costs=tuple(
-                Column.of_ratios([(row.costs or {}).get(name, _ZERO) for row in rows])
-                for name in names
-            ),
-            transitions=transitions,
-        )
-
-
-def _transition(row: _ReadRow, index: Mapping[str, int], step: int) -> Distribution:
-    try:
-        return Distribution(tuple(map(index.__getitem__, row.successors)), row.weights, row.total)
-    except KeyError as error:
-        name, when = error.args[0], f" at step {step + 1}" if row.step or step > 1 else ""
-        raise InputError(
-            f"{row}: unknown successor {quoted(name)}{suggestion(name, index)}: it has no rows"
-            f"{when}; if the process ends there, name it with --terminal"
-        ) from None
-
-
-def _start(initial: object, states: Sequence[str], reader: ProbabilityReader) -> Distribution:
-    given = initial if isinstance(initial, Mapping) else {to_name(initial): 1}
-    names, weights, total = read_distribution(given, "initial", reader)
+def _indexes(first: Sequence[str], states: Sequence[str]) -> tuple[int, ...]:
     index = {state: position for position, state in enumerate(states)}
-    for name in names:
+    for name in first:
         if name not in index:
-            raise InputError(f"{quoted(name)} has no rows at step 1{suggestion(name, states)}")
-    return Distribution(tuple(index[name] for name in names), weights, total)
+            hint = suggestion(name, states)
+            raise InputError(f"initial: {quoted(name)} has no rows at step 1{hint}")
+    return tuple(index[name] for name in first)
 
 
 def _check_value_size(model: Model) -> None:

@@ -15,6 +15,7 @@ from flint import fmpq, fmpz
 
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.limits import MAX_STEP_BITS
+from exactcmdp.memory import require_room
 from exactcmdp.rationals import Rational, refuse_bool, to_ratio, to_rational
 
 _T = TypeVar("_T")
@@ -72,6 +73,7 @@ class Column:
                         "over their common denominator, the numbers of one step pass the limit "
                         f"of {MAX_STEP_BITS // 2**33} GiB"
                     )
+        require_room(len(ratios), common.bit_length(), "the numbers of one step")
         return cls(tuple(p if q == common else p * (common // q) for p, q in ratios), common)
 
     def __len__(self) -> int:

@@ -7,9 +7,8 @@ from collections.abc import Iterable
 from exactcmdp.display import exact_text
 from exactcmdp.errors import InputError, quoted
 
-TERMINAL_ACTION = (
-    "stay"  # the one action of a state that a reader adds, where the process has ended
-)
+# A state that a reader adds where the process has ended, and the one action of any such state.
+TERMINAL_STATE, TERMINAL_ACTION = "terminal", "stay"
 
 
 def to_name(value: object) -> str:

@@ -3,51 +3,109 @@
 import json
 import math
 import warnings
-from collections.abc import Collection, Sequence
-from fractions import Fraction
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
+from itertools import compress
 from operator import mul
+from typing import Any
 
-from flint import fmpq
+from flint import fmpq, fmpz
 
-from exactcmdp.display import bit_size, decimal_text, describe
+from exactcmdp.display import describe
 from exactcmdp.errors import InputError, InputWarning, quoted
 from exactcmdp.model.data import Column
-from exactcmdp.rationals import SNAP_DENOMINATOR, is_decimal, named_ratio, to_fmpq, to_rational
+from exactcmdp.model.mending import Weights, is_dust, mended
+from exactcmdp.model.names import to_name
+from exactcmdp.rationals import named_ratio
+from exactcmdp.snapping import meant_by
 
-_DECIMAL_SLACK = fmpq(1, 10**9)
-_FLOAT32_SLACK = fmpq(1, 10**5)
 _SHORT_LETTERS = 40
+_SHORT_TOTAL = 2**256  # past it, FLINT finds a common denominator, and limits its size
+
+
+class Shares(Mapping[str, fmpq]):
+    """{name: probability} that has been read already: positive weights, and their sum."""
+
+    __slots__ = ("total", "weights")
+
+    def __init__(self, weights: dict[str, int], total: int) -> None:
+        self.weights, self.total = weights, total
+
+    def __getitem__(self, name: str) -> fmpq:
+        return fmpq(self.weights[name], self.total)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.weights)
+
+    def __len__(self) -> int:
+        return len(self.weights)
 
 
 class ProbabilityReader:
     """Reads the distributions of one model or policy, and warns once about all that it mended."""
 
     def __init__(self) -> None:
-        self._mended = 0
-        self._first_mended = ""
+        self._changed: dict[str, tuple[int, str]] = {}  # {message: (count, first place)}
 
-    def read(
-        self, names: Sequence[str], values: Collection[object], place: object
-    ) -> tuple[list[int], int]:
+    def read(self, names: Sequence[str], values: Collection[object], place: object) -> Weights:
         """Non-negative integer weights, and their sum. `place` is for the warning alone."""
         weights, total = _short_ratios(values) or _any_numbers(names, values)
-        if sum(weights) != total:
-            weights, total = _weights(Column.of(_mend([fmpq(w, total) for w in weights], values)))
-            self._mended += 1
-            self._first_mended = self._first_mended or str(place)
-        common = math.gcd(*weights)
-        if common > 1:
-            weights, total = [weight // common for weight in weights], total // common
-        return weights, total
+        if sum(weights) != total or min(weights) < 0:
+            weights, total = self._mend(names, list(values), weights, total, place)
+        return _reduced(weights, total)
+
+    def read_named(
+        self, given: object, place: object
+    ) -> tuple[Sequence[str], tuple[int, ...], int]:
+        """From {name: probability}: the names of positive probability, their weights, the sum."""
+        if type(given) is Shares:
+            weights, total = _reduced(list(given.weights.values()), given.total)
+            return list(given.weights), tuple(weights), total
+        if type(given) is not dict and not isinstance(given, Mapping):
+            raise InputError(f"expected {{state: probability}}, not {quoted(given)}")
+        names = list(given)
+        if set(map(type, names)) != {str}:
+            names = [to_name(name) for name in names]
+            if len(set(names)) < len(names):
+                raise InputError("a name is given twice, once as a string and once not")
+        weights, total = self.read(names, given.values(), place)
+        if 0 in weights:
+            return list(compress(names, weights)), tuple(filter(None, weights)), total
+        return names, tuple(weights), total
+
+    def _mend(
+        self, names: Sequence[str], values: list[Any], weights: list[int], total: int, place: object
+    ) -> Weights:
+        typed, small = list(weights), total >> 19  # no dust is larger
+        for i, weight in enumerate(typed):
+            if weight and weight <= small and is_dust(values[i], weight, total):
+                weights[i] = values[i] = 0
+            elif weight < 0:
+                number = describe(fmpq(weight, total))
+                raise InputError(f"the probability of {quoted(names[i])}: {number} is negative")
+        if weights != typed:
+            self._note("read as 0 what floats leave of 1 - p - q, about 1e-17, in {} row(s)", place)
+        if sum(weights) == total:
+            return weights, total
+        self._note("mended {} row(s) of decimals that missed a sum of 1 by a rounding error", place)
+        return mended(weights, total, values)
+
+    def _note(self, message: str, place: object) -> None:
+        count, first = self._changed.get(message) or (0, str(place))
+        self._changed[message] = count + 1, first
 
     def warn(self) -> None:
-        if self._mended:
-            cause = "row(s) of decimals that missed a sum of 1 by a rounding error"
-            message = f"mended {self._mended:,} {cause}; the first is {self._first_mended}"
-            warnings.warn(message, InputWarning, stacklevel=3)
+        for message, (count, first) in self._changed.items():
+            text = f"{message.format(f'{count:,}')}; the first is {first}"
+            warnings.warn(text, InputWarning, stacklevel=3)
 
 
-def _short_ratios(values: Collection[object]) -> tuple[list[int], int] | None:
+def _reduced(weights: list[int], total: int) -> Weights:
+    common = math.gcd(*weights)
+    return (weights, total) if common == 1 else ([w // common for w in weights], total // common)
+
+
+def _short_ratios(values: Collection[object]) -> Weights | None:
     """A whole row of "count/N" texts at once: most of a large file is this."""
     try:
         text = ",".join(values)  # type: ignore[arg-type]
@@ -66,37 +124,29 @@ def _short_ratios(values: Collection[object]) -> tuple[list[int], int] | None:
     return weights, total
 
 
-def _any_numbers(names: Sequence[str], values: Collection[object]) -> tuple[list[int], int]:
-    ratios = []
-    for name, value in zip(names, values, strict=True):
-        what = f"the probability of {quoted(name)}"
-        ratios.append(named_ratio(value, what))
-        if ratios[-1][0] < 0:
-            raise InputError(f"{what}: {describe(fmpq(*ratios[-1]))} is negative")
-    return _weights(Column.of_ratios(ratios))
+def _ratio(name: str, value: object) -> tuple[int, int]:
+    """The usual kinds first, in Python's integers, which are faster than FLINT's when short."""
+    if type(value) is int:
+        return value, 1
+    if type(value) is float and 0 <= value <= 1:
+        return meant_by(value)
+    if isinstance(value, str | Decimal):
+        text = str(value)
+        if (
+            text[:2] == "0."
+            and len(text) < _SHORT_LETTERS
+            and text.isascii()
+            and text[2:].isdigit()
+        ):
+            return int(text[2:]), 10 ** (len(text) - 2)
+    p, q = named_ratio(value, f"the probability of {quoted(name)}")
+    return int(p), int(q)
 
 
-def _weights(column: Column) -> tuple[list[int], int]:
-    return [int(p) for p in column.numerators], int(column.denominator)
-
-
-def _mend(row: list[fmpq], values: Collection[object]) -> list[fmpq]:
-    total = sum(row, fmpq(0))
-    is_float32 = any(str(getattr(value, "dtype", "")) == "float32" for value in values)
-    slack = _FLOAT32_SLACK if is_float32 else _DECIMAL_SLACK
-    if abs(total - 1) > slack or not all(map(is_decimal, values)):
-        if bit_size(total) <= 2000:
-            sum_text = f"{total}" if total.q == 1 else f"{total} ({decimal_text(total, 15)})"
-        else:
-            sum_text = f"1 {'+' if total > 1 else '−'} {describe(abs(total - 1))}"
-        raise InputError(f"the probabilities sum to {sum_text}, not 1")
-    nearby = [_nearby_fraction(p, slack) for p in row]
-    if sum(nearby, fmpq(0)) == 1:
-        return nearby
-    row[row.index(max(row))] += 1 - total
-    return row
-
-
-def _nearby_fraction(p: fmpq, slack: fmpq) -> fmpq:
-    simple = to_fmpq(Fraction.limit_denominator(to_rational(p), SNAP_DENOMINATOR))
-    return simple if simple > 0 and abs(simple - p) <= slack else p
+def _any_numbers(names: Sequence[str], values: Collection[object]) -> Weights:
+    ratios, total = list(map(_ratio, names, values)), 1
+    for q in {q for _, q in ratios}:
+        if q > _SHORT_TOTAL or (total := math.lcm(total, q)) > _SHORT_TOTAL:
+            column = Column.of_ratios([(fmpz(p), fmpz(q)) for p, q in ratios])
+            return [int(p) for p in column.numerators], int(column.denominator)
+    return [p * (total // q) for p, q in ratios], total

@@ -1,5 +1,7 @@
 """What the tests of several formats share."""
 
+import warnings
+
 from exactcmdp import InputError, Row, build_model
 from tests.support import action_table, run_cli, run_json
 
@@ -22,7 +24,8 @@ def awkward_model(stationary=False):
     ]
     initial = {name: f"1/{len(names)}" for name in names}
     budget = {name: ">=0" if i % 2 else "3" for i, name in enumerate(names)}
-    return build_model(rows, horizon=2, initial=initial, budget=budget)
+    with warnings.catch_warnings(action="ignore"):  # of the empty name
+        return build_model(rows, horizon=2, initial=initial, budget=budget)
 
 
 def written(folder, name, content):

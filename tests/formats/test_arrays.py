@@ -126,3 +126,64 @@ def test_normalised_float32_rows_are_mended_with_one_warning():
 )
 def test_bad_arrays(changes, cause):
     assert cause in refusal(from_arrays, **{"P": P[0], "R": R[0], **SETTING, **changes})
+
+
+def test_a_dense_matrix_has_a_line_for_each_pair():
+    flat, wanted = P[0].reshape(S * A, S), expected(COUNTS[0], R[0][..., None])
+    assert from_arrays(flat, R[0].ravel(), -R[0], **SETTING) == wanted
+    pays = PAYS[0].reshape(S * A, S)
+    assert from_arrays(P.reshape(H, S * A, S), pays, -pays, **SETTING) == expected(COUNTS, PAYS[0])
+
+
+# The example in QuantEcon's manual, from Puterman: state 1 has only action 0.
+Q = [[[0.5, 0.5], [0, 1]], [[0, 1], [0, 0]]]
+FORBIDDEN = np.array([[False, False], [False, True]])
+PAIRS = {"s_indices": [0, 1, 0], "a_indices": np.array([0, 0, 1])}
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"P": Q, "R": [[5, 10], [-1, -np.inf]], "C": [[0, 0], [0, np.nan]]},
+        {"P": Q, "R": np.float32([[5, 10], [-1, -np.inf]])[None, ..., None]},
+        {"P": Q, "R": np.array([[[5, 5], [-np.inf, 10]], [[-1, -1], [-np.inf, -np.inf]]])},
+        {"P": Q, "R": np.ma.array([[5, 10], [-1, 99]], mask=FORBIDDEN)},
+        {"P": np.ma.array(Q, mask=np.dstack([FORBIDDEN] * 2)), "R": [[5, 10], [-1, 99]]},
+        {"P": Q, "R": [[5, 10], [-1, 99]], "action_mask": ~FORBIDDEN},
+        {"P": [[0.5, 0.5], [0, 1], [0, 1]], "R": [5, -1, 10], **PAIRS},
+        {"P": sparse.csr_array([[0.5, 0.5], [0, 1], [0, 1]]), "R": [5, -1, 10], **PAIRS},
+    ],
+)
+def test_forbidden_actions(arrays):
+    model = from_arrays(**arrays, discount=0.95, initial=0)
+    assert [row[:2] for row in model.rows()] == [("0", "0"), ("0", "1"), ("1", "0")]
+    assert solve(model).value == Fraction(-60, 7)  # v = 5 + 0.95·(v − 20)/2
+
+
+def test_an_action_may_be_forbidden_at_one_step():
+    mask = [[[True, True]], [[True, False]]]
+    model = from_arrays([[[1], [1]]], [[1, 5]], action_mask=mask, horizon=2, initial=0)
+    assert solve(model).value == 5 + 1
+    model = from_arrays([[[1], [1]]], [[1, np.inf]], minimize=True, horizon=2, initial=0)
+    assert model.action_count == 1
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"R": [[5, 10], [-np.inf, -np.inf]]}, "state 1: every action is forbidden"),
+        ({"R": [[5, -np.inf], [0, np.inf]], "minimize": True}, "-inf is not a finite"),
+        ({"action_mask": [1, 1]}, "action_mask: the shape"),
+        ({"action_mask": [[0, 0], [0, -np.inf]]}, "expected true"),
+        ({"C": np.ma.array(np.ones((2, 2)), mask=~FORBIDDEN)}, "C, state 0, action 0: 'masked'"),
+        ({"s_indices": [0, 0], "a_indices": [1, 1]}, "given twice"),
+        ({"s_indices": [0, 1]}, "a_indices: expected an array"),
+        (PAIRS, "a line for each of 3 pairs"),
+        ({"actions_first": "false"}, "actions_first: expected True or False"),
+        ({"minimize": "false"}, "minimize: expected True or False"),
+        ({"P": [Q] * 3}, "a discounted model has none"),
+    ],
+)
+def test_bad_masks_and_pairs(changes, cause):
+    arrays = {"P": Q, "R": [[5, 10], [-1, -np.inf]], "discount": 0.5, "initial": 0}
+    assert cause in refusal(from_arrays, **arrays | changes)

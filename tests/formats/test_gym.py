@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from exactcmdp import from_gymnasium, frontier, load, solve
+from exactcmdp import InputWarning, from_gymnasium, frontier, load, solve
 from tests.formats.support import refusal
 from tests.support import run_json
 
@@ -99,3 +99,29 @@ def test_what_cannot_be_read(spec, flags, cause):
 
 def test_a_lake_drawn_anew_on_each_run_is_refused():
     assert "another lake" in refusal(load, "gym:FrozenLake-v1,map_name=None", horizon=2)
+
+
+def test_a_fifth_field_is_the_cost():
+    def lake(*entries):
+        return SimpleNamespace(P={(0, 0): {0: entries}}, initial_state_distrib=None)
+
+    setting = {"horizon": 2, "initial": (0, 0)}
+    env = lake((0.25, (0, 0), 1, False, 8), (0.75, (0, 0), 1, True, 0))
+    assert next(from_gymnasium(env, **setting).rows()).cost == 2
+    assert "its own costs" in refusal(from_gymnasium, env, cost=lambda *_: 1, **setting)
+    assert "terminated, cost" in refusal(
+        from_gymnasium, lake((1, (0, 0), 1, 1.0, False)), **setting
+    )
+
+
+@pytest.mark.filterwarnings("error::exactcmdp.InputWarning")
+def test_a_horizon_past_the_time_limit_is_pointed_out():
+    with pytest.warns(InputWarning, match="after 100 steps.*max_episode_steps=101"):
+        load("gym:FrozenLake-v1", horizon=101)
+    load("gym:FrozenLake-v1,max_episode_steps=101", horizon=101)
+    assert load("gym:FrozenLake-v1", horizon=100).is_plain
+
+
+def test_a_discounted_environment():
+    model = load("gym:FrozenLake-v1,desc=SFG,is_slippery=false", discount="9/10")
+    assert solve(model).value == Fraction(9, 10)  # the second move pays

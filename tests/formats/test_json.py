@@ -118,7 +118,7 @@ def test_a_pipe_is_read_as_json():
         os.close(reading)
 
 
-@pytest.mark.filterwarnings("ignore:.*two different")
+@pytest.mark.filterwarnings("ignore:.*two different", "ignore:.*name is empty")
 def test_saving_loses_nothing(tmp_path):
     models = [tiny_model(seed, constraints=1 + seed % 2, signs=True) for seed in range(12)]
     for model in [*models, awkward_model(), tiny_model(3, hair=Fraction(1, 10**400))]:

@@ -132,7 +132,8 @@ def test_a_bad_table_is_refused_with_its_cause(tmp_path, content, cause):
 
 def first_row(tmp_path, body, **flags):
     path = written(tmp_path, "m.csv", HEADER + body)
-    return next(load(path, horizon=2, initial="a", terminal=["b", "c"], **flags).rows())
+    ends = [name for name in "bc" if f",{name}," in body]
+    return next(load(path, horizon=2, initial="a", terminal=ends, **flags).rows())
 
 
 def test_three_decimals_follow_the_other_numbers(tmp_path):

@@ -1,10 +1,14 @@
+import math
 import pickle
+import warnings
 from fractions import Fraction
 
+import numpy as np
 import pytest
+from hypothesis import given
 
-from exactcmdp import InputError, InputWarning, Row, build_model, solve
-from tests.support import tiny_model
+from exactcmdp import InputError, InputWarning, Row, build_model, frontier, solve
+from exactcmdp.strategies import models
 
 
 def with_row(probabilities):
@@ -95,14 +99,127 @@ def test_rows_with_and_without_a_step_mix():
     assert solve(model).policy[2, "s"] == {"cash": 1}
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_models_and_results_pickle(seed):
-    model = tiny_model(seed, constraints=2, signs=True)
+@given(models(constraints=2, signs=True))
+def test_models_and_results_pickle(model):
     result = solve(model)
     assert pickle.loads(pickle.dumps((model, result))) == (model, result)
-    assert model != tiny_model(seed + 1, constraints=2, signs=True)
+    assert model != model.with_budget({model.constraints[0].name: 12345})
 
 
 def test_names_that_only_look_the_same_are_spelt_out():
     with pytest.raises(InputError, match=r"spells it '\\xe9', and this is 'e\\u0301'"):
         build_model([Row("\xe9", "stop")], horizon=1, initial="e\u0301")
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ([0.7, 0.3, 1 - 0.7 - 0.3], ["0.7", "0.3"]),  # 5.6e-17
+        ([0.9, 0.1, 1 - 0.9 - 0.1], ["0.9", "0.1"]),  # −2.8e-17
+        ([0.99999, 1e-5, 1 - 0.99999 - 1e-5], ["0.99999", "1e-5"]),
+        ([Fraction(1, 3), Fraction(2, 3), 1 - 1 / 3 - 2 / 3], ["1/3", "2/3"]),
+        (["0.7", "0.3", "5.55112E-17"], ["0.7", "0.3"]),  # as Excel saves it
+        (np.float32([0.9, 0.1, 1 - np.float32(0.9) - np.float32(0.1)]), ["0.9", "0.1"]),
+    ],
+)
+def test_dust_is_0(given, expected):
+    with pytest.warns(InputWarning, match="1 - p - q") as caught:
+        assert first_row(with_row(given)) == list(map(Fraction, expected))
+    assert len(caught) == 1
+
+
+@pytest.mark.filterwarnings("ignore:.*1 - p - q")
+def test_no_dust_of_short_decimals_is_left():
+    for digits in (2, 4, 6):
+        for k in range(1, 100):
+            p, q = k / 10**digits, (10**digits - k) / 10**digits
+            assert len(first_row(with_row([p, q, 1 - p - q]))) == 2
+            assert len(first_row(with_row([p, q, 1 - q - p]))) == 2
+
+
+@pytest.mark.parametrize("rare", [1e-17, 2.5e-16, "1/18014398509481984", 0.1**17, math.exp(-37)])
+def test_a_rare_event_stays(rare):
+    rest = 1 - Fraction(rare) - Fraction(3, 10) if isinstance(rare, str) else 0.7
+    with warnings.catch_warnings(action="ignore"):
+        assert first_row(with_row([rest, 0.3, rare]))[2] == Fraction(str(rare))
+
+
+def test_dust_does_not_excuse_a_wrong_row():
+    with pytest.raises(InputError, match="sum to 9/10"):
+        with_row([0.6, 0.3, 1 - 0.7 - 0.3])
+
+
+def test_float32_rows_that_became_lists_are_told_the_remedy():
+    row = np.float32([0.1, 0.2, 0.7])
+    with pytest.raises(InputError, match="dtype=float32"):
+        with_row(row.tolist())
+    assert first_row(with_row(np.array(row.tolist(), np.float32)))[2] == Fraction(7, 10)
+
+
+@pytest.mark.filterwarnings("ignore:mended")
+def test_rounded_floats_become_the_fractions_they_share():
+    assert first_row(with_row([round(1 / 3, 10)] * 3)) == [Fraction(1, 3)] * 3
+    counts = [17, 100, 180]
+    row = np.float32(counts) / np.float32(297)
+    assert first_row(with_row(row)) == [Fraction(n, 297) for n in counts]
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "message"),
+    [
+        ([LOOP], {"terminal": ["s"]}, "'s' has rows of its own, such as row 1"),
+        ([LOOP], {"terminal": ["t"]}, "no row leads to 't'"),
+        (
+            [Row("s", "a", next={"t": 1}, step=1), Row("t", "a", step=2)],
+            {"terminal": ["t"]},
+            "'t' has rows of its own",
+        ),
+        ([LOOP], {"minimize": "false"}, "minimize: expected True or False"),
+        ([LOOP, LOOP._replace(state="")], {}, "row 2 .*name is empty"),
+        ([LOOP, LOOP._replace(state=" ")], {}, "name is empty"),
+        ([LOOP], {"horizon": None}, "give --horizon or --discount"),
+        ([LOOP], {"discount": "1.1"}, "discount: 11/10 is not between"),
+        ([LOOP], {"discount": 1, "horizon": None}, "must be below 1"),
+        ([LOOP._replace(step=1)], {"discount": 0, "horizon": None}, "has no steps"),
+        ([LOOP], {"discount": 0.99, "horizon": 10**6}, "leave out the horizon"),
+    ],
+)
+def test_no_slip_passes_in_silence(rows, options, message):
+    with pytest.raises(InputError, match=message):
+        build_model(rows, **{"horizon": 2, "initial": "s", **options})
+
+
+def test_a_terminal_state_may_lie_past_the_horizon():
+    rows = [Row("s", "a", 1, next={"end": 1})]
+    assert solve(build_model(rows, horizon=1, initial="s", terminal="end")).value == 1
+
+
+def test_an_empty_name_that_is_used_is_read_with_a_warning():
+    with pytest.warns(InputWarning, match="name is empty"):
+        assert build_model([Row("", "a")], horizon=1, initial="").initial == {"": 1}
+
+
+def test_tuples_are_names():
+    rows = [
+        Row((0, 0), ("go", 1), 1, next={(np.int64(0), 1): 1}),
+        Row((0, 1), "rest", 2, next={(0, 1): 1}),
+    ]
+    result = solve(build_model(rows, horizon=2, initial=(0, 0)))
+    assert (result.value, result.policy[1, (0, 0)]) == (3, {"('go', 1)": 1})
+
+
+def test_a_discount_weighs_the_steps_up_to_a_horizon():
+    rows = [LOOP._replace(reward=8, cost=4)]
+    result = solve(build_model(rows, horizon=3, discount="1/2", initial="s", budget=9))
+    assert (result.value, result.cost) == (8 + 4 + 2, 4 + 2 + 1)
+    assert build_model(rows, horizon=3, discount=1, initial="s").is_stationary
+    assert solve(build_model(rows, discount="1/2", initial="s", budget=9)).value == 16
+
+
+def test_a_model_without_costs_solves_and_can_still_be_given_a_budget():
+    model = build_model([LOOP._replace(reward=2)], horizon=3, initial="s")
+    assert (solve(model).value, solve(model).constraints) == (6, ())
+    assert solve(model, budget=0).cost == 0
+    assert [vertex.cost for vertex in frontier(model).vertices] == [0]
+    with pytest.raises(InputError, match="no budget"):
+        solve(build_model([LOOP._replace(cost=1)], horizon=3, initial="s"))

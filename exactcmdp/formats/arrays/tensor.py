@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from exactcmdp.errors import InputError, quoted
 
 _MAX_AXES = 4
+MASKED = "masked"  # stands for an entry that numpy.ma hides
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,8 @@ def to_tensor(array: Any, depth: int = 0) -> Tensor:
         coordinates = getattr(entries, "coords", None) or (entries.row, entries.col)
         return _from_entries(entries.shape, coordinates, entries.data, sparse=True)
     if not isinstance(array, list | tuple):
-        if np.ma.is_masked(array):
-            raise InputError("it has masked entries")
+        if hasattr(array, "mask") and np.ma.is_masked(array):
+            return _with_masked(to_tensor(array.filled(0)), np.flatnonzero(array.mask).tolist())
         array = np.asarray(array)
         if not array.ndim:
             raise InputError(f"expected an array, not {quoted(array.item())}")
@@ -44,6 +46,13 @@ def to_tensor(array: Any, depth: int = 0) -> Tensor:
     return _stacked([to_tensor(part, depth + 1) for part in array])
 
 
+def _with_masked(tensor: Tensor, positions: Sequence[int]) -> Tensor:
+    for position in positions:
+        row, column = divmod(position, tensor.shape[-1])
+        tensor.rows.setdefault(row, {})[column] = MASKED
+    return tensor
+
+
 def is_array(value: object) -> bool:
     return isinstance(value, list | tuple) or bool(getattr(value, "shape", ()))
 
@@ -51,13 +60,16 @@ def is_array(value: object) -> bool:
 def _from_entries(
     shape: Sequence[int], coordinates: Sequence[Any], values: Any, sparse: bool
 ) -> Tensor:
-    flat = np.ravel_multi_index(tuple(coordinates), tuple(shape)).tolist() if len(values) else []
-    # A float32 stays one, because its precision decides which fraction it stands for.
+    flat = np.ravel_multi_index(tuple(coordinates), tuple(shape)) if len(values) else np.arange(0)
+    order = np.argsort(flat, kind="stable")
+    lines, columns = np.divmod(flat[order], max(shape[-1], 1))
+    values = values[order].astype(int) if values.dtype.kind == "b" else values[order]
+    # A float32 stays one, because its precision decides which number it stands for.
     narrow = values.dtype.kind == "f" and values.dtype != np.float64
-    rows: dict[int, dict[int, Any]] = {}
-    for position, value in zip(flat, values if narrow else values.tolist(), strict=True):
-        row, column = divmod(position, shape[-1])
-        rows.setdefault(row, {})[column] = int(value) if value is True else value
+    entries = list(zip(columns.tolist(), values if narrow else values.tolist(), strict=True))
+    starts = np.flatnonzero(np.diff(lines, prepend=-1))
+    spans = pairwise([*starts.tolist(), len(entries)])
+    rows = {i: dict(entries[a:b]) for i, (a, b) in zip(lines[starts].tolist(), spans, strict=True)}
     return Tensor(tuple(map(int, shape)), rows, sparse)
 
 

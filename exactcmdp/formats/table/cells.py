@@ -15,6 +15,7 @@ _FORMULA_OR_NUMBER = re.compile(r"[=+\-@#.0-9]")  # with #, a comment or an erro
 _SAFE_INTEGER = re.compile(r"0|[1-9][0-9]{0,10}")  # a spreadsheet saves it again unchanged
 _SPREADSHEET_DIGITS = 15
 _RECENT = 256  # numbers remembered: steps, and a log's rewards and costs, repeat
+_LONG_BITS = 3000
 
 _PLAIN_NUMBER = re.compile(r"-?(?:[0-9]+/[0-9]+|[0-9]+)")
 _DATE = re.compile(r"\d{1,4}([-./])\d{1,2}\1\d{1,4}|\d{1,2}[-. ]+[^\W\deE]\w{2,}.*|[^\W\d]{3}-\d+")
@@ -80,7 +81,10 @@ class NumberReader:
             if len(self._recent) == _RECENT:
                 self._recent.clear()
             text = self._plain(cell, line)
-            self._recent[cell] = text, to_fmpq(text)
+            value = to_fmpq(text)
+            if value.height_bits() > _LONG_BITS:  # each use is a copy, which the limits must count
+                return text, value
+            self._recent[cell] = text, value
         return self._recent[cell]
 
     def _plain(self, cell: str, line: int) -> str:

@@ -8,7 +8,7 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,17 +25,19 @@ COST_PREFIX = "cost:"
 _DELIMITERS = ",;\t|"
 _HEADER_LINES = 100  # the header stands within so many lines of the top
 _BATCH = 10_000  # distinct lines held at once
+_IGNORING = "put # in front of a column's name to have it ignored"
 _UNIT = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]$")
 _NAMED_COST = re.compile(r"cost\s*[:_]\s*(.+)", re.IGNORECASE | re.DOTALL)
 _SYNONYMS = {
-    "state": ("s", "from", "from state", "current state"),
-    "action": ("a",),
-    "next": ("next state", "nextstate", "successor", "to", "to state", "s'", "s next"),
+    "state": ("s", "from", "from state", "current state", "idstatefrom"),
+    "action": ("a", "idaction"),
+    "next": ("next state", "nextstate", "successor", "to", "to state", "s'", "s next", "idstateto"),
     "probability": ("prob", "p"),
     "reward": ("r",),
     "cost": ("c",),
     "count": ("n",),
     "step": ("h",),
+    "done": ("dones", "is done", "terminated", "terminal", "terminals", "is terminal"),
 }
 _ROLE_OF = {word: role for role, words in _SYNONYMS.items() for word in (role, *words)}
 # Ignoring a column whose name holds one of these would quietly give another model.
@@ -45,6 +47,9 @@ _TELLTALES = {
     "reward": ("reward", "payoff"),
     "cost": ("cost", "penalty"),
 }
+# Excel saves truth values in its own language.
+_TRUE = ("true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero", "waar")
+_FALSE = ("false", "f", "no", "n", "falsch", "faux", "falso", "onwaar", "")
 
 
 class _Column(NamedTuple):
@@ -91,6 +96,17 @@ class Line:
         except InputError as error:
             raise InputError(f"{self.place(role)}: {error}") from None
 
+    def truth(self, role: str) -> bool:
+        word = self.cells[role].casefold()
+        if word in _TRUE or word in _FALSE:
+            return word in _TRUE
+        with suppress(InputError):
+            if (value := self.exact(role)[1]) in (0, 1):
+                return bool(value)
+        raise InputError(
+            f"{self.place(role)}: {quoted(self.cells[role])} is neither true nor false; {_IGNORING}"
+        )
+
     def whole(self, role: str, least: int) -> int:
         cell = self.cells[role]
         if len(cell) < 19 and cell.isascii() and cell.isdigit() and int(cell) >= least:
@@ -107,7 +123,7 @@ class Table:
     """The data under a header that has at least `state` and `action`."""
 
     def __init__(self, lines: Iterator[str], roles: Sequence[str], source: str) -> None:
-        self._above, delimiter, self._header = _find_header(lines)
+        self._above, delimiter, self._header = find_header(lines)
         self._records = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
         self._columns = _columns(self._header, roles, self._above, source)
         self._numbers, self._source = NumberReader(delimiter), source
@@ -208,7 +224,7 @@ def open_table(path: PathLike, roles: Sequence[str]) -> Iterator[Table]:
         csv.field_size_limit(before)
 
 
-def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
+def find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
     nearest: tuple[int, int, set[str]] = (0, 0, set())
     has_text = False
     for number, line in enumerate(itertools.islice(lines, _HEADER_LINES), start=1):
@@ -246,17 +262,17 @@ def _columns(
         if column.role.partition(":")[0] not in roles:
             unknown += [cell.strip()] if cell.strip() and not cell.strip().startswith("#") else []
         elif column.role in first:
-            hint = "; name several costs as cost:NAME" if column.role == "cost" else ""
+            hint = "name several costs as cost:NAME" if column.role == "cost" else _IGNORING
             raise InputError(
                 f"line {line}: {quoted(first[column.role])} and {quoted(cell)} both give the "
-                f"column {quoted(column.role)}{hint}"
+                f"column {quoted(column.role)}; {hint}"
             )
         else:
             columns[index], first[column.role] = column, cell
     present = {role.partition(":")[0] for role in first}
     if present & {"probability", "count"}:
         present |= {"probability", "count"}
-    _refuse_misspelt(unknown, [role for role in roles if role not in present], line)
+    _refuse_misspelt(unknown, [role for role in roles if role not in {*present, "done"}], line)
     if unknown:
         message = f"{source}: ignored the column(s) {', '.join(map(quoted, unknown))}"
         warnings.warn(message, InputWarning, stacklevel=2)
@@ -271,5 +287,5 @@ def _refuse_misspelt(unknown: Iterable[str], missing: Sequence[str], line: int) 
         if close:
             raise InputError(
                 f"line {line}: unknown column {quoted(header)} (did you mean {quoted(close[0])}?); "
-                "rename it, or put # in front of its name to have it ignored"
+                f"rename it, or {_IGNORING}"
             )

@@ -5,9 +5,9 @@ import unicodedata
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import chain
 from numbers import Integral
-from typing import Any
 
 from flint import fmpq
 
@@ -19,13 +19,16 @@ from exactcmdp.formats.text import PathLike
 from exactcmdp.formats.transitions import Outcomes
 from exactcmdp.limits import MAX_HORIZON
 from exactcmdp.model import Built, Row, build_model
-from exactcmdp.model.build import to_length, to_name, to_names
-from exactcmdp.model.probabilities import ProbabilityReader
+from exactcmdp.model.length import to_length
+from exactcmdp.model.mending import DUST
+from exactcmdp.model.names import TERMINAL_ACTION, TERMINAL_STATE, to_name, to_names
+from exactcmdp.model.probabilities import ProbabilityReader, Shares
 from exactcmdp.model.samples import Pair, SampleLog
 
-_ROLES = ("state", "action", "next", "probability", "count", "reward", "cost", "step")
+_ROLES = ("state", "action", "next", "probability", "count", "reward", "cost", "step", "done")
 _ZERO = fmpq(0)
 _NOWHERE = "\udc00"  # stands for an empty `next`; no name can be a lone surrogate
+_ENDED = "\udc01"  # and this for the successor of a line that is `done`
 
 
 @dataclass(slots=True)
@@ -34,7 +37,7 @@ class _Summary:
 
     line: int
     payoffs: list[fmpq]
-    next: dict[str, Any] = field(default_factory=dict)
+    next: Shares
 
 
 def read(
@@ -65,14 +68,21 @@ def read(
     steps = [pair.step or 0 for pair in summaries]
     H = H or to_length(max(steps) if all(steps) else None, discount)
     ends, states = to_names(terminal), {pair.state for pair in summaries}
-    _respell_successors(summaries.values(), states.union(ends))
-    states = states.union(*(summary.next for summary in summaries.values()))
+    names = respelt(lines.successors, states.union(ends))
+    end = names[_ENDED] = _unused(TERMINAL_STATE, states | lines.successors | set(ends))
+    _rename_successors(summaries.values(), names)
+    reached = set[str]().union(*(summary.next for summary in summaries.values()))
+    states |= reached
+    # A terminal state to which only lines that are `done`, or impossible, lead needs no rows.
+    spared = {names.get(name, name) for name in lines.successors} - states
+    ends = [str(_as_in_table(name, states | spared)) for name in ends]
+    added = [Row(end, TERMINAL_ACTION, next={end: 1})] if end in reached else []
     model = build_model(
-        (_row(*item, costs, H, lines.without_next) for item in summaries.items()),
+        chain((_row(*item, costs, H, lines.without_next) for item in summaries.items()), added),
         horizon=H,
         discount=discount,
         initial=_first_state(summaries) if initial is None else _as_in_table(initial, states),
-        terminal=[_as_in_table(name, states) for name in ends],
+        terminal=[name for name in ends if name not in spared],
         minimize=minimize is not None,
     )
     if counts is None:
@@ -103,12 +113,14 @@ def _first_state(pairs: Iterable[Pair]) -> str:
     return first.pop()
 
 
-def _respell_successors(summaries: Collection[_Summary], states: Collection[str]) -> None:
-    spellings = respelt({name for summary in summaries for name in summary.next}, states)
-    for summary in summaries if spellings else ():
-        for name in [name for name in summary.next if name in spellings]:
-            state = spellings[name]
-            summary.next[state] = summary.next.get(state, _ZERO) + summary.next.pop(name)
+def _unused(name: str, taken: Collection[str]) -> str:
+    return _unused(f"{name}_", taken) if name in taken else name
+
+
+def _rename_successors(summaries: Iterable[_Summary], names: Mapping[str, str]) -> None:
+    for weights in (summary.next.weights for summary in summaries):
+        for old in [name for name in weights if name in names]:
+            weights[names[old]] = weights.get(names[old], 0) + weights.pop(old)
 
 
 def _as_in_table(given: object, states: Collection[str]) -> object:
@@ -126,6 +138,7 @@ class _Lines:
     def __init__(self, table: Table, payoffs: Sequence[str]) -> None:
         self._table, self.payoffs = table, payoffs
         self.without_next: dict[Pair, int] = {}
+        self.successors: set[str] = set()
         self.outside_unit: str | None = None
 
     def __iter__(self) -> Iterator[tuple[Line, Pair, str, list[fmpq]]]:
@@ -135,14 +148,14 @@ class _Lines:
             if step and step > MAX_HORIZON:
                 raise line.error(f"the step is past the limit of {MAX_HORIZON:,}")
             pair = Pair(step, line.name("state"), line.name("action"))
-            if not cells.get("next"):
+            successor = line.name("next") if cells.get("next") else _NOWHERE
+            self.successors.add(successor)
+            if "done" in cells and line.truth("done"):
+                successor = _ENDED
+            elif successor == _NOWHERE:
                 self.without_next.setdefault(pair, line.number)
             payoffs = [line.exact(role)[1] if cells.get(role) else _ZERO for role in self.payoffs]
-            for role, x in zip(self.payoffs, payoffs, strict=True):
-                if not self.outside_unit and not 0 <= x <= 1:
-                    kind = role.partition(":")[0]
-                    self.outside_unit = f"line {line.number}: the {kind} is {describe(x)}"
-            yield line, pair, line.name("next") if cells.get("next") else _NOWHERE, payoffs
+            yield line, pair, successor, payoffs
 
 
 def _from_transitions(lines: _Lines) -> dict[Pair, _Summary]:
@@ -152,7 +165,7 @@ def _from_transitions(lines: _Lines) -> dict[Pair, _Summary]:
             probability = "1"  # a row of the last step needs neither
         else:
             probability, value = line.exact("probability")
-            if value < 0:
+            if value < 0 and value * DUST < -1:
                 raise line.error(f"the probability {describe(value)} is negative")
         groups[pair] += [(line.number, successor, probability, payoffs)] * line.repeats
     reader = ProbabilityReader()
@@ -173,12 +186,16 @@ def _from_samples(lines: _Lines) -> tuple[dict[Pair, _Summary], dict[Pair, int]]
     for line, pair, successor, payoffs in lines:
         count = line.repeats * (line.whole("count", least=0) if "count" in line.cells else 1)
         counts[pair] += count
+        for role, x in () if lines.outside_unit else zip(lines.payoffs, payoffs, strict=True):
+            if not lines.outside_unit and not 0 <= x <= 1:
+                kind = role.partition(":")[0]
+                lines.outside_unit = f"line {line.number}: the {kind} is {describe(x)}"
         if count:
             if not gap and "" in line.cells.values():
                 gap = next((line.place(x) for x in lines.payoffs if line.cells.get(x) == ""), None)
             if (seen := sums.get(pair)) is None:
-                seen = sums[pair] = _Summary(line.number, [_ZERO] * len(payoffs))
-            seen.next[successor] = seen.next.get(successor, 0) + count
+                seen = sums[pair] = _Summary(line.number, [_ZERO] * len(payoffs), Shares({}, 0))
+            seen.next.weights[successor] = seen.next.weights.get(successor, 0) + count
             seen.payoffs = [x + count * y for x, y in zip(seen.payoffs, payoffs, strict=True)]
     if gap:  # in a log that is more often a missing measurement than a 0
         message = f"empty cells count as samples of 0; the first is {gap}"
@@ -186,7 +203,7 @@ def _from_samples(lines: _Lines) -> tuple[dict[Pair, _Summary], dict[Pair, int]]
     if not sums:
         raise InputError("the log has no samples: every count is 0")
     for pair, seen in sums.items():
-        seen.next = {successor: fmpq(n, counts[pair]) for successor, n in seen.next.items()}
+        seen.next.total = counts[pair]
         seen.payoffs = [total / counts[pair] for total in seen.payoffs]
     return sums, dict(counts)
 
@@ -199,7 +216,7 @@ def _row(
     without_next: Mapping[Pair, int],
 ) -> Row:
     step, state, action = pair
-    if _NOWHERE in summary.next and (H is None or (step or 1) < H):
+    if _NOWHERE in summary.next.weights and (H is None or (step or 1) < H):
         raise InputError(
             f"line {without_next[pair]} ({pair}): 'next' is missing; "
             "only lines of the last step may leave it out"

@@ -1,0 +1,111 @@
+"""From rows that have been read, in any order, to one layer for each step."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from flint import fmpz
+
+from exactcmdp.errors import InputError, located, quoted
+from exactcmdp.limits import MAX_STEP_ROWS
+from exactcmdp.model.data import Column, Distribution, Layer
+from exactcmdp.model.names import suggestion
+from exactcmdp.model.samples import Pair
+
+_Ratio = tuple[fmpz, fmpz]
+_ZERO = (fmpz(0), fmpz(1))
+
+
+@dataclass(slots=True)
+class ReadRow:
+    position: int
+    place: str | None
+    step: int | None = None
+    state: str | None = None
+    action: str = ""
+    reward: _Ratio = _ZERO
+    costs: Mapping[str | None, _Ratio] | None = None
+    successors: Sequence[str] = ()
+    weights: tuple[int, ...] = ()
+    total: int = 1
+
+    def __str__(self) -> str:
+        place = self.place or f"row {self.position}"
+        if self.state is None:
+            return place
+        return f"{place} ({Pair(self.step, self.state, self.action)})"
+
+
+def to_layers(rows: Sequence[ReadRow], H: int, names: Sequence[str | None]) -> tuple[Layer, ...]:
+    by_step: dict[int | None, list[ReadRow]] = defaultdict(list)
+    for row in rows:
+        by_step[row.step].append(row)
+    everywhere = by_step.pop(None, [])
+    if len(everywhere) * (H - 1) + len(rows) > MAX_STEP_ROWS:
+        raise InputError(
+            f"{len(everywhere):,} rows at each of {H:,} steps are past the limit of "
+            f"{MAX_STEP_ROWS:,} (step, state, action) triples"
+        )
+    if not everywhere and len(by_step) < H:
+        raise InputError(f"step {min(set(range(1, H + 1)) - set(by_step))} has no rows")
+    grouped = {
+        step: _group_by_state(sorted(everywhere + own, key=lambda row: row.position))
+        for step, own in [(None, []), *by_step.items()]
+    }
+    # Steps that have no rows of their own share one layer, and so their transitions.
+    kinds = [step if step in by_step else None for step in range(1, H + 1)]
+    built: dict[tuple[int | None, int | None], Layer] = {}
+    layers = []
+    for step, kind in enumerate(kinds, start=1):
+        key = (kind, kinds[step] if step < H else None)
+        if key not in built:
+            following = grouped[key[1]] if step < H else None
+            built[key] = _layer(grouped[kind], following, names, step)
+        layers.append(built[key])
+    return tuple(layers)
+
+
+def _group_by_state(rows: Iterable[ReadRow]) -> dict[str, dict[str, ReadRow]]:
+    states: dict[str, dict[str, ReadRow]] = {}
+    for row in rows:
+        first = states.setdefault(str(row.state), {}).setdefault(row.action, row)
+        if first is not row:
+            raise InputError(f"{row}: a duplicate of {first.place or f'row {first.position}'}")
+    return states
+
+
+def _layer(
+    states: Mapping[str, Mapping[str, ReadRow]],
+    following: Iterable[str] | None,
+    names: Sequence[str | None],
+    step: int,
+) -> Layer:
+    rows = [row for actions in states.values() for row in actions.values()]
+    transitions = None
+    if following is not None:
+        index = {state: position for position, state in enumerate(following)}
+        transitions = tuple(_transition(row, index, step) for row in rows)
+    with located(f"step {step}"):
+        return Layer(
+            states=tuple(states),
+            starts=tuple(accumulate(map(len, states.values()), initial=0)),
+            actions=tuple(row.action for row in rows),
+            reward=Column.of_ratios([row.reward for row in rows]),
+            costs=tuple(
+                Column.of_ratios([(row.costs or {}).get(name, _ZERO) for row in rows])
+                for name in names
+            ),
+            transitions=transitions,
+        )
+
+
+def _transition(row: ReadRow, index: Mapping[str, int], step: int) -> Distribution:
+    try:
+        return Distribution(tuple(map(index.__getitem__, row.successors)), row.weights, row.total)
+    except KeyError as error:
+        name, when = error.args[0], f" at step {step + 1}" if row.step or step > 1 else ""
+        raise InputError(
+            f"{row}: unknown successor {quoted(name)}{suggestion(name, index)}: it has no rows"
+            f"{when}; if the process ends there, name it with --terminal"
+        ) from None

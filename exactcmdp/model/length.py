@@ -1,0 +1,71 @@
+"""How long a process runs: to a horizon, with a discount, or both."""
+
+from dataclasses import replace
+from itertools import accumulate, repeat
+from operator import mul
+
+from flint import fmpq
+
+from exactcmdp.display import describe
+from exactcmdp.errors import InputError, located
+from exactcmdp.limits import MAX_HORIZON, MAX_STEP_BITS
+from exactcmdp.model.data import Model
+from exactcmdp.model.discounted import Built, DiscountedModel
+from exactcmdp.rationals import (
+    Rational,
+    refuse_bool,
+    to_count,
+    to_fmpq,
+    to_rational,
+)
+
+
+def to_horizon(value: object) -> int:
+    if value is None:
+        raise InputError(
+            "the input does not say how many steps there are; give --horizon or --discount"
+        )
+    with located("horizon"):
+        horizon = to_count(value, least=1)
+        if horizon > MAX_HORIZON:
+            raise InputError(f"{describe(horizon)} is past the limit of {MAX_HORIZON:,}")
+    return horizon
+
+
+def to_length(horizon: object, discount: object) -> int | None:
+    """The horizon, or None for a process that is discounted and never ends."""
+    return None if horizon is None and discount is not None else to_horizon(horizon)
+
+
+def to_share(value: object, name: str) -> Rational:
+    with located(name):
+        share = to_rational(refuse_bool(value))
+        if not 0 <= share <= 1:
+            raise InputError(f"{describe(share)} is not between 0 and 1")
+    return share
+
+
+def with_discount(model: Model, discount: object, *, endless: bool) -> Built:
+    """Step t weighs γᵗ⁻¹. If `endless`, the first layer leads to itself and is played for ever."""
+    gamma = Rational(1) if discount is None else to_share(discount, "discount")
+    if endless:
+        if gamma == 1:
+            raise InputError("discount: it must be below 1, unless there is a horizon")
+        fields = model.start, model.constraints, model.smoothing, model.minimize
+        return DiscountedModel(model.layers[:1], *fields, discount=gamma)
+    if gamma == 1:
+        return model
+    powers = sum(h * len(x.actions) * (1 + len(x.costs)) for h, x in enumerate(model.layers))
+    if powers * gamma.numerator.bit_length() > MAX_STEP_BITS or (
+        model.horizon**2 * gamma.denominator.bit_length() > MAX_STEP_BITS
+    ):
+        raise InputError(
+            f"discount: its powers over {model.horizon:,} steps would pass the limit of "
+            f"{MAX_STEP_BITS // 2**33} GiB; leave out the horizon for a process that never ends"
+        )
+    weights = accumulate(repeat(to_fmpq(gamma)), mul, initial=fmpq(1))
+    layers = (
+        replace(layer, reward=layer.reward * weight, costs=tuple(c * weight for c in layer.costs))
+        for layer, weight in zip(model.layers, weights, strict=False)
+    )
+    return replace(model, layers=tuple(layers))
