@@ -18,6 +18,8 @@ _MOVED = {
     "learning.oracles": "oracles.ordinary",
     "learning.worst_oracle": "oracles.worst",
     "lp.bisection": "lp.median_multiplier",
+    "lp.sparse_lu": "lp.linear_system",
+    "lp.sparse_lu:SparseLU": "lp.linear_system:LinearSystem",
     "planning.chains": "lemmas.chains",
     "planning.envelope": "breakpoints.envelope",
     "planning.lemmas": "lemmas.deciding",

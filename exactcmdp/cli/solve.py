@@ -22,7 +22,7 @@ from exactcmdp.model import Model
     type=click.Choice(METHODS),
     default=METHODS[0],
     show_default=True,
-    help="The fast solver, or a general exact simplex on the occupancy LP.",
+    help="Column generation over policies, or a general exact simplex on the occupancy LP.",
 )
 @click.option(
     "--save-policy", metavar="FILE", help="Write the policy to a .csv, .tsv, .json or .npy file."

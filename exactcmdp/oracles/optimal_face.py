@@ -7,11 +7,14 @@ budget whose μᵢ is positive. At a state that it never reaches, a policy may p
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import TypeAlias
 
 from flint import fmpq
 
-from exactcmdp.lp.structured import optimum
+from exactcmdp.lp.column_generation import best_mixture
+from exactcmdp.lp.median_multiplier import median_weights
+from exactcmdp.lp.structured import solve_structured
 from exactcmdp.model import Column, Layer, Model
 from exactcmdp.planning.bellman import backup
 from exactcmdp.planning.greedy import Planner
@@ -29,7 +32,13 @@ class OptimalFace:
     rows: OptimalRows
     budgets: tuple[fmpq, ...]
     binding: tuple[bool, ...]
-    basic_policy: Policy  # one vertex
+
+    @cached_property
+    def basic_policy(self) -> Policy:
+        """One vertex."""
+        policy = solve_structured(self.model).policy
+        assert policy is not None
+        return policy
 
     def admits(self, costs: Sequence[fmpq]) -> bool:
         """Whether a policy on the optimal rows that has these costs is optimal."""
@@ -41,13 +50,19 @@ def optimal_face(model: Model) -> OptimalFace | None:
     """None if the model is infeasible."""
     model = model.canonical()
     planner = Planner(model)
-    _, mu, basic_rows, mixed = optimum(planner)
-    if basic_rows is None:
+    mu = optimal_multipliers(planner)
+    if mu is None:
         return None
     rows = optimal_rows(planner, [fmpq(1), *(-x for x in mu)])
     budgets = tuple(map(to_fmpq, model.require_budgets()))
-    basic = Policy.from_rows(model, basic_rows, mixed)
-    return OptimalFace(model, rows, budgets, tuple(x > 0 for x in mu), basic)
+    return OptimalFace(model, rows, budgets, tuple(x > 0 for x in mu))
+
+
+def optimal_multipliers(planner: Planner) -> Sequence[fmpq] | None:
+    """The solver's μ, without the work of finding a vertex. None if the model is infeasible."""
+    budgets = [to_fmpq(budget) for budget in planner.model.require_budgets()]
+    mixture = best_mixture(planner, budgets, partial(median_weights, planner))
+    return mixture.multipliers if mixture.shares else None
 
 
 def optimal_rows(planner: Planner, weights: Sequence[fmpq]) -> OptimalRows:

@@ -25,8 +25,10 @@ def structured(model: Model) -> Policy | None:
 
 
 def simplex(model: Model) -> Policy | None:
-    """The general exact simplex on LP (3)."""
-    return solve(model, method="simplex").policy
+    """The general exact simplex on LP (3). Its own pivots settle every tie, and no float does."""
+    from exactcmdp.lp.occupancy import solve_by_simplex
+
+    return solve_by_simplex(model.for_solving(), floats_break_ties=False).policy
 
 
 def lowest_index(model: Model) -> Policy | None:

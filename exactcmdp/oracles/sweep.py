@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from exactcmdp.lp.structured import optimum
 from exactcmdp.model import Model
-from exactcmdp.oracles.optimal_face import extreme_totals, optimal_rows
+from exactcmdp.oracles.optimal_face import extreme_totals, optimal_multipliers, optimal_rows
 from exactcmdp.planning.bellman import arrivals, backup
 from exactcmdp.planning.evaluation import values_by_step
 from exactcmdp.planning.greedy import Planner
@@ -35,12 +34,12 @@ class _End(NamedTuple):
 def sweep_policy(model: Model) -> Policy | None:
     """For a canonical model with one constraint. None if it is infeasible."""
     planner, budget = Planner(model), to_fmpq(model.require_budgets()[0])
-    answer = optimum(planner)
-    if answer.rows is None:
+    mu = optimal_multipliers(planner)
+    if mu is None:
         return None
     # The solver's multiplier is where the walk crosses, unless a deterministic policy spends the
     # budget exactly. Then the crossing lies at a greater λ, between `within` and `beyond`.
-    minus, within = _ends(planner, 1 / (1 + answer.multipliers[0]))
+    minus, within = _ends(planner, 1 / (1 + mu[0]))
     if within.cost > budget:
         return _walk(model, minus, within, budget)
     beyond = _ends(planner, _ONE)[1]

@@ -117,9 +117,10 @@ def test_bad_flags(flags, message):
     assert message in result.stderr
 
 
-def test_several_constraints_are_refused():
-    result = run_cli("check", "builtin:random,states=2,actions=2,horizon=2,constraints=2")
-    assert result.exit_code == 2 and "exactly one constraint" in result.stderr
+def test_several_constraints_have_cells_and_no_certificate(tmp_path):
+    model = "builtin:random,states=2,actions=2,horizon=2,constraints=2"
+    assert run_json("check", model)["cell_count"] == len(run_json("frontier", model)["cells"])
+    assert run_cli("check", model, "--certificate", tmp_path / "proof.json").exit_code == 2
 
 
 def test_a_perturbed_check_saves_its_model_and_a_certificate_that_verifies(tmp_path):

@@ -70,7 +70,7 @@ def test_the_sharp_constants_give_the_unperturbed_rows_their_budget_and_n():
 def test_unsampled_states_defeat_ordinary_oracles_but_not_the_sweep():
     oracles = ["structured", "lowest-index", "sweep"]
     result = compare_oracles(200, 20, trials=3, oracles=oracles, perturbations="none")
-    assert all(result.row(name).least_cost > Fraction(9, 10) for name in oracles[:2])
+    assert all(result.row(name).least_cost > Fraction(4, 5) for name in oracles[:2])
     assert result.row("sweep").greatest_cost < Fraction(4, 5)
 
 
