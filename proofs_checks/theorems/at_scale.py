@@ -1,0 +1,46 @@
+"""Example 1 with enough states for the worst oracle to fail at the theorems' own N.
+
+The worst oracle overshoots by about 0.4·√(S/N), and N grows only like log S. So on small models it
+succeeds even without noise, and only a large one can tell whether the noise or the oracle matters.
+"""
+
+from dataclasses import replace
+from functools import cache
+from random import Random
+
+from exactcmdp.examples import example1
+from exactcmdp.learning.run import StagedRun
+from exactcmdp.model import Model
+from proofs_checks.draws import DELTA, Setting
+from proofs_checks.evidence import Search
+from proofs_checks.example1 import extreme_policies
+from proofs_checks.families import Family
+from proofs_checks.lab import Check, Control, Lab, named_controls, on_each
+
+_STATES = 4096  # the overshoot is then about 1.1Δ in every draw that was tried
+_TRIALS = 4  # each takes seconds; `exactcmdp example1` runs more
+
+
+@cache
+def _model() -> Model:
+    return example1(_STATES)
+
+
+def _make(_: Random) -> Model:
+    return _model()
+
+
+LARGE = Family(f"Example 1, S = {_STATES:,}", _make)
+
+
+def an_extreme_fails(run: StagedRun) -> bool:
+    """Whether any optimal solution fails. Value and cost are equal, so the two extremes tell."""
+    policies = extreme_policies(run.perturbed) or (None,)
+    return not all(run.but(policy=policy).grade.epsilon_optimal for policy in policies)
+
+
+def search(lab: Lab, setup: str, check: Check, setting: Setting, control: Control) -> Search:
+    """A few trials and as many of the control: too few to bound a rate."""
+    few = replace(lab, trials=min(lab.trials, _TRIALS))
+    found, failing = few.tally(on_each(check, [LARGE], setting) | named_controls(check, [control]))
+    return Search(setup, DELTA, [found], [failing])

@@ -1,0 +1,167 @@
+"""Theorem C: Theorem 1 with sharp constants, for any number of constraints and any oracle."""
+
+from dataclasses import replace
+
+import sympy
+
+from exactcmdp.learning.premises import unmet_premises
+from exactcmdp.learning.run import StagedRun
+from exactcmdp.learning.theta import default_theta
+from exactcmdp.oracles.worst import cost_range
+from proofs_checks import symbolic
+from proofs_checks.draws import Draw
+from proofs_checks.evidence import Calculation, Finding
+from proofs_checks.families import COARSE, EXAMPLE_1
+from proofs_checks.lab import Claim, Control, Lab
+from proofs_checks.symbolic import Expression, Identity
+from proofs_checks.theorems import at_scale
+from proofs_checks.theorems.algebra import (
+    ONE,
+    H,
+    Inequality,
+    at_least,
+    delta,
+    epsilon,
+    margin,
+    positive,
+    up_to,
+    x,
+    zeta,
+)
+from proofs_checks.theorems.theorem_a import SHARP
+from proofs_checks.theorems.tiny import TWINS
+
+
+def _rounded(draw: Draw) -> StagedRun:
+    return draw.run.but(theta=default_theta(draw.true, draw.chosen))
+
+
+def _worst_fails(draw: Draw) -> bool | None:
+    """Whether an optimal solution with the greatest or the least true cost fails, for any cost."""
+    run = _rounded(draw)
+    if unmet_premises(draw.true, draw.chosen, draw.chosen.N, run.theta, run.rewards):
+        return None
+    for constraint in draw.true.constraints:
+        found = cost_range(run.perturbed, draw.true, constraint=constraint.name)
+        if found is None or not (found.worst.exact and found.best.exact):
+            return True  # a solution that was not graded might fail
+        is_unique = found.vertices == 1
+        for end in (found.worst,) if is_unique else (found.worst, found.best):
+            if not run.but(policy=end.policy).grade.epsilon_optimal:
+                return True
+        if is_unique:
+            break
+    return False
+
+
+def _worst_fails_at_scale(draw: Draw) -> bool:
+    return at_scale.an_extreme_fails(_rounded(draw))
+
+
+def last_steps(error: Expression) -> list[Inequality]:
+    """Steps 1, 4 and 5, where values in the LP are within `error`·Δ of the true ones."""
+    return [
+        Inequality("1: the Slater policy's share 2Δ/(ζH) is at most 1", 2 * margin / (zeta * H), 1),
+        Inequality(
+            "4: the comparator's cost in the LP is within B − 91Δ/90", error - 2, -ONE * 91 / 90
+        ),
+        Inequality("5: the true cost is within B", error - 1, 0),
+        Inequality("5: the loss is at most ε", 2 * margin / zeta + 2 * error * margin, epsilon),
+    ]
+
+
+def _algebra() -> Calculation:
+    X, m, n, u = at_least(1), at_least(1), at_least(1), positive()
+    failure = 2 * (m + 1) * n * ((sympy.E - 1) * X + 1) * delta / (6 * (m + 1) * n * X)
+    L, N, D, steps, root = (positive() for _ in range(5))
+    solved = steps * root * (ONE / 2 + root / 6) / (1 - root)
+    error = ONE * 13 / 18 + ONE / 15 + ONE / 5
+    rate = sympy.sqrt(2 * steps * L / N)
+    return Calculation(
+        "The algebra of each step of the proof, for all H ≥ 1, ζ ≤ 1, ε ≤ H and Δ ≤ ζε/4. The "
+        "steps about probabilities are in the written proof, and no program checks them.",
+        steps=[
+            Identity(
+                "2: the sum of e^(i/n) over the n triples is at most n∫eᵗ = n(e − 1)",
+                sympy.integrate(sympy.exp(u), (u, 0, 1)),
+                sympy.E - 1,
+            ),
+            Inequality("2: all the failures together have probability at most δ", failure, delta),
+            Identity("3: H terms HL/(3N) make Hx²/6", steps**2 * L / (3 * N), steps * rate**2 / 6),
+            Identity("3: x = Δ/H at N = 2H³L/Δ²", rate.subs(N, 2 * steps**3 * L / u**2), u / steps),
+            Inequality("3: Δ/H ≤ 1/4", margin / H, ONE / 4),
+            Identity(
+                "3: D = x(H/2 + D) + Hx²/6 at D = Hx(1/2 + x/6)/(1 − x)",
+                (root * (steps / 2 + D) + steps * root**2 / 6).subs(D, solved),
+                solved,
+            ),
+            Inequality("3: that is at most 13Hx/18", (ONE / 2 + x / 6) / (1 - x), ONE * 13 / 18),
+            *last_steps(error),
+        ],
+        controls=[
+            Inequality("3: D is at most 12Hx/18", (ONE / 2 + x / 6) / (1 - x), ONE * 12 / 18),
+            last_steps(error + ONE / 180)[1],
+        ],
+    )
+
+
+def _constants() -> Calculation:
+    S, A, zeta, epsilon = at_least(1), at_least(1), up_to(1), up_to(1)
+    s, K = symbolic, at_least(H)
+    values = {s.S: S, s.A: A, s.H: H, s.K: K, s.zeta: zeta, s.epsilon: epsilon, s.delta: delta / 3}
+    v, delta1, repaired = (f.subs(values) for f in (s.repaired_v, s.delta1, s.epsilon3))
+    events = 12 * (S * A * H) * (10 * (S * A * H) * H / (K * v)) / delta  # e^L, at the largest n
+    share = H * (H - 1) / 2
+    # Rounding moves a payoff by θ/2 and a row by Sθ/4 in total variation, and n is at least S.
+    theta = margin / (90 * at_least(S) * H**2)
+    rho = margin / (15 * H**2) * share + H * theta / 2 + S * theta / 4 * share
+    return Calculation(
+        "The sharp constants meet the theorem's premises. So do the repaired ones, with Δ = ζε/20 "
+        "and ε ≤ 1, which gives the repaired Theorem 1 with 1,600 in place of 10⁸.",
+        steps=[
+            Inequality("sharp: ρ ≤ Δ/30 + Δ/180", rho, margin / 30 + margin / 180),
+            Inequality("sharp: rounding lowers B′ by at most Δ/90", theta, margin / 90),
+            Inequality("repaired: σ ≤ Δ/(5H)", K * v, repaired / (5 * H)),
+            Inequality("repaired: ρ ≤ Δ/15", v * share + zeta * epsilon / 10**4, repaired / 15),
+            Inequality("repaired: θ ≤ Δ/90", zeta * epsilon / 10**4, repaired / 90),
+            Inequality("repaired: L ≤ 2 ln(1/δ₁)", events * delta1**2, 1),
+            Inequality(
+                "repaired: 2·2/Δ² ≤ 1600/(ζε)²", 4 / repaired**2, 1600 / (zeta * epsilon) ** 2
+            ),
+        ],
+        controls=[
+            Inequality("printed: σ ≤ Δ/(5H)", K * s.printed_v.subs(values), repaired / (5 * H))
+        ],
+    )
+
+
+def _examine(lab: Lab) -> Finding:
+    trials = lab.experiment(
+        "Each trial runs Algorithm 1 with the sharp constants, at their N and with θ-rounding. The "
+        "oracle knows the true model, and returns the optimal solution whose true cost is the "
+        "greatest, or the least. Its policy is graded exactly.",
+        _worst_fails,
+        (EXAMPLE_1, COARSE, TWINS),
+        SHARP,
+        Control("N = 1", TWINS, replace(SHARP, samples=1)),
+        meaning="The plug-in method works with any oracle and any number of constraints, at "
+        "N = 32H³L/(ζε)².",
+    )
+    large = at_scale.search(
+        lab,
+        "The same on a model so large that, at the same N, the worst oracle needs the noise.",
+        _worst_fails_at_scale,
+        SHARP,
+        Control("no noise", at_scale.LARGE, replace(SHARP, noise=False, smoothing=False)),
+    )
+    return Finding(
+        "Let one policy keep every cost ζH within its budget, with ζ ≤ 1 and ε ≤ H. Tighten the "
+        "budgets by Δ = ζε/4, add noise of at most σ = Δ/(5H) on K ≥ n levels, and let smoothing "
+        "and rounding move no value by more than Δ/15. Draw N ≥ 2H³L/Δ² samples of each of the n "
+        "triples, where L = ln(6(m + 1)n/δ) + m·ln(10nH/σ). Then with probability 1 − δ the LP is "
+        "feasible, and every optimal solution is truly feasible and ε-optimal.",
+        [trials, large, _algebra(), _constants()],
+    )
+
+
+CLAIM = Claim("theoremC", "Theorem C: Theorem 1 with sharp constants", None, _examine, "theorem-c")
