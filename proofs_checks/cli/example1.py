@@ -45,7 +45,7 @@ def _list_option(flag: str, item: str, text: str, default: str | None = None) ->
     "--oracles",
     "NAME",
     f"Some of {', '.join(experiment.ORACLE_NAMES)}.  "
-    "[default: all that are installed, but simplex only on small models]",
+    "[default: all, but simplex and highs only on small models]",
 )
 @_list_option(
     "--perturbations",

@@ -28,7 +28,8 @@ PERTURBATIONS = ("none", *CONSTANTS)
 DEFAULT_PERTURBATIONS = ("none", "printed", "repaired")
 DEFAULT_STATES, DEFAULT_SAMPLES, DEFAULT_TRIALS = 128, 4_000_000, 20
 _NOISE = ("grid", "v", "alpha", "perturbation")  # the settings that only perturbed rows use
-_SIMPLEX_ROWS = 600  # past this, the general simplex would take nearly all of a default run
+# Past these (step, state, action) triples, each would take most of a default run.
+_SLOW_PAST = {"simplex": 600, "highs": 10_000}
 
 Numbers: TypeAlias = Number | Iterable[Number]
 
@@ -51,7 +52,7 @@ def compare_oracles(
     """Run Algorithm 1 on Example 1 with each oracle, and grade its policies in the true model.
 
     `states` (128 by default) and `samples` are counts or lists of them. `oracles` defaults to
-    worst, best and every installed one, less the simplex on large models. With `model` in place of
+    worst, best and the others, less the simplex and HiGHS on large models. With `model` in place of
     `states`, worst and best come from a search of at most `cap` supports. Within a trial all rows
     share their samples.
 
@@ -171,11 +172,12 @@ def _parameters(true: Model, kind: str, settings: dict[str, Any]) -> Parameters:
 
 
 def _quick(names: tuple[str, ...], true: Model) -> tuple[str, ...]:
-    if sum(len(layer.actions) for layer in true.layers) <= _SIMPLEX_ROWS:
-        return names
-    message = f"simplex is slow at S = {true.state_count:,}, and runs only if --oracles names it"
-    warnings.warn(message, InputWarning, stacklevel=3)
-    return tuple(name for name in names if name != "simplex")
+    rows = sum(len(layer.actions) for layer in true.layers)
+    slow = [name for name in names if rows > _SLOW_PAST.get(name, rows)]
+    for name in slow:
+        message = f"{name} is slow at S = {true.state_count:,}, and runs only if --oracles names it"
+        warnings.warn(message, InputWarning, stacklevel=3)
+    return tuple(name for name in names if name not in slow)
 
 
 def _summarised(trial: OracleTrial, results: dict[str, list[Any]]) -> Iterator[OracleRow]:
