@@ -116,6 +116,30 @@ def test_a_bracket_that_passes_holds_exactly_one_breakpoint():
     assert min(outcomes["passed"], outcomes["rejected"]) > 300
 
 
+@given(models(jitter=Fraction(1, 77)), st.integers(0, 2**6))
+def test_rounding_stays_within_its_error(model, numerator):
+    exact, rounded = (lemma_checker.Induction(problem_of(model), exact=x) for x in (True, False))
+    steps = zip(*(each.shortfalls((numerator, 2**6)) for each in (exact, rounded)), strict=True)
+    for left, (true, floored) in enumerate(steps, 1):
+        unit = exact.units[-1 - left]
+        worst = max(abs(Fraction(x, unit) - y) for x, y in zip(true, floored, strict=True))
+        assert worst < lemma_checker.ERROR_PER_STEP * left
+
+
+@pytest.mark.parametrize(
+    ("below", "above", "lag", "passes"),
+    [(2, 2, 22, True), (2, 2, 21, False), (1, 2, 99, False), (2, 1, 99, False)],
+)
+def test_a_bracket_needs_the_whole_of_each_margin(below, above, lag, passes):
+    # In units of 2^−10, the error is 3. The lead is twice the distance from λ = 1/2, and over 4
+    # units the drift is 2·4 + 1. The third arm trails by `lag`, which must pass 3 + 2·9.
+    model = arms((0, 0), (1, 1), (Fraction(-lag, 1024), Fraction(lag, 1024)))
+    bracket = {"bracket": [f"{512 - below}/1024", f"{512 + above}/1024"], "precision": 10}
+    certificate = certificate_of(model)
+    certificate["breakpoints"][0] |= bracket
+    assert verify(model, certificate).valid == passes
+
+
 @pytest.mark.parametrize(
     ("model", "verdicts"),
     [
