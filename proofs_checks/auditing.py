@@ -14,6 +14,7 @@ from exactcmdp.trials import Runner
 from proofs_checks.claims import all_claims
 from proofs_checks.lab import Claim, Lab
 from proofs_checks.report import make_folder, write_report
+from proofs_checks.report.figures import draw_figures
 from proofs_checks.results import Audit, ClaimResult
 
 DEFAULT_TRIALS = 100
@@ -46,9 +47,10 @@ def audit(
     with Runner() if runner is None else nullcontext(runner) as running:
         lab = Lab(trials, seed, running)
         results = tuple(_examined(claim, lab) for claim in track(chosen, "claims"))
+        figures = [] if out is None else draw_figures([claim.id for claim in chosen], lab)
     result = Audit(results, trials, seed)
     if out is not None:
-        write_report(result, out)
+        write_report(result, out, figures)
     return result
 
 

@@ -73,7 +73,7 @@ def bandit(*arms: Arm, budget: Fraction = HALF, horizon: int = 1) -> Model:
 def every_estimate(model: Model, N: int) -> Iterator[Model]:
     """The estimates from all sequences of N samples a row. Rewards and costs are seen exactly."""
     rows = list(model.rows(per_step=True))
-    assert all(len({*row.next.values()}) <= 1 for row in rows), "so they are equally likely"
+    assert all(len({*row.next.values()}) == 1 for row in rows if row.next), "equally likely"
     sequences = (itertools.product(row.next, repeat=N) if row.next else [()] for row in rows)
     for drawn in itertools.product(*sequences):
         estimated = (

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from exactcmdp import console
 from exactcmdp.display import table
 from proofs_checks.evidence import SEVERITIES, Finding, Replay, Severity
 from proofs_checks.summary import summary
@@ -52,6 +53,7 @@ class ClaimResult:
             "details": {"printed": None} | {v: f.to_json() for v, f in self.findings.items()},
         }
 
+    @console.printed
     def __repr__(self) -> str:
         lines = [self.title + (f" (severity: {self.severity})" if self.severity else "")]
         for version, finding in self.findings.items():
@@ -120,6 +122,7 @@ class Audit:
             "claims": [claim.to_json() for claim in self.claims],
         }
 
+    @console.printed
     def __repr__(self) -> str:
         lines = [(c.id, *verdict_cells(c), _evidence_cell(c)) for c in self.ranked]
         rows = table(lines, ("claim", "printed", "repaired", "severity", "evidence"))
@@ -149,10 +152,10 @@ def _counted(findings: Iterable[Finding]) -> str:
     return ", ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items()))
 
 
-def verdict_cells(claim: ClaimResult) -> tuple[str, str, str]:
+def verdict_cells(claim: ClaimResult, absent: str = "-") -> tuple[str, str, str]:
     """The verdicts as printed and as repaired, and the severity."""
-    printed = claim.printed.verdict if claim.printed else "-"
-    return printed, claim.repaired.verdict, claim.severity or "-"
+    printed = claim.printed.verdict if claim.printed else absent
+    return printed, claim.repaired.verdict, claim.severity or absent
 
 
 def _evidence_cell(claim: ClaimResult) -> str:

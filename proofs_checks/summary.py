@@ -34,8 +34,14 @@ def _fails(claims: Sequence["ClaimResult"]) -> list[str]:
         _sentence(fatal, "false as printed"),
         *(claim.findings["printed"].meaning for claim in fatal),
         _sentence(repairable, "also false as printed" if fatal else "false as printed"),
-        f"Slips of wording, in {_listed(slips)}, change no result." if slips else "",
+        _slips(slips),
     ]
+
+
+def _slips(slips: Sequence["ClaimResult"]) -> str:
+    if len(slips) == 1:
+        return f"There is a slip in {_listed(slips)}, which changes no result."
+    return f"There are slips in {_listed(slips)}, which change no result." if slips else ""
 
 
 def _holds(claims: Sequence["ClaimResult"]) -> list[str]:

@@ -26,6 +26,7 @@ _MODULES = {
     "claims.constants": 1,
     "claims.theta": 1,
     "claims.minimax": 1,
+    "theorems": 2,
 }
 
 

@@ -11,7 +11,7 @@ from proofs_checks.symbolic import A, H, Identity, S, at, delta, delta1, epsilon
 _ALGORITHM_DELTA1 = epsilon * delta * zeta**2 / (12800 * S**2 * A * H**5)
 _SECTION_DELTA1 = delta * symbolic.epsilon1 / (16 * S**2 * A * H**3)
 _SECTION_EPSILON3 = symbolic.epsilon1 * zeta / (8 * H)
-_EXAMPLE = {
+_EXAMPLE: dict[symbolic.Expression, Fraction | int] = {
     S: 4,
     A: 2,
     H: 2,
@@ -44,7 +44,7 @@ def _clash(name: str, letter: str, setup: str, ratio: Identity, both: str) -> Co
         control=_equals_the_appendix("Algorithm 1's δ₁", agreeing),
         replay=Replay.of(name, _REPLAY.format(both=both, letter=letter, ratio=found)),
         severity="slip",
-        meaning=f"Section 4.2 has its own formula for {letter}.",
+        meaning=f"{letter} has a second formula.",
     )
 
 

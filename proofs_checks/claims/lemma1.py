@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
 from exactcmdp.examples import example1
 from exactcmdp.lemmas import check
@@ -11,6 +12,7 @@ from proofs_checks.facts import Comparison
 from proofs_checks.families import EXAMPLE_1, LEVEL
 from proofs_checks.lab import under_both_constants
 from proofs_checks.noise import every_draw, probability
+from proofs_checks.theorems.least_grid import failure_probability
 from proofs_checks.ties import examine_ties, lemma1_fails
 
 _STATEMENT = (
@@ -20,36 +22,29 @@ _STATEMENT = (
 )
 
 
-def failure_probability(states: int, K: int) -> Fraction:
+def _enumerated(states: int, K: int) -> Fraction:
     """On Example 1, from the exact check of every draw of the noise."""
     model = example1(states)
     chosen = replace(PRINTED, grid=K).parameters(model, EXAMPLE_1.epsilon)
     return probability(lambda drawn: not check(drawn).lemma1.holds, every_draw(model, chosen))
 
 
-def closed_form(K: int) -> Fraction:
-    """The same for two states.
-
-    The lemma holds if the first step's two noises differ, and the two states' differences do too.
-    Those differences agree with probability Σ (K − |d|)²/K⁴ = (2K² + 1)/(3K³).
-    """
-    return 1 - (1 - Fraction(1, K)) * (1 - Fraction(2 * K**2 + 1, 3 * K**3))
-
-
 def _small_grids() -> Calculation:
-    found = {K: failure_probability(2, K) for K in (2, 3)}
+    found = {K: _enumerated(2, K) for K in (2, 3)}
+    formula = partial(failure_probability, 2)
     true_K = PRINTED.parameters(example1(2), EXAMPLE_1.epsilon).K
     most = check(example1(3)).lemma1.max_optimal_policies
+    assert most is not None
     return Calculation(
         "On Example 1 with S = 2, every draw of the noise is checked for K = 2 and K = 3. The "
-        "counts test the closed form 1 − (1 − 1/K)(1 − (2K² + 1)/(3K³)), which then gives the "
-        "failure probability at the paper's K.",
+        "counts test the formula for this model, here 1 − (1 − 1/K)(1 − (2K² + 1)/(3K³)), which "
+        "then gives the failure probability at the paper's K.",
         steps=[
             *(
-                Comparison(f"failure probability at K = {K}", p, "=", closed_form(K), "the formula")
+                Comparison(f"failure probability at K = {K}", p, "=", formula(K), "the formula")
                 for K, p in found.items()
             ),
-            Comparison(f"the formula at K = {true_K:,}", closed_form(true_K), "≤", DELTA, "δ"),
+            Comparison(f"the formula at K = {true_K:,}", formula(true_K), "≤", DELTA, "δ"),
         ],
         controls=[
             *(

@@ -17,6 +17,7 @@ _STATEMENT = (
 def _three_way_tie() -> Calculation:
     model = bandit((1, 1), (HALF, HALF), (0, 0))
     policies = check(model).lemma1.max_optimal_policies
+    assert policies is not None
     return Calculation(
         "The paper derives Lemma 1 from this lemma alone, but its event allows a tie of three. "
         "The arms (1, 1), (1/2, 1/2) and (0, 0) are in this lemma's event and not in Lemma 1's. "

@@ -142,7 +142,7 @@ def _worst_case(name: str, failing: Failing, draws: list[ByPolicy], K: int) -> C
     return Comparison(f"failure probability {name}", worst, "≤", Fraction(times, K), f"{times}/K")
 
 
-_BOUND_TIMES_K = {_lasting_ties: 1, _shared_ties: 2}
+_BOUND_TIMES_K: dict[Failing, int] = {_lasting_ties: 1, _shared_ties: 2}
 
 
 def _on_twins(name: str, failing: Failing, pairing: Pairing) -> Comparison:

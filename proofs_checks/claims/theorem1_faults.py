@@ -114,7 +114,7 @@ def one_sample_witness(name: str, setting: Setting, meaning: str) -> Counterexam
 
 
 def _printed_N(_: Lab) -> Finding:
-    meaning = "Its N is far too small: 10⁶ stands in the denominator, and one sample is drawn."
+    meaning = "N is far too small: with 10⁶ in its denominator, it can be a single sample."
     return Finding(
         "N = H³·ln(1/δ₁)/(10⁶ε²ζ²) samples a row are enough, with v and the assumption repaired.",
         [one_sample_witness("theorem1.N", replace(REPAIRED, printed_N=True), meaning)],
@@ -156,7 +156,7 @@ def _printed_v(lab: Lab) -> Finding:
     )
     premises = repaired_assumption(arms.chosen), arms.staircase_premise
     witness = noise_witness(lab, "theorem1.v", setup, chance, _OVER_BUDGET, *premises, repair="v")
-    meaning = "Its noise hides more cost than the margin B − B′ covers, whatever N is."
+    meaning = "The noise hides more cost than the margin B − B′ covers, whatever N is."
     return Finding(
         "The noise step v = ε/(10KH²) is small enough, with any N and the assumption repaired.",
         [replace(witness, severity="fatal", meaning=meaning)],
@@ -198,7 +198,7 @@ def _printed_zeta(_: Lab) -> Finding:
         control=loss("the least loss with ζ = the Slater number", REPAIRED),
         replay=Replay.of("theorem1.assumption", script, true=_STEEP),
         severity="fatal",
-        meaning="Its assumption lets ζ be so large that the margin alone loses more than ε.",
+        meaning="The assumption lets ζ be so large that the margin alone loses more than ε.",
     )
     return Finding(
         "It is enough to assume that Slater number · H ≥ 20ζε, with the printed N and v or the "

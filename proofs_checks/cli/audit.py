@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from exactcmdp.cli.output import emit, json_option
+from exactcmdp.cli.overwrites import refuse_overwrites
 from exactcmdp.cli.perturbation_options import seed_option
 from exactcmdp.cli.trial_options import takes_runner, trials_option
 from exactcmdp.display import printable
@@ -12,7 +13,7 @@ from exactcmdp.trials import Runner
 
 
 @click.command("audit", short_help="Compute a verdict on each claim of the paper.")
-@click.option("--out", metavar="DIR", help="Write report.html and every witness to this folder.")
+@click.option("--out", metavar="DIR", help="Write the report and every witness to this folder.")
 @click.option(
     "--claim",
     "claims",
@@ -37,9 +38,15 @@ def command(
 
     \b
       proved     sympy settles it in general
-      supported  it held in trials, and a control failed
-      refuted    an exact witness, or an exact failure probability above δ
-      unchecked  the reason is given
+      supported  a confidence bound or an exact probability is within the claimed rate
+      refuted    an exact witness, or an exact failure probability above that rate
+      unchecked  inconclusive, or out of reach; the reason is given
+
+    \b
+    Each fault has a severity:
+      fatal       Theorem 1 falls with it
+      repairable  it needs a change that the paper does not contain
+      slip        the paper has the right version in another place
 
     The exit status is 0 whatever the verdicts are.
 
@@ -50,8 +57,10 @@ def command(
     """
     # Imported here because it loads sympy, which `exactcmdp --help` should not wait for.
     from proofs_checks.auditing import DEFAULT_TRIALS, audit
-    from proofs_checks.report import PAGE, WITNESSES
+    from proofs_checks.report import PAGE, WITNESSES, WRITTEN
 
+    if out:
+        refuse_overwrites(click.get_current_context(), [Path(out, name) for name in WRITTEN])
     ids = [name.strip() for text in claims for name in text.split(",")]
     result = audit(ids or None, trials=trials or DEFAULT_TRIALS, seed=seed, out=out, runner=runner)
 

@@ -5,15 +5,9 @@ stands. Each also needs a control: the same check on a case where it must come o
 """
 
 from proofs_checks.evidence.base import SEVERITIES, Evidence, Severity, Verdict
-from proofs_checks.evidence.exact import (
-    Calculation,
-    Counterexample,
-    Enumeration,
-    Proof,
-    Replay,
-    Slip,
-)
+from proofs_checks.evidence.exact import Calculation, Counterexample, Enumeration, Proof, Slip
 from proofs_checks.evidence.finding import Finding
+from proofs_checks.evidence.replay import Replay
 from proofs_checks.evidence.sampled import Failures, Search, Tally, Trials
 
 __all__ = [

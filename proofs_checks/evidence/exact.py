@@ -1,43 +1,18 @@
 """Evidence in exact numbers: witnesses, enumerations, and steps that sympy settles."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import ClassVar
 
-from exactcmdp.model import Model
 from proofs_checks.evidence.base import Evidence, Severity, Verdict
+from proofs_checks.evidence.replay import Replay
 from proofs_checks.facts import Comparison, Fact
 from proofs_checks.symbolic import Budget, Identity
-
-_IMPORTS = {
-    "Fraction(": "from fractions import Fraction",
-    "exactcmdp.": "import exactcmdp",
-    "parameters(": "from exactcmdp.learning.constants import parameters",
-}
 
 
 def _plural(count: int, one: str, many: str) -> str:
     return f"{count:,} {one if count == 1 else many}"
-
-
-@dataclass(frozen=True)
-class Replay:
-    """A script that repeats a counterexample, and the models that it loads by file name."""
-
-    name: str
-    script: str
-    models: Mapping[str, Model] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, name: str, body: str, **models: Model) -> "Replay":
-        """A script that first imports what `body` needs, and loads the models that it names."""
-        models = {x: model for x, model in models.items() if x in body}
-        script = "".join(f'{x} = exactcmdp.load("{x}.json")\n' for x in models) + body
-        imports = "".join(f"{line}\n" for word, line in _IMPORTS.items() if word in script)
-        return cls(
-            name, f"{imports}\n{script}", {f"{x}.json": model for x, model in models.items()}
-        )
 
 
 @dataclass(frozen=True)
@@ -170,4 +145,4 @@ class Enumeration(Calculation):
             is_upper_bound = step.relation in ("<", "≤") and step.bound
             return Fraction(step.value) / step.bound if is_upper_bound else Fraction(0)
 
-        return f"in small cases listed in full, {max(self.steps, key=share_of_bound).text}"
+        return f"by enumeration, {max(self.steps, key=share_of_bound).text}"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from proofs_checks.evidence.base import SEVERITIES, Evidence, Severity, Verdict
-from proofs_checks.evidence.exact import Counterexample, Replay
+from proofs_checks.evidence.exact import Counterexample
+from proofs_checks.evidence.replay import Replay
 
 
 @dataclass(frozen=True)

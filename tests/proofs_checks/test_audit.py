@@ -1,6 +1,9 @@
 """One whole audit, from the command line: its verdicts, its figures, its page and its witnesses."""
 
+import contextlib
+import io
 import json
+import os
 import runpy
 import subprocess
 import sys
@@ -9,22 +12,22 @@ from fractions import Fraction
 from tests.proofs_checks.pages import Page
 from tests.support import run_cli
 
-REFUTED = [
-    "theorem1",
-    "theorem1.N",
-    "theorem1.v",
-    "theorem1.assumption",
-    "example1",
-    "lp3",
-    "theta",
-]
+# (printed, repaired, severity) at one trial a family, which leaves every sampled rate inconclusive.
 VERDICTS = {
-    **dict.fromkeys(REFUTED, ("refuted", "supported")),
-    **{f"lemma{i}": ("refuted", "supported") for i in (6, 7, 8, 13)},
-    **{f"lemma{i}": ("supported", "supported") for i in (1, 2, 3, 4, 5, 9, 11, 12)},
-    "lemma10": ("unchecked", "proved"),
-    "constants": ("refuted", "proved"),
-    "minimax": ("unchecked", "unchecked"),
+    **{f"theorem1{x}": ("refuted", "unchecked", "fatal") for x in ("", ".N", ".v", ".assumption")},
+    **dict.fromkeys(
+        ["lemma6", "lemma7", "example1.always"], ("refuted", "unchecked", "repairable")
+    ),
+    **dict.fromkeys(["lemma3", "lemma12", "lemma13"], ("supported", "supported", "slip")),
+    **dict.fromkeys(["lemma5", "lemma9", "lp3"], ("supported", "supported", None)),
+    **dict.fromkeys(
+        ["lemma1", "lemma2", "lemma11", "example1", "minimax"], ("unchecked", "unchecked", None)
+    ),
+    "lemma4": ("unchecked", "unchecked", "slip"),
+    "lemma8": ("refuted", "supported", "slip"),
+    "lemma10": ("proved", "proved", "slip"),
+    "constants": ("refuted", "proved", "slip"),
+    "theta": ("supported", "unchecked", None),
 }
 
 # On the sure arms ε₃ = 320v and K = 1280. The budget breaks if k₁ + k₂ > 640, and Lemma 6 if
@@ -45,7 +48,7 @@ FIGURES = {
 
 
 def evidence_of(claim, version):
-    return claim["details"][version]["evidence"]
+    return claim["details"][version]["evidence"] if claim[version] else []
 
 
 def check_figures(claims, page):
@@ -56,8 +59,8 @@ def check_figures(claims, page):
             for fact in ([item["conclusion"]] if "conclusion" in item else item["controls"])
         ]
         for figure in figures:
-            (text,) = {fact["text"] for fact in facts if fact.get("value") == str(figure)}
-            assert text in page.text
+            texts = {fact["text"] for fact in facts if fact.get("value") == str(figure)}
+            assert texts and all(text in page.text for text in texts)
 
 
 def check_budgets(claims):
@@ -77,15 +80,24 @@ def check_evidence(claims):
             evidence = evidence_of(claim, version)
             assert all(item["flaw"] is None and item["controls"] for item in evidence)
             kinds = {item["kind"] for item in evidence}
-            needed = {"refuted": "counterexample", "supported": "trials", "proved": "proof"}
-            assert claim[version] == "unchecked" or needed[claim[version]] in kinds
+            needed = {"refuted": {"counterexample"}, "proved": {"proof"}}
+            needed["supported"] = {"trials", "enumeration"}
+            assert claim[version] in (None, "unchecked") or needed[claim[version]] & kinds
+            bounds = [
+                Fraction(family["rate_at_most"]) <= Fraction(item["allowed"])
+                for item in evidence
+                if item["kind"] == "trials"
+                for family in item["families"]
+            ]
+            assert claim[version] != "supported" or all(bounds)
 
 
 def check_witnesses(claims, out, page):
     named = {
         item["witness"]
         for claim in claims.values()
-        for item in evidence_of(claim, "printed")
+        for version in ("printed", "repaired")
+        for item in evidence_of(claim, version)
         if "witness" in item
     }
     assert {folder.name for folder in (out / "witnesses").iterdir()} == named
@@ -93,10 +105,12 @@ def check_witnesses(claims, out, page):
         script = out / "witnesses" / name / "replay.py"
         assert "assert" in script.read_text(encoding="utf-8")
         assert f"python witnesses/{name}/replay.py" in page.text
-        runpy.run_path(str(script), run_name="__main__")
+        with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO(), "cp1252")):
+            runpy.run_path(str(script), run_name="__main__")
     # The command on the page, as a reader would type it.
-    command = [sys.executable, "-X", "utf8", "witnesses/lemma8/replay.py"]
-    printed = subprocess.run(command, cwd=out, capture_output=True, check=True).stdout
+    command = [sys.executable, "witnesses/lemma8/replay.py"]
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.run(command, cwd=out, env=windows, capture_output=True, check=True).stdout
     assert b"1592064/6403975" in printed
 
 
@@ -109,10 +123,17 @@ def test_the_whole_audit(tmp_path, monkeypatch):
     document = json.loads(result.stdout)
     assert json.loads((out / "audit.json").read_text(encoding="utf-8")) == document
     claims = {claim["id"]: claim for claim in document["claims"]}
-    assert {name: (c["printed"], c["repaired"]) for name, c in claims.items()} == VERDICTS
+    found = {name: (c["printed"], c["repaired"], c["severity"]) for name, c in claims.items()}
+    assert {name: row for name, row in found.items() if row[0]} == VERDICTS
+    assert {name for name, row in found.items() if not row[0]} == {f"theorem{x}" for x in "ABCD"}
 
     page = Page((out / "report.html").read_text(encoding="utf-8"))
-    assert page.links and page.links <= {f"#{name}" for name in page.ids}
+    images = {link for link in page.links if link.startswith("data:image/svg+xml")}
+    assert len(images) == len(list((out / "figures").iterdir())) == 3
+    assert {"#proof-theorem-a", "#proof-the-repaired-theorem-1"} <= page.links
+    assert page.links - images <= {f"#{name}" for name in page.ids}
+    assert document["summary"].startswith("What fails. Theorem 1 is false as printed.")
+    assert document["summary"] in page.text
     assert page.ids >= set(claims)
     check_figures(claims, page)
     check_budgets(claims)

@@ -1,5 +1,6 @@
 """Choosing claims, bad input, the page's safety, and verdicts that follow the toolkit."""
 
+import re
 import runpy
 from dataclasses import replace
 from fractions import Fraction
@@ -7,25 +8,23 @@ from fractions import Fraction
 import pytest
 
 import proofs_checks
-from exactcmdp import InputError, Row, build_model
+from exactcmdp import InputError
 from exactcmdp.learning import perturbation
+from exactcmdp.trials import Runner
 from proofs_checks.claims import lemma5, lemma8
-from proofs_checks.evidence import Counterexample, Finding, Replay
-from proofs_checks.facts import Comparison
-from proofs_checks.report import render
-from proofs_checks.results import Audit, ClaimResult
-from tests.proofs_checks.pages import Page
+from proofs_checks.lab import Lab
 from tests.support import run_cli, run_json
 
 
 def test_the_summary_is_a_table_of_the_chosen_claims():
     result = run_cli("audit", "--claim", "minimax, constants", "--claim", "constants")
     assert result.exit_code == 0
-    assert [line.split()[:3] for line in result.stdout.splitlines()[2:5]] == [
-        ["constants", "refuted", "proved"],
-        ["minimax", "unchecked", "unchecked"],
+    assert [line.split()[:4] for line in result.stdout.splitlines()[2:] if line[:1] != " "][:3] == [
+        ["constants", "refuted", "proved", "slip"],
+        ["minimax", "unchecked", "unchecked", "-"],
         [],
     ]
+    assert "Section 4.2's δ₁ is 32 times Appendix A's" in result.stdout
     assert "lower bound" in result.stdout
 
 
@@ -106,22 +105,31 @@ def test_a_replay_fails_on_another_model(monkeypatch, tmp_path):
         runpy.run_path(str(folder / "replay.py"))
 
 
-def test_the_page_treats_names_as_text_and_loads_nothing():
-    name = '"><script>alert(1)</script> & <img src=x> {{ 7 * 7 }}'
-    model = build_model([Row(name, name)], horizon=1, initial=name)
-    true, false = Comparison(name, 1, "<", 2, name), Comparison(name, 3, "<", 2, name)
-    witness = Counterexample(name, [true], false, true, Replay(name, name, {name: model}))
-    claim = ClaimResult(name, name, Finding(name, [witness]), Finding(name, [], unsettled=name))
-    source = render(Audit((claim,), trials=1, seed=0))
-    page = Page(source)
-    assert not {"script", "img", "link", "iframe"} & set(page.tags)
-    assert "url(" not in source and "@import" not in source
-    assert page.links == {f"#{name}", f"#witness-{name}"}
-    assert name in page.text
-    assert page.tags.index("table") < page.tags.index("h2")
-
-
-def test_a_summary_says_that_its_rate_is_not_of_all_the_trials_together():
+def test_two_trials_are_inconclusive_and_the_number_advised_is_enough():
     # With no failure in 2 trials, the upper end is 1 − √0.025 = 0.8419.
-    reason = proofs_checks.audit("lemma11", trials=2)["lemma11"].repaired.reason
-    assert reason == "0 of 10 trials fail; rate per family 0 to 0.842"
+    few = proofs_checks.audit("theorem1.N", trials=2)["theorem1.N"].repaired
+    assert few.verdict == "unchecked"
+    assert (
+        few.reason.startswith("inconclusive") and "0 to 0.842, claimed at most 1/10" in few.reason
+    )
+    advised = int(re.search(r"at least (\d+) trials", few.reason)[1])
+    enough = proofs_checks.audit("theorem1.N", trials=advised)["theorem1.N"].repaired
+    assert enough.verdict == "supported"
+
+
+def test_a_journal_tells_apart_two_checks_of_a_claim_that_is_not_in_the_table(tmp_path):
+    with Runner(jobs=1, journal=tmp_path / "journal") as runner:
+        lab = Lab(3, 0, runner)
+        always, never = ({"family": check} for check in (lambda _: True, lambda _: False))
+        assert [lab.tally(x)[0].failures for x in (always, never)] == [3, 0]
+
+
+@pytest.mark.parametrize("name", ["report.html", "verdicts.tex", "witnesses/lemma8/replay.py"])
+def test_the_report_never_overwrites_the_journal(name, tmp_path):
+    journal = tmp_path / name
+    journal.parent.mkdir(parents=True, exist_ok=True)
+    run_cli("audit", "--claim", "lemma3", "--trials", 1, "--journal", journal)
+    kept = journal.read_bytes()
+    result = run_cli("audit", "--claim", "lemma3", "--journal", journal, "--out", tmp_path)
+    assert (result.exit_code, "would overwrite" in result.stderr) == (2, True)
+    assert journal.read_bytes() == kept

@@ -7,14 +7,18 @@ from dataclasses import replace
 from fractions import Fraction
 
 import pytest
+from hypothesis import given
 from scipy.stats import binom
 
+import proofs_checks
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import parameters
 from exactcmdp.policy import Policy
+from exactcmdp.rationals import Rational
+from exactcmdp.strategies import models
 from exactcmdp.trials import Runner
 from proofs_checks import symbolic, ties
-from proofs_checks.claims import lemma1, lemma9, lemmas12_13
+from proofs_checks.claims import lemma9, lemmas12_13, theta
 from proofs_checks.draws import PRINTED
 from proofs_checks.families import TIE_HEAVY, bandit, per_model
 from proofs_checks.lab import Lab, on_each
@@ -28,8 +32,7 @@ def all_values(model):
     return [(p, support.value_vectors(table, p)) for p in support.deterministic_policies(table)]
 
 
-def small_model(seed):
-    return support.tiny_model(seed, states=2, actions=2, horizon=2)
+SMALL = models(states=2, actions=2, horizon=2)
 
 
 @pytest.mark.parametrize("K", [1, 2, 3, 10, 33])
@@ -57,16 +60,8 @@ def test_a_bandits_failure_probability_is_that_of_solving_every_draw(estimated_c
     assert arms.failure_probability() == Fraction(bad, K * K)
 
 
-@pytest.mark.parametrize("K", [1, 2, 3, 7])
-def test_lemma1s_closed_form_is_the_elementary_symmetric_one(K):
-    p = [Fraction(K - abs(d), K * K) for d in range(1 - K, K)]
-    e2 = sum(a * b for a, b in itertools.combinations(p, 2))
-    assert lemma1.closed_form(K) == 1 - (1 - Fraction(1, K)) * 2 * e2
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_action_values_are_those_of_changing_one_action(seed):
-    model = support.tiny_model(seed)
+@given(models())
+def test_action_values_are_those_of_changing_one_action(model):
     table = support.action_table(model)
     policy = next(support.deterministic_policies(table))
     for pair, by_action in action_values(model, Policy(policy)).items():
@@ -83,9 +78,8 @@ def crossings(points):
     return found
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_optimal_policies_and_ties_match_enumeration(seed):
-    model = small_model(seed)
+@given(SMALL)
+def test_optimal_policies_and_ties_match_enumeration(model):
     policies = all_values(model)
     pairs = sorted(policies[0][0])
     expected, most_tied = set(), 0
@@ -105,16 +99,16 @@ def test_optimal_policies_and_ties_match_enumeration(seed):
     assert ties.most_tied_pairs(model) == most_tied
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_the_largest_gap_matches_enumeration(seed):
-    models = small_model(seed), small_model(seed + 100)
-    points = [[support.from_start(m, values) for _, values in all_values(m)] for m in models]
+@given(SMALL, SMALL)
+def test_the_largest_gap_matches_enumeration(first, second):
+    pair = first, second
+    points = [[support.from_start(m, values) for _, values in all_values(m)] for m in pair]
 
     def gap(x):
         one, other = (max(x * r - (1 - x) * c for r, c in cloud) for cloud in points)
         return abs(one - other)
 
-    assert largest_gap(*models) == max(map(gap, crossings(points[0]) | crossings(points[1])))
+    assert largest_gap(*pair) == max(map(gap, crossings(points[0]) | crossings(points[1])))
 
 
 def test_tie_sets_meet_only_at_a_shared_lambda():
@@ -174,3 +168,26 @@ def test_work_is_kept_for_one_model_and_never_passed_to_the_next():
     model = example1(5)
     assert (states(model, 1), states(model, 2), states(model, 1), calls) == (5, 10, 5, [1, 2])
     assert [states(example1(S), 1) for S in range(1, 9)] == list(range(1, 9))  # ids come back
+
+
+def test_lemma13s_enumeration_counts_what_the_algebra_gives():
+    # Three arms in a line tie at one λ exactly when the middle noise is the mean of the others.
+    K = 5
+    meeting = sum(2 * b == a + c for a, b, c in itertools.product(range(K), repeat=3))
+    found = proofs_checks.audit("lemma13", trials=1)["lemma13"].printed
+    assert f"{Fraction(meeting, K**3)} ≤ 2/K" in found.reason
+
+
+@pytest.mark.parametrize("N", [1, 2, 3, 6])
+def test_the_printed_rounding_keeps_a_row_exactly_when_theta_divides_one_over_N(N):
+    for q in range(1, 50):
+        rounded = theta.round_as_printed(example1(N), N, Rational(1, q))
+        assert (sum(next(rounded.rows()).next.values()) == 1) == (q % N == 0)
+
+
+def test_example1_shows_the_failures_and_its_strong_reading_is_refuted():
+    found = proofs_checks.audit(["example1", "example1.always"], trials=3)
+    can_fail, always = found["example1"], found["example1.always"]
+    assert (can_fail.printed.verdict, can_fail.severity) == ("supported", None)
+    assert can_fail.printed.reason.startswith("9 of 9 trials fail")
+    assert (always.printed.verdict, always.severity) == ("refuted", "repairable")
