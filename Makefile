@@ -7,13 +7,14 @@ EXACTCMDP := .venv-demo/bin/exactcmdp
 demo: .venv-demo/installed
 	@mkdir -p $(DEMO)
 	@printf '\n== Sample, round, perturb and solve; then grade the policy in the true model\n'
-	$(EXACTCMDP) learn builtin:gridworld --save-model $(DEMO)/model.json
+	$(EXACTCMDP) learn builtin:gridworld --constants sharp --save-model $(DEMO)/model.json
 	@printf '\n== Certify the optimum of the model that was solved\n'
 	$(EXACTCMDP) solve $(DEMO)/model.json --json > $(DEMO)/result.json
 	$(EXACTCMDP) verify $(DEMO)/model.json $(DEMO)/result.json
-	@printf '\n== Decide Lemmas 1 and 2 on that model, for every lambda\n'
-	$(EXACTCMDP) check $(DEMO)/model.json
-	@printf '\n== Audit the whole paper (about a minute)\n'
+	@printf '\n== Decide Lemmas 1 and 2 on that model across all lambda, and certify that too\n'
+	$(EXACTCMDP) check $(DEMO)/model.json --certificate $(DEMO)/lemmas.json
+	$(EXACTCMDP) verify $(DEMO)/model.json $(DEMO)/lemmas.json
+	@printf '\n== Audit the whole paper (a minute or two)\n'
 	$(EXACTCMDP) audit --out $(DEMO)/audit
 
 test: .venv/installed
@@ -31,7 +32,7 @@ notebooks: .venv/installed
 	.venv/bin/python -m pip install -q -e '.[notebooks]'
 	PATH="$(CURDIR)/.venv/bin:$$PATH" jupyter execute $(SAVE) notebooks/*.ipynb
 
-.venv-demo/installed: TARGET = .
+.venv-demo/installed: TARGET = .[plot]
 .venv/installed: TARGET = .[test]
 .venv-demo/installed .venv/installed: pyproject.toml
 	$(PYTHON) -m venv $(@D)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from exactcmdp.certificates import verify as verify
     from exactcmdp.errors import InputError as InputError
     from exactcmdp.errors import InputWarning as InputWarning
+    from exactcmdp.errors import LimitReached as LimitReached
     from exactcmdp.formats import load as load
     from exactcmdp.formats import save as save
     from exactcmdp.formats.arrays import from_arrays as from_arrays
@@ -40,7 +41,7 @@ _HOMES = {
     "api": "check evaluate frontier solve",
     "breakpoints": "optimal_at",
     "certificates": "verify",
-    "errors": "InputError InputWarning",
+    "errors": "InputError InputWarning LimitReached",
     "formats": "load save",
     "formats.arrays": "from_arrays",
     "formats.gym": "from_gymnasium",
