@@ -8,6 +8,7 @@ import numpy as np
 
 from exactcmdp.breakpoints.points import Rows, Ties
 from exactcmdp.breakpoints.results import Tie
+from exactcmdp.console import printed
 from exactcmdp.display import brief, describe
 from exactcmdp.errors import InputError, located
 from exactcmdp.model import Model, require_horizon
@@ -39,6 +40,7 @@ class OptimalActions:
             "policy": self.policy.to_json(),
         }
 
+    @printed
     def __repr__(self) -> str:
         weight = ", ".join(map(describe, self.weight))
         return f"<OptimalActions at w = ({weight}): {len(self.ties):,} ties>"
@@ -75,7 +77,7 @@ def _simplex_point(weight: object, m: int) -> tuple[Rational, ...]:
         raise InputError(f"give a list of {wanted}")
     if isinstance(weight, str) or not isinstance(weight, Iterable):
         lambda_ = to_rational(weight)
-        if m != 1 and (m, lambda_) != (0, 1):
+        if m != 1 and (m or lambda_ != 1):
             raise InputError(f"a λ needs one constraint, and the model has {m}; give {wanted}")
         if not 0 <= lambda_ <= 1:
             raise InputError(f"λ = {brief(lambda_)} is not between 0 and 1")

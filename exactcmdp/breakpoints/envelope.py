@@ -7,12 +7,14 @@ import numpy as np
 from flint import fmpz
 
 from exactcmdp.breakpoints.points import Crossing, Event, Point, Rows, in_order
-from exactcmdp.planning.filters import filters_enabled, ladder
+from exactcmdp.breakpoints.stages import FixedStages, Stages
+from exactcmdp.planning.filters import filters_enabled
 from exactcmdp.planning.floats import ROUNDOFF, FloatBackup
 from exactcmdp.planning.steps import Floats, Indexes, Mask, Step
-from exactcmdp.planning.valuations import Valuations, Weights
+from exactcmdp.planning.valuations import Weights
 
 _BLOCK_ENTRIES = 2**16  # work on this many floats at a time, so that they stay in the cache
+_ONE_STATE = np.zeros(1, np.intp)  # the `starts` of a table with one state's rows
 
 
 def block_size(width: int) -> int:
@@ -26,6 +28,8 @@ class Window(NamedTuple):
     points: list[Point]  # the ends of the pieces
     q: Floats  # q[piece] holds the floats of (T, C) for each row
     first_tail: int  # the number of its first piece among all those of step h + 1
+    share: float = 1.0  # its part of the step's work
+    fixed: Floats | None = None  # the next step's values on each piece, if fixed point is in use
 
 
 class Refined(NamedTuple):
@@ -42,16 +46,15 @@ class Envelope:
     are optimal inside. If not, lines cross inside, and each crossing on top is a new point.
     """
 
-    def __init__(
-        self, window: Window, step: Step, floats: FloatBackup, valuations: Valuations
-    ) -> None:
-        h, self._points, self._q, self._first_tail = window
+    def __init__(self, window: Window, step: Step, floats: FloatBackup, valuations: Stages) -> None:
+        h, self._points, self._q, self._first_tail, *_ = window
         self._h, self._step = h, step
         self._valuations = valuations
-        self._stages = ladder(valuations.bits(h))
+        self._stages = valuations.stages(h)
         self._filtered = filters_enabled()
         # Bounds on the errors of a difference of two rows: in T, in C, and in λT − C for λ ≤ 1.
         self._slope_error, self._cost_error = (2 * floats.error[h]).tolist()
+        self._exponent = floats.exponents[0]
         self._score_error = 2 * floats.score_error(h, np.ones(2))
 
     def refine(self, below: Mask | None) -> Refined:
@@ -102,19 +105,26 @@ class Envelope:
     ) -> Mask:
         """The rows that floats cannot prove worse at each point, from q[point, column, row].
 
-        Scores are compared at the low end. Up to the true λ, one row gains on another at most the
-        enclosure's width times the spread of the state's slopes, so a row further behind than that
-        and the error of the scores is proved worse.
+        Scores are compared at the low end of the enclosure. A row is proved worse if it is further
+        behind than the error of the scores and the drift together.
         """
         slopes = q[:, 0]
         if not self._filtered:
             return np.ones(slopes.shape, bool)
         scores = low[:, None] * slopes - q[:, 1]
-        spread = np.maximum.reduceat(slopes, starts, 1) - np.minimum.reduceat(slopes, starts, 1)
-        drift = (high - low)[:, None] * (spread + self._slope_error) * (1 + 4 * ROUNDOFF)
+        drift = self._drift(slopes, high - low, starts)
         bar = np.maximum.reduceat(scores, starts, 1) - (drift + self._score_error)
         mask: Mask = scores >= bar.take(state_of, axis=1)
         return mask
+
+    def _drift(self, slopes: Floats, widths: Floats, starts: Indexes) -> Floats:
+        """For [point, state], a bound on what a row can gain on another over that width of λ.
+
+        It is the width times the spread of the state's slopes. The factor covers four roundings.
+        """
+        spread = np.maximum.reduceat(slopes, starts, 1) - np.minimum.reduceat(slopes, starts, 1)
+        drift: Floats = widths[:, None] * (spread + self._slope_error) * (1 + 4 * ROUNDOFF)
+        return drift
 
     def _optimal_at_points(self) -> Mask:
         step, points = self._step, self._points
@@ -127,6 +137,8 @@ class Envelope:
             optimal[block] = self._not_beaten(
                 self._q[pieces[block]], low[block], high[block], step.starts, step.state_of
             )
+        if isinstance(self._valuations, FixedStages):
+            self._drop_in_fixed_point(self._valuations, optimal, pieces)
         in_doubt = np.flatnonzero(optimal.sum(axis=1) > len(step.starts)).tolist()
         if self._filtered:
             # In a stationary model the breakpoints converge, so a new one lies beside the newest.
@@ -145,6 +157,20 @@ class Envelope:
                     self._rule_out(optimal, i, loser, winners[step.layer.state_of[loser]])
         return optimal
 
+    def _drop_in_fixed_point(self, stages: FixedStages, optimal: Mask, pieces: Indexes) -> None:
+        """Clear optimal[point, row] wherever fixed point proves the row worse."""
+        step = self._step
+        doubts = np.flatnonzero(optimal.sum(axis=1) > len(step.starts))
+        if step.moves is None or not len(doubts):
+            return
+        scores = stages.scores([self._points[i] for i in doubts.tolist()], pieces[doubts])
+        widths = np.ldexp(scores.widths, self._exponent + stages.fixed.shift)  # to its units
+        unsure = step.count(optimal[doubts].T.copy()) > 1
+        for state in np.flatnonzero(unsure.any(axis=1)).tolist():
+            at, rows = doubts[unsure[state]], slice(*step.layer.starts[state : state + 2])
+            drift = self._drift(self._q[pieces[at], 0, rows], widths[unsure[state]], _ONE_STATE)
+            optimal[at, rows] &= ~scores.beaten(state, np.flatnonzero(unsure[state]), drift[:, 0]).T
+
     def _rule_out(self, optimal: Mask, i: int, loser: int, winner: int) -> None:
         """A row that is worse at point i stays worse for as long as floats prove its gap widens."""
         slopes = self._q[:, 0]
@@ -157,7 +183,10 @@ class Envelope:
                 optimal[far_end, loser] = False
 
     def _settle(self, piece: int, rows: list[int], point: Point) -> list[int]:
-        return self._maximisers(piece, rows, point.weights)
+        best = self._maximisers(piece, rows, point.weights)
+        if self._filtered and len(best) < len(rows):
+            self._valuations.note_close_call()
+        return best
 
     def _maximisers(self, piece: int, rows: Sequence[int], weights: Weights) -> list[int]:
         tail = self._first_tail + piece
@@ -179,13 +208,15 @@ class Envelope:
         point = Point(low, high, crossing)
         if self._filtered:
             slope, cost = (self._q[piece, :, steep] - self._q[piece, :, flat]).tolist()
-            # λ = ΔC/ΔT, and both are known to be positive. The factors cover the three roundings.
+            # λ = ΔC/ΔT, and both are known to be positive. The factors cover five roundings.
             if cost > self._cost_error:
                 least = (cost - self._cost_error) / (slope + self._slope_error)
                 point.low = max(low, least * (1 - 4 * ROUNDOFF))
             if slope > self._slope_error:
                 most = (cost + self._cost_error) / (slope - self._slope_error)
                 point.high = min(high, most * (1 + 4 * ROUNDOFF))
+        if isinstance(self._valuations, FixedStages):
+            point.value(self._valuations.precision)  # cheap only while this window is held
         return point
 
     def _crossings(self, piece: int, state: int, first: Rows, last: Rows) -> list[Point]:
@@ -193,12 +224,15 @@ class Envelope:
         rows = self._step.layer.rows_of(state)
         q = self._q[piece : piece + 1, :, rows.start : rows.stop]
         one_state = np.zeros(len(rows), np.intp)
-        points, gaps = [], [(first, last)]
+        points, gaps, tries = [], [(first, last)], 0
         while gaps:
             flat, steep = gaps.pop()
+            # Each line of the envelope opens at most two gaps. More means that a filter lied.
+            tries += 1
+            assert tries <= 2 * len(rows), "the envelope has more corners than lines"
             point = self._crossing(piece, flat[0], steep[0])
             ends = np.array([point.low]), np.array([point.high])
-            near = np.flatnonzero(self._not_beaten(q, *ends, one_state[:1], one_state)[0])
+            near = np.flatnonzero(self._not_beaten(q, *ends, _ONE_STATE, one_state)[0])
             # The two lines meet here by construction, so one row stands for both.
             tied = {*flat, *steep}
             rivals = {flat[0] if row in tied else row for row in (near + rows.start).tolist()}

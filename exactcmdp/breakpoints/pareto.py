@@ -7,6 +7,7 @@ digits are computed when they are read.
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import islice
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -14,18 +15,19 @@ from flint import fmpq
 from exactcmdp import progress
 from exactcmdp.breakpoints.results import Breakpoint, Frontier, Piece, Vertex
 from exactcmdp.breakpoints.sweep import Sweep
-from exactcmdp.breakpoints.switches import Advantage, Switches, entries_of
+from exactcmdp.breakpoints.switches import Advantage, Switches
 from exactcmdp.model import Model, require_horizon
 from exactcmdp.planning.steps import Mask
 from exactcmdp.planning.values import Value, Values
 from exactcmdp.rationals import Rational
 
 
-def frontier(model: Model, *, values: bool = False) -> Frontier:
+def frontier(model: Model, *, values: bool = False) -> Any:
     """Enumerate the breakpoints of λ·reward − (1−λ)·cost, and the corners that they lead to.
 
     Under `minimize` or a `>=` budget, λ weighs the negated column. The vertices keep your signs.
     With `values`, `pieces` has an optimal policy and its values between each two breakpoints.
+    With several constraints the result is a `CellFrontier`, whose `cells` take the pieces' place.
 
     >>> from exactcmdp import Row, build_model
     >>> arms = [Row("s", "bold", 1, 1), Row("s", "calm", "1/2", "1/4"), Row("s", "idle")]
@@ -38,6 +40,10 @@ def frontier(model: Model, *, values: bool = False) -> Frontier:
     (<Piece from λ = 3/5 to 1>, Value(reward=1, cost=1))
     """
     require_horizon(model, "frontier")
+    if len(model.constraints) > 1:
+        from exactcmdp.breakpoints.cell_frontier import cell_frontier
+
+        return cell_frontier(model, values=values)
     return frontier_of(Sweep(model, "frontier", balanced=True), values=values)
 
 
@@ -92,7 +98,7 @@ def _corners(sweep: Sweep) -> Iterator[int]:
             moves = steps[t].moves
             assert moves is not None
             reached.append(np.zeros(moves.width, bool))
-            reached[-1][moves.successors[entries_of(moves, choices[t][reached[t]])]] = True
+            reached[-1][moves.successors[moves.entries(choices[t][reached[t]])]] = True
         return bool(reached[h][state])
 
     yield 0

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from exactcmdp.planning.filters import EXACT, Precision, ladder
-from exactcmdp.planning.valuations import Valuations
+from exactcmdp.breakpoints.stages import Stages
+from exactcmdp.planning.filters import EXACT, Precision
 
 Rows: TypeAlias = tuple[int, ...]
 Ties: TypeAlias = Mapping[tuple[int, int], Rows]  # the optimal rows of each (h, state) with several
@@ -31,14 +31,14 @@ class Event(NamedTuple):
 class Crossing(NamedTuple):
     """Where row `steep` overtakes row `flat` at step h, on piece `tail` of step h + 1."""
 
-    valuations: Valuations
+    valuations: Stages
     h: int
     tail: int
     flat: int
     steep: int
 
     def stages(self) -> list[Precision]:
-        return ladder(self.valuations.bits(self.h))
+        return self.valuations.stages(self.h)
 
 
 class Point:

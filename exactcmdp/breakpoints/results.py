@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 from exactcmdp import memory, progress
 from exactcmdp.breakpoints.deferred import Deferred, Record
+from exactcmdp.console import printed
 from exactcmdp.display import bit_size, brief, describe, exact_text, printable, table
 from exactcmdp.model import Model
-from exactcmdp.planning.values import Values, cost_to_json, values_to_json
+from exactcmdp.planning.values import Values, cost_to_json, place_of, values_to_json
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational
 
@@ -47,8 +48,8 @@ class Breakpoint(Record):
     """A λ in (0, 1) where the optimal actions change. `ties` holds every tie at that λ."""
 
     lambda_: Deferred[Rational] = Deferred()
-    optimal_policies: int = field()
-    ties: tuple[Tie, ...] = field()
+    optimal_policies: int = field()  # type: ignore[misc]
+    ties: tuple[Tie, ...] = field()  # type: ignore[misc]
 
     def to_json(self) -> dict[str, object]:
         return {
@@ -57,6 +58,7 @@ class Breakpoint(Record):
             "ties": [tie.to_json() for tie in self.ties],
         }
 
+    @printed
     def __repr__(self) -> str:
         return f"<λ = {self.lambda_!r}: {describe(self.optimal_policies)} optimal policies>"
 
@@ -67,12 +69,13 @@ class Vertex(Record):
 
     cost: Deferred[Any] = Deferred()  # a Rational, or with several constraints {name: Rational}
     reward: Deferred[Rational] = Deferred()
-    _make_policy: Callable[[], Policy] = field(repr=False, compare=False)
+    _make_policy: Callable[[], Any] = field(repr=False, compare=False)  # type: ignore[misc]
 
     @cached_property
     def policy(self) -> Policy:
         """A deterministic policy with exactly this cost and reward."""
-        return self._make_policy()
+        policy: Policy = self._make_policy()
+        return policy
 
     def to_json(self) -> dict[str, object]:
         return {"cost": cost_to_json(self.cost), "reward": str(self.reward)}
@@ -87,7 +90,7 @@ class Piece(Record):
 
     from_: Deferred[Rational] = Deferred()
     to: Deferred[Rational] = Deferred()
-    policy: Deferred[Policy] = Deferred()
+    policy: Deferred[Any] = Deferred()  # a Policy, or for a discounted model a stationary one
     values: Deferred[Values] = Deferred()
 
     def to_json(self) -> dict[str, object]:
@@ -98,6 +101,7 @@ class Piece(Record):
             "values": values_to_json(self.values),
         }
 
+    @printed
     def __repr__(self) -> str:
         return f"<Piece from λ = {self.from_!r} to {self.to!r}>"
 
@@ -119,11 +123,10 @@ class Frontier:
             bits = sum(bit_size(value.reward) + bit_size(value.cost) for value in first)
             count, each = 2 * len(first) * len(self.pieces), bits // (2 * len(first))
             memory.require_room(_JSON_GROWTH * count, each, "the values of all the pieces")
-        parts = {"breakpoints": self.breakpoints, "vertices": self.vertices, "pieces": self.pieces}
         return {
-            name: [item.to_json() for item in progress.track(items, f"exact {name}")]
-            for name, items in parts.items()
-            if items is not None
+            name: [item.to_json() for item in progress.track(getattr(self, name), f"exact {name}")]
+            for name in ("breakpoints", "vertices", "pieces")
+            if getattr(self, name) is not None
         }
 
     def summary(self) -> str:
@@ -137,6 +140,7 @@ class Frontier:
             parts.append(_pieces_table(self.pieces))
         return "\n\n".join(parts)
 
+    @printed
     def __repr__(self) -> str:
         return f"<Frontier: {len(self.breakpoints)} breakpoints, {len(self.vertices)} vertices>"
 
@@ -162,13 +166,13 @@ def _pieces_table(pieces: Sequence[Piece]) -> str:
     pairs = list(pieces[0].values)
 
     def line(index: int) -> Sequence[str]:
-        piece, (step, state) = pieces[index // len(pairs)], pairs[index % len(pairs)]
-        value = piece.values[step, state]
+        piece, pair = pieces[index // len(pairs)], pairs[index % len(pairs)]
+        value = piece.values[pair]
         return (
             f"{brief(piece.from_)} to {brief(piece.to)}",
-            *(str(step), printable(state), printable(*piece.policy[step, state])),
+            *(printable(str(part)) for part in (*place_of(pair).values(), *piece.policy[pair])),
             *(brief(value.reward), brief(value.cost)),
         )
 
-    headers = "piece of λ", "step", "state", "action", "reward", "cost"
+    headers = "piece of λ", *place_of(pairs[0]), "action", "reward", "cost"
     return shortened(range(len(pieces) * len(pairs)), line, *headers)

@@ -8,6 +8,7 @@ Where a step has too many lines to hold, [0, 1] is cut into windows that are fin
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -21,10 +22,10 @@ from exactcmdp.breakpoints.points import Point, Rows, Ties
 from exactcmdp.breakpoints.quotient import Quotient
 from exactcmdp.breakpoints.results import Tie
 from exactcmdp.breakpoints.schedule import Schedule, StepSchedule
+from exactcmdp.breakpoints.stages import FixedStages, Stages, TooManyCloseCalls
 from exactcmdp.model import Column, Layer, Model
 from exactcmdp.planning.floats import FloatBackup, exponent_of
 from exactcmdp.planning.steps import Mask, steps_of
-from exactcmdp.planning.valuations import Valuations
 from exactcmdp.rationals import Rational, to_rational
 
 WINDOW_LINES = 2**21  # at 16 bytes each
@@ -77,22 +78,37 @@ class Sweep:
         model = self.quotient.model
         self._cost_scale = _cost_scale(model) if balanced else _ONE
         self.steps = steps_of(model, partial(total_and_cost, cost_scale=self._cost_scale))
-        self.schedule = Schedule(self.quotient, [[] for _ in self.steps])
-        self.valuations = Valuations(self.steps, model.smoothing, self.schedule.tail)
-        self.points = [Point(0.0, 0.0)]
         self._floats = FloatBackup(self.steps, model.smoothing, one_scale=True)
+        for stages in Stages, FixedStages:
+            with suppress(TooManyCloseCalls):
+                self._run(stages)
+                break
+
+    def _run(self, stages: type[Stages]) -> None:
+        """Sweep from the last step to the first."""
+        self.schedule = Schedule(self.quotient, [[] for _ in self.steps])
+        self.valuations = stages(self.steps, self.quotient.model.smoothing, self.schedule.tail)
+        self.points = [Point(0.0, 0.0)]
         self._below: dict[int, Mask] = {}
         # Depth first, so that few windows are held and each step's come by increasing λ.
         self._pending: list[Callable[[], Window]] = [self._last_step]
-        for _ in progress.track(iter(lambda: bool(self._pending), False), "sweeping λ"):
-            self._refine(self._pending.pop()())
+        H, done = len(self.steps), 0.0
+        for percent in progress.track(range(1, 101), "sweeping λ"):
+            while self._pending and (done < percent or percent == 100):
+                window = self._pending.pop()()
+                self._refine(window)
+                # A step has pieces, and so takes time, in proportion to the steps from it on.
+                done += 200 * window.share * (H - window.h) / (H * (H + 1))
+        self.valuations.hold(None)
 
     def _last_step(self) -> Window:
         h = len(self.steps) - 1
         return Window(h, [self.points[0], Point(1.0, 1.0)], self._floats.q(h, None)[None], 0)
 
     def _refine(self, window: Window) -> None:
+        """Cut the window at its step's crossings, and queue the step before."""
         h = window.h
+        self.valuations.hold(window)
         envelope = Envelope(window, self.steps[h], self._floats, self.valuations)
         first, self._below[h], points, parents = envelope.refine(self._below.get(h))
         switches = [
@@ -109,7 +125,10 @@ class Sweep:
         if not h:
             self.points += points[1:]
             return
-        parts = min(count, math.ceil(count * len(self.steps[h - 1].rows) / WINDOW_LINES))
+        lines = len(self.steps[h - 1].rows)
+        if isinstance(self.valuations, FixedStages):  # a digit of (T, C) is as large as a line
+            lines += len(first) * self.valuations.fixed.digits.count
+        parts = min(count, math.ceil(count * lines / WINDOW_LINES))
         for stop, start in pairwise(count * part // parts for part in range(parts, -1, -1)):
             ends = points[start : stop + 1]
             self._pending.append(partial(self._back_up, window, schedule, start, ends))
@@ -128,7 +147,13 @@ class Sweep:
             parents = schedule.parents[low:high, None, None] - window.first_tail
             lines = (2 * parents + columns) * q.shape[2]
             block[:] = self._floats.q(h, q.take(lines + schedule.rows_between(low, high)[:, None]))
-        return Window(h, points, earlier, schedule.offset + start)
+        share, fixed = window.share * len(earlier) / len(schedule.parents), None
+        if isinstance(self.valuations, FixedStages):
+            stop = start + len(earlier)
+            policies = schedule.parents[start:stop] - window.first_tail
+            choices = schedule.rows_between(start, stop)
+            fixed = self.valuations.fixed.values(window.h, window.fixed, policies, choices)
+        return Window(h, points, earlier, schedule.offset + start, share, fixed)
 
     def stops(self) -> Iterator[Stop]:
         ties: dict[tuple[int, int], Rows] = {}

@@ -28,13 +28,6 @@ class Advantage(NamedTuple):
     denominator: fmpz
 
 
-def entries_of(moves: Moves, rows: Indexes) -> Indexes:
-    """Where the successors and weights of these rows stand in `moves`."""
-    lengths = moves.lengths[rows]
-    entries = (moves.offsets[rows] - (lengths.cumsum() - lengths)).repeat(lengths)
-    return entries + np.arange(len(entries))
-
-
 class Switches:
     def __init__(self, steps: Sequence[Step], alpha: Fraction, start: Distribution) -> None:
         self._steps, self._alpha, self._start = steps, to_fmpq(alpha), start
@@ -84,7 +77,7 @@ class Switches:
             sums = step.moves.weighted_sums(rows, chances[:, None])[:, 0]
             chances = sums * _scales(step.moves, rows)
         successors, weights, total = self._start
-        chance, denominator = fmpz(chances[list(successors)] @ numbers(weights)), fmpz(total)
+        chance, denominator = fmpz(sum(chances[list(successors)] * numbers(weights))), fmpz(total)
         p, q = self._alpha.p, self._alpha.q
         for moves, dropped in reversed(drops):
             denominator *= moves.common_total
@@ -94,13 +87,13 @@ class Switches:
 
 
 def _scales(moves: Moves, rows: Indexes) -> Numbers:
-    """`to_common_total` in Python's integers, which are twice as fast as FLINT's while short."""
+    """`to_common_total` in Python's integers, so that the short products stay in them."""
     return numbers([int(scale) for scale in moves.to_common_total[rows]])
 
 
 def _arrivals(moves: Moves, rows: Indexes, flow: Numbers) -> Numbers:
     """Where the flow through `rows` arrives without smoothing, times `moves.common_total`."""
-    entries = entries_of(moves, rows)
+    entries = moves.entries(rows)
     shares = (flow * _scales(moves, rows)).repeat(moves.lengths[rows]) * moves.weights[entries]
     arrivals = np.zeros(moves.width, object)
     np.add.at(arrivals, moves.successors[entries], shares)

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from typing import Literal, TypeAlias
 
 from exactcmdp.breakpoints.results import Tie
+from exactcmdp.console import printed
 from exactcmdp.display import describe, exact_text, labelled, printable, table
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational
@@ -100,8 +101,7 @@ class Witness:
     def summary(self) -> str:
         """The ties, with what each policy plays there. Those where the policies part come first."""
         first, *others = self.policies
-        pairs = ((tie.step, tie.state) for tie in self.ties)
-        parting = {pair for pair in pairs if any(p[pair] != first[pair] for p in others)}
+        parting = {pair for other in others for pair in first.differences(other)}
         ties = chain(
             (tie for tie in self.ties if (tie.step, tie.state) in parting),
             (tie for tie in self.ties if (tie.step, tie.state) not in parting),
@@ -119,6 +119,7 @@ class Witness:
             parts.append(f"\n{self.crossing.summary()}")
         return "\n".join(parts)
 
+    @printed
     def __repr__(self) -> str:
         return f"<Witness at {self.place}: {len(self.ties)} ties>"
 
@@ -145,6 +146,7 @@ class Lemma1:
             "witness": self.witness and self.witness.to_json(),
         }
 
+    @printed
     def __repr__(self) -> str:
         most = self.max_optimal_policies and describe(self.max_optimal_policies)
         return f"Lemma1(holds={self.holds}, max_optimal_policies={most}, witness={self.witness})"

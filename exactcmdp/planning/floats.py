@@ -40,7 +40,7 @@ def scaled_floats(numerators: Sequence[fmpz], denominator: fmpz, exponent: int) 
 
 def exponent_of(columns: Sequence[Column]) -> int:
     """An e such that no entry exceeds 2^e in size."""
-    sizes = [(max(p.bit_length() for p in c.numerators), c.denominator) for c in columns]
+    sizes = [(max(map(fmpz.bit_length, c.numerators)), c.denominator) for c in columns]
     return max((bits - q.bit_length() + 1 for bits, q in sizes if bits), default=0)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from exactcmdp.model.data import PerConstraint
 from exactcmdp.rationals import Rational
@@ -16,7 +16,12 @@ class Value:
     cost: PerConstraint
 
 
-Values: TypeAlias = Mapping[tuple[int, str], Value]
+# By (step, state), or for a discounted model by state.
+Values: TypeAlias = Mapping[Any, Value]
+
+
+def place_of(key: tuple[int, str] | str) -> dict[str, object]:
+    return {"state": key} if isinstance(key, str) else {"step": key[0], "state": key[1]}
 
 
 def cost_to_json(cost: PerConstraint) -> object:
@@ -25,6 +30,6 @@ def cost_to_json(cost: PerConstraint) -> object:
 
 def values_to_json(values: Values) -> list[dict[str, object]]:
     return [
-        {"step": step, "state": state, "reward": str(v.reward), "cost": cost_to_json(v.cost)}
-        for (step, state), v in values.items()
+        {**place_of(key), "reward": str(v.reward), "cost": cost_to_json(v.cost)}
+        for key, v in values.items()
     ]

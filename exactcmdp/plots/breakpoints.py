@@ -12,6 +12,7 @@ from exactcmdp.display import decimal_text
 from exactcmdp.model import Model, require_horizon
 from exactcmdp.plots import canvas
 from exactcmdp.plots.canvas import Scale
+from exactcmdp.plots.cells import plot_cells
 from exactcmdp.rationals import to_fmpq
 
 if TYPE_CHECKING:
@@ -34,7 +35,8 @@ def plot_breakpoints(before: Model, after: Model) -> "Figure":
     """Every breakpoint of a model and of its perturbed form, and a close-up of one that splits."""
     for model in (before, after):
         require_horizon(model, "a plot of breakpoints")
-        model.require_one_constraint("a plot of breakpoints")
+    if len(before.constraints) > 1:
+        return plot_cells(before, after)
     figure = canvas.new_figure(6.8, 4.4)
     (old, old_blur), (new, new_blur) = _midpoints(before), _midpoints(after)
     split = _largest_split(old, new)

@@ -1,20 +1,22 @@
 """The Pareto frontier, with the budget and the optimum."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from exactcmdp import api
-from exactcmdp.breakpoints.results import Frontier
-from exactcmdp.model import DiscountedModel, Problem, require_model
+from exactcmdp.model import DiscountedModel, Model, Problem, require_model
 from exactcmdp.plots import canvas
 from exactcmdp.plots.canvas import Scale, number_text
+from exactcmdp.plots.cells import plot_cells
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def plot_frontier(model: Problem, frontier: Frontier | None = None) -> "Figure":
+def plot_frontier(model: Problem, frontier: Any = None) -> "Figure":
     """The best reward at each cost. Pass `frontier` if it is already computed."""
     require_model(model, "a plot of the frontier")
+    if len(model.constraints) > 1 and isinstance(model, Model):
+        return plot_cells(model, frontier=frontier)
     constraint = model.require_one_constraint("the frontier")
     figure = canvas.new_figure(6.4, 4.2)
     vertices = (api.frontier(model) if frontier is None else frontier).vertices

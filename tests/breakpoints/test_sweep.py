@@ -1,24 +1,27 @@
 """`frontier` and `check` against the enumeration of every deterministic policy."""
 
 import pickle
-import random
 from fractions import Fraction
 from itertools import combinations, pairwise
 from math import prod
 
+import numpy as np
 import pytest
+from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import strategies as st
 
-from exactcmdp import check, frontier
+from exactcmdp import check, frontier, load, optimal_at
 from exactcmdp.breakpoints import sweep
+from exactcmdp.breakpoints.schedule import StepSchedule
+from exactcmdp.breakpoints.stages import FixedStages
 from exactcmdp.breakpoints.sweep import breakpoint_enclosures, smallest_breakpoint_gap
-from exactcmdp.formats.json_model import model_from_document
+from exactcmdp.formats.json_model import model_document, model_from_document
 from exactcmdp.planning.filters import filters_off
+from exactcmdp.strategies import models
 from tests.support import (
     action_table,
     deterministic_policies,
     from_start,
-    tiny_document,
-    tiny_model,
     value_vectors,
 )
 
@@ -67,32 +70,28 @@ class Enumeration:
         return True
 
 
-def with_a_twin_state(document, rng):
+def with_a_twin_state(model, rng):
     """Copy the last step's first state, with its actions reversed, and send some rows there."""
+    document = model_document(model)
     rows, H = document["rows"], document["horizon"]
     twins = [row | {"state": "twin"} for row in rows if (row["step"], row["state"]) == (H, "s0")]
     for row in [row for row in rows if row["step"] == H - 1 and rng.random() < 0.5]:
         moves = {"twin" if state == "s0" else state: p for state, p in row["next"].items()}
         rows.append(row | {"action": f"{row['action']} twin", "next": moves})
-    return document | {"rows": rows + twins[::-1]}
+    return model_from_document(document | {"rows": rows + twins[::-1]})
 
 
-def model_of(seed):
-    document = tiny_document(seed, hair=HAIRS[seed % 4])
-    if seed % 3 == 0:
-        document = with_a_twin_state(document, random.Random(seed))
-    return model_from_document(document)
+def with_twins(**sizes):
+    plain = models(jitter=st.sampled_from(HAIRS), **sizes)
+    return plain | st.builds(with_a_twin_state, plain, st.randoms(use_true_random=False))
 
 
-def small_enough(seed):
-    return prod(map(len, action_table(model_of(seed)).values())) <= 100
-
-
-@pytest.mark.parametrize("seed", list(filter(small_enough, range(300))))
-def test_sweep_agrees_with_enumeration(seed):
-    model = model_of(seed)
+@settings(max_examples=100, suppress_health_check=list(HealthCheck))
+@given(with_twins())
+def test_sweep_agrees_with_enumeration(model):
+    assume(prod(map(len, action_table(model).values())) <= 100)
     truth = Enumeration(model)
-    curve = frontier(model)
+    curve = frontier(model, values=True)
     assert [point.lambda_ for point in curve.breakpoints] == truth.points[1:-1]
     for point in curve.breakpoints:
         assert point.optimal_policies == len(truth.optimal[point.lambda_])
@@ -103,6 +102,15 @@ def test_sweep_agrees_with_enumeration(seed):
     assert [(vertex.reward, vertex.cost) for vertex in curve.vertices] == corners
     for vertex, corner in zip(curve.vertices, corners, strict=True):
         assert from_start(model, value_vectors(truth.table, vertex.policy)) == corner
+
+    assert [(piece.from_, piece.to) for piece in curve.pieces] == list(pairwise(truth.points))
+    for piece, k in zip(curve.pieces, inside, strict=True):
+        assert {pair: (v.reward, v.cost) for pair, v in piece.values.items()} == truth.vectors[k]
+        assert value_vectors(truth.table, piece.policy) == truth.vectors[k]
+    for x in truth.points:
+        best = optimal_at(model, x)
+        assert {(t.step, t.state): set(t.actions) for t in best.ties} == truth.ties(x)
+        assert truth.policies.index(dict(best.policy)) in truth.optimal[x]
 
     most = max(map(len, truth.optimal.values()))
     is_chain = truth.is_chain({k for indexes in truth.optimal.values() for k in indexes})
@@ -125,34 +133,79 @@ def test_sweep_agrees_with_enumeration(seed):
         assert low <= x <= high < low + 1e-9
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_filters_change_nothing(seed):
-    hair = [0, Fraction(1, 2**52), Fraction(1, 3**700), Fraction(1, 7**2000)][seed % 4]
-    model = tiny_model(seed, states=5, actions=4, horizon=6, hair=hair, signs=True)
-    answers = frontier(model), check(model, entrywise=False)
+def answers(model, entrywise=False):
+    curve = frontier(model)
+    return curve, [vertex.policy for vertex in curve.vertices], check(model, entrywise=entrywise)
+
+
+LONG_HAIRS = st.sampled_from([0, Fraction(1, 2**52), Fraction(1, 3**700), Fraction(1, 7**2000)])
+
+
+@given(models(states=5, actions=4, horizon=6, jitter=LONG_HAIRS, signs=True))
+def test_filters_change_nothing(model):
+    filtered = answers(model)
     with filters_off():
-        assert (frontier(model), check(model, entrywise=True)) == answers
+        assert answers(model, entrywise=True) == filtered
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_windows_change_nothing(seed, monkeypatch):
-    document = tiny_document(seed, states=5, actions=4, horizon=7, hair=HAIRS[seed % 4])
-    model = model_from_document(with_a_twin_state(document, random.Random(seed)))
-
-    def answers():
-        curve = frontier(model)
-        return curve, [vertex.policy for vertex in curve.vertices], check(model, entrywise=False)
-
-    whole = answers()
-    monkeypatch.setattr(sweep, "WINDOW_LINES", [1, 20, 50][seed % 3])
-    assert answers() == whole
+@given(with_twins(states=5, actions=4, horizon=7), st.sampled_from([1, 20, 50]), st.booleans())
+def test_windows_and_fixed_point_change_nothing(model, lines, fixed):
+    whole = answers(model)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sweep, "WINDOW_LINES", lines)
+        if fixed:
+            patch.setattr(sweep, "Stages", FixedStages)
+        assert answers(model) == whole
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_vertices_keep_the_users_signs(seed):
-    model = tiny_model(seed, signs=True)
-    vertices = pickle.loads(pickle.dumps(frontier(model))).vertices
-    assert all(a.cost < b.cost for a, b in pairwise(vertices))
-    for vertex in vertices:
-        values = value_vectors(action_table(model), vertex.policy)
+@given(models(states=4, horizon=5, signs=True), st.randoms(use_true_random=False))
+def test_vertices_keep_the_users_signs_in_any_order_of_reading(model, rng):
+    curve, table = frontier(model), action_table(model)
+    for vertex in rng.sample(curve.vertices, len(curve.vertices)):
+        values = value_vectors(table, vertex.policy)
         assert from_start(model, values) == (vertex.reward, vertex.cost)
+    assert all(a.cost < b.cost for a, b in pairwise(curve.vertices))
+    assert pickle.loads(pickle.dumps(frontier(model))) == curve
+
+
+@pytest.mark.parametrize("options", [",perturbed=true", ",branching=2"])
+def test_vertices_from_their_neighbours_are_their_policies_totals(options):
+    model = load(f"builtin:random,states=5,actions=3,horizon=5{options}")
+    curve, table = frontier(model), action_table(model)
+    assert len(curve.vertices) > 5
+    for vertex in curve.vertices:
+        assert from_start(model, value_vectors(table, vertex.policy)) == (
+            vertex.reward,
+            vertex.cost,
+        )
+    # Neighbouring vertices are equally good at a breakpoint.
+    pairs = pairwise(curve.vertices)
+    corners = {(b.cost - a.cost) / (b.reward + b.cost - a.reward - a.cost) for a, b in pairs}
+    assert corners <= {point.lambda_ for point in curve.breakpoints}
+
+
+def test_a_summary_computes_only_the_digits_that_it_shows():
+    curve = frontier(load("builtin:random,states=8,actions=4,horizon=6"))
+    assert f"{len(curve.vertices) - 12} more" in curve.summary()
+    assert sum(not callable(vars(vertex)["cost"]) for vertex in curve.vertices) == 12
+
+
+def test_a_state_that_switches_twice_takes_its_latest_row():
+    pieces, states, rows = np.array([[1, 2, 3], [0, 1, 0], [7, 8, 2]])
+    schedule = StepSchedule(0, np.array([0, 5]), pieces, states, rows, np.zeros(4, int))
+    assert [schedule.rows_on(i).tolist() for i in range(4)] == [[0, 5], [7, 5], [7, 8], [2, 8]]
+
+
+def test_progress_counts_up_to_its_total(monkeypatch):
+    refined, seen, refine = [], [], sweep.Sweep._refine
+
+    def track(items, label, total=None):
+        for item in items:
+            yield item
+            seen.extend([len(refined)] * (label == "sweeping λ"))
+
+    monkeypatch.setattr(sweep.progress, "track", track)
+    monkeypatch.setattr(sweep.Sweep, "_refine", lambda *a: refined.append(refine(*a)))
+    sweep.Sweep(load("builtin:random,states=2,horizon=20"), "a test")
+    # The last 10 of 20 steps are 55 of 210 parts of the work.
+    assert (len(seen), seen[25], seen[-1]) == (100, 10, 20)

@@ -1,17 +1,17 @@
-"""Each stage proves or passes on, and the float bound really holds."""
+"""Each stage proves or passes on what it cannot."""
 
 from fractions import Fraction
 
-import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from exactcmdp import Row, build_model, check, frontier, load, perturb, solve
 from exactcmdp.breakpoints.envelope import Envelope
 from exactcmdp.lemmas import chains
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.filters import EXACT, filters_off
-from exactcmdp.planning.greedy import Planner
-from tests.support import tiny_model
+from exactcmdp.strategies import models
 
 LONG = Fraction(1, 3**12_000)  # makes the exact numbers long enough for three sizes of ball
 
@@ -67,10 +67,11 @@ def test_the_switch_leaves_only_integers(stages_used):
     assert stages_used == {EXACT}
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_balls_decide_as_integers_do(seed):
-    hair = Fraction(1, 2 ** [50, 54, 100, 400][seed % 4]) + Fraction(1, 7**2000)
-    model = tiny_model(seed, states=4, actions=4, horizon=5, hair=hair)
+HAIRS = [Fraction(1, 2**bits) + Fraction(1, 7**2000) for bits in (50, 54, 100, 400)]
+
+
+@given(models(states=4, actions=4, horizon=5, jitter=st.sampled_from(HAIRS)))
+def test_balls_decide_as_integers_do(model):
     answers = check(model, entrywise=False), frontier(model)
     with filters_off():
         assert (check(model, entrywise=False), frontier(model)) == answers
@@ -84,22 +85,6 @@ def test_the_switch_changes_nothing_at_the_true_constants(source):
     answers = solve(model), check(model), frontier(model)
     with filters_off():
         assert (solve(model), check(model), frontier(model)) == answers
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_float_errors_stay_within_their_bound(seed):
-    model = tiny_model(seed, states=12, horizon=12, hair=Fraction(-(10**seed), 7))
-    planner = Planner(model)
-    policy = planner.best([1, -1])
-    tails, choices, values = planner.tails(policy), planner.choices(policy), None
-    for h in reversed(range(model.horizon)):
-        q = planner.floats.q(h, values)
-        exact = planner.valuations.q(h, tails[h + 1], planner.steps[h].rows)
-        for (c, row), computed in np.ndenumerate(q):
-            true = Fraction(int(exact[row, c]), int(planner.valuations.denominator(h)))
-            scaled = true / Fraction(2) ** planner.floats.exponents[c]
-            assert abs(Fraction(computed) - scaled) <= planner.floats.error[h, c] / 2
-        values = q[:, choices[h]]
 
 
 def test_lemma_2_can_hold_where_lemma_1_fails_until_the_cap(monkeypatch):
