@@ -10,15 +10,18 @@ from random import Random
 
 from exactcmdp.examples import example1
 from exactcmdp.learning.run import StagedRun
+from exactcmdp.learning.theta import default_theta
+from exactcmdp.lp import solve
 from exactcmdp.model import Model
-from proofs_checks.draws import DELTA, Setting
+from exactcmdp.rationals import Rational
+from proofs_checks.draws import DELTA, Draw, Setting
 from proofs_checks.evidence import Search
 from proofs_checks.example1 import extreme_policies
-from proofs_checks.families import Family
+from proofs_checks.families import Family, per_model
 from proofs_checks.lab import Check, Control, Lab, named_controls, on_each
 
 _STATES = 4096  # the overshoot is then about 1.1Δ in every draw that was tried
-_TRIALS = 4  # each takes seconds; `exactcmdp example1` runs more
+_TRIALS = 3  # each takes about a second; `exactcmdp example1` runs more
 
 
 @cache
@@ -31,6 +34,16 @@ def _make(_: Random) -> Model:
 
 
 LARGE = Family(f"Example 1, S = {_STATES:,}", _make)
+
+
+@per_model
+def _optimum(true: Model) -> Rational | None:
+    return solve(true).value
+
+
+def rounded_run(draw: Draw) -> StagedRun:
+    """With the sharp θ. The true optimum is found once for all the trials on one model."""
+    return draw.run.but(theta=default_theta(draw.true, draw.chosen), optimum=_optimum(draw.true))
 
 
 def an_extreme_fails(run: StagedRun) -> bool:

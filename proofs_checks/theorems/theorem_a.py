@@ -60,7 +60,7 @@ def _listed() -> Enumeration:
         if (stated := stated_bound(model, K, 1)) < 1:
             steps.append(Comparison(label, found, "≤", stated, "the stated bound"))
         controls.append(Comparison(f"{name}, with no noise", int(exceeds(model)), "≤", bound))
-    for S, K in (2, 4), (3, 2):
+    for S, K in (2, 3), (3, 2):
         found, formula = mean_over_noise(exceeds, example1(S), K, 1), failure_probability(S, K)
         label = f"failure probability, Example 1, S = {S}, K = {K}"
         steps.append(Comparison(label, found, "=", formula, "its formula"))

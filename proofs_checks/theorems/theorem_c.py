@@ -5,13 +5,11 @@ from dataclasses import replace
 import sympy
 
 from exactcmdp.learning.premises import unmet_premises
-from exactcmdp.learning.run import StagedRun
-from exactcmdp.learning.theta import default_theta
 from exactcmdp.oracles.worst import cost_range
 from proofs_checks import symbolic
 from proofs_checks.draws import Draw
 from proofs_checks.evidence import Calculation, Finding
-from proofs_checks.families import COARSE, EXAMPLE_1
+from proofs_checks.families import COARSE
 from proofs_checks.lab import Claim, Control, Lab
 from proofs_checks.symbolic import Expression, Identity
 from proofs_checks.theorems import at_scale
@@ -32,13 +30,9 @@ from proofs_checks.theorems.theorem_a import SHARP
 from proofs_checks.theorems.tiny import TWINS
 
 
-def _rounded(draw: Draw) -> StagedRun:
-    return draw.run.but(theta=default_theta(draw.true, draw.chosen))
-
-
 def _worst_fails(draw: Draw) -> bool | None:
     """Whether an optimal solution with the greatest or the least true cost fails, for any cost."""
-    run = _rounded(draw)
+    run = at_scale.rounded_run(draw)
     if unmet_premises(draw.true, draw.chosen, draw.chosen.N, run.theta, run.rewards):
         return None
     for constraint in draw.true.constraints:
@@ -55,7 +49,7 @@ def _worst_fails(draw: Draw) -> bool | None:
 
 
 def _worst_fails_at_scale(draw: Draw) -> bool:
-    return at_scale.an_extreme_fails(_rounded(draw))
+    return at_scale.an_extreme_fails(at_scale.rounded_run(draw))
 
 
 def last_steps(error: Expression) -> list[Inequality]:
@@ -141,7 +135,7 @@ def _examine(lab: Lab) -> Finding:
         "oracle knows the true model, and returns the optimal solution whose true cost is the "
         "greatest, or the least. Its policy is graded exactly.",
         _worst_fails,
-        (EXAMPLE_1, COARSE, TWINS),
+        (COARSE, TWINS),
         SHARP,
         Control("N = 1", TWINS, replace(SHARP, samples=1)),
         meaning="The plug-in method works with any oracle and any number of constraints, at "

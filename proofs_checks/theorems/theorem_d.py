@@ -7,7 +7,6 @@ import sympy
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.formulas import ceiling_of_logarithm, triple_count
 from exactcmdp.learning.run import StagedRun
-from exactcmdp.learning.theta import default_theta
 from exactcmdp.model import Model
 from exactcmdp.rationals import to_fmpq, to_rational
 from proofs_checks.draws import Draw
@@ -32,9 +31,10 @@ def samples_needed(model: Model, chosen: Parameters) -> int:
 
 def _run(draw: Draw) -> StagedRun:
     samples = draw.setting.samples or samples_needed(draw.true, draw.chosen)
+    run = at_scale.rounded_run(draw)
     # The sharp θ moves a value by at most Δ/180, so this one by less than Δ/(40H).
-    theta = to_rational(default_theta(draw.true, draw.chosen) / draw.true.horizon)
-    return draw.run.but(samples=samples, theta=theta, oracle="sweep")
+    theta = to_rational(to_fmpq(run.theta) / draw.true.horizon)
+    return run.but(samples=samples, theta=theta, oracle="sweep")
 
 
 def _sweep_fails(draw: Draw) -> bool:
