@@ -29,6 +29,10 @@ keep_former_names(__name__)
 
 Number: TypeAlias = int | float | str | Fraction | Decimal | fmpz | fmpq | numbers.Number
 
+Ratio: TypeAlias = tuple[int | fmpz, int | fmpz]  # a numerator and a positive denominator
+
+SHORT_LETTERS = 40
+_TEXTS = (str, Decimal)
 _LONG_POWER = 1000  # from this exponent up, a number is far longer than its text
 _power_digits: ContextVar[list[int] | None] = ContextVar("power_digits", default=None)
 
@@ -150,8 +154,25 @@ def refuse_bool(value: object) -> object:
     return value
 
 
-def named_ratio(value: object, what: str) -> tuple[fmpz, fmpz]:
-    try:  # in a loop over a file's numbers, `located` would cost more than the conversion
+def named_ratio(value: object, what: str) -> Ratio:
+    """As `to_ratio`, for a loop over a file's numbers. An error begins with `what`.
+
+    The usual forms come first, and stay Python's integers: FLINT's are slower to make when short.
+    """
+    if type(value) is int:
+        return value, 1
+    if type(value) is float and math.isfinite(value):
+        return meant_by(value)
+    if isinstance(value, _TEXTS) and len(text := str(value)) < SHORT_LETTERS and text.isascii():
+        top, slash, bottom = text.partition("/")
+        if slash:
+            if top.removeprefix("-").isdigit() and bottom.isdigit() and (q := int(bottom)):
+                return int(top), q
+        else:
+            whole, _, decimals = text.partition(".")
+            if whole.removeprefix("-").isdigit() and (decimals.isdigit() or not decimals):
+                return int(whole + decimals), 10 ** len(decimals)
+    try:  # `located` would cost more than the conversion
         return to_ratio(refuse_bool(value))
     except InputError as error:
         raise InputError(f"{what}: {error}") from None
@@ -201,6 +222,9 @@ def _integer(digits: str) -> fmpz:
     return fmpz(digits)
 
 
+_denominator = functools.lru_cache(maxsize=64)(_integer)  # a file has few, and they may be long
+
+
 def _parse(text: str) -> tuple[fmpz, fmpz]:
     top, slash, bottom = text.partition("/")
     if slash and text.isascii() and top.encode().isdigit() and bottom.encode().isdigit():
@@ -209,7 +233,7 @@ def _parse(text: str) -> tuple[fmpz, fmpz]:
         negative, top, bottom = (ratio[1] == "-") != (ratio[3] == "-"), ratio[2], ratio[4]
     else:
         return _parse_decimal(text)
-    numerator, denominator = _integer(top), _integer(bottom)
+    numerator, denominator = _integer(top), _denominator(bottom)
     if not denominator:
         raise InputError(f"{quoted(text)} divides by zero")
     return -numerator if negative else numerator, denominator

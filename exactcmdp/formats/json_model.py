@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from exactcmdp.errors import InputError, quoted
+from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.formats.json_text import read_document
 from exactcmdp.formats.lookalikes import warn_of_lookalikes
 from exactcmdp.formats.specs import length_of
@@ -79,13 +79,17 @@ def _drained(entries: list[Any]) -> Iterator[Any]:
 def _rows(entries: Iterable[Any]) -> Iterator[Row]:
     for position, entry in enumerate(entries, start=1):
         try:
-            check_keys(entry, _ROW_KEYS, required=2)
-            for key in ("reward", "cost"):
-                if entry.get(key, 0) is None:  # JavaScript and pandas write NaN this way
-                    raise InputError(f"{key}: null is not a number")
-        except InputError as error:
-            raise InputError(f"row {position}: {error}") from None
-        yield Row(**entry)
+            row = Row(**entry)
+        except TypeError:
+            row = None
+        if row is None or "place" in entry or row.reward is None or entry.get("cost", 0) is None:
+            with located(f"row {position}"):
+                check_keys(entry, _ROW_KEYS, required=2)
+                key = "reward" if entry.get("reward", 0) is None else "cost"
+                raise InputError(
+                    f"{key}: null is not a number"
+                )  # JavaScript and pandas write NaN so
+        yield row
 
 
 def _texts(value: object) -> object:

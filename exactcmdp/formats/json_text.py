@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from decimal import Decimal
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 from exactcmdp.errors import InputError, quoted
@@ -114,14 +115,9 @@ def read_document(path: PathLike) -> Any:
 def _check_nesting(document: Any) -> None:
     level = [document] if type(document) in _CONTAINERS else []
     for _ in range(MAX_NESTING):
-        contents = (parent.values() if type(parent) is dict else parent for parent in level)
-        level = [
-            child
-            for children in contents
-            if not _CONTAINERS.isdisjoint(map(type, children))  # most hold numbers alone
-            for child in children
-            if type(child) in _CONTAINERS
-        ]
+        contents = [parent.values() if type(parent) is dict else parent for parent in level]
+        children = list(chain.from_iterable(contents))
+        level = list(compress(children, map(_CONTAINERS.__contains__, map(type, children))))
     if level:
         raise InputError(_TOO_DEEP)
 

@@ -48,7 +48,7 @@ def _strangeness(reading: object) -> int:
     return len(text) - len(text.encode("ascii", "ignore")) + text.count("\0")
 
 
-def _refuse_binary(data: bytes | bytearray, path: PathLike) -> None:
+def _refuse_binary(data: bytes, path: PathLike) -> None:
     kind = next((kind for start, kind in _SIGNATURES.items() if data.startswith(start)), None)
     if kind or data[257:263] in (b"ustar\0", b"ustar "):
         import tarfile
@@ -61,7 +61,7 @@ def _refuse_binary(data: bytes | bytearray, path: PathLike) -> None:
         raise InputError(f"the file is {kind}")
 
 
-def _encoding(data: bytes | bytearray, path: PathLike) -> str:
+def _encoding(data: bytes, path: PathLike) -> str:
     _refuse_binary(data, path)
     if data.isascii() and b"\0" not in data:  # nothing to ask, and the import takes 16 ms
         return "utf_8"
@@ -83,12 +83,17 @@ def _encoding(data: bytes | bytearray, path: PathLike) -> str:
 def read_text(path: PathLike) -> str:
     """The whole file."""
     with opened(path) as file:
-        data, size = bytearray(), os.fstat(file.fileno()).st_size  # a pipe's size is 0
-        while max(size, len(data)) <= MAX_FILE_BYTES and (block := file.read(_HEAD)):
-            data += block
-    if max(size, len(data)) > MAX_FILE_BYTES:
+        size = os.fstat(file.fileno()).st_size  # 0 for a pipe
+        blocks, left = [], MAX_FILE_BYTES
+        while size <= MAX_FILE_BYTES and left >= 0 and (block := file.read(max(size, _HEAD))):
+            blocks.append(block)
+            left -= len(block)
+    if size > MAX_FILE_BYTES or left < 0:
         raise InputError(f"the file is past the limit of {MAX_FILE_BYTES // 2**30} GiB")
-    text = io.IncrementalNewlineDecoder(None, True).decode(data.decode(_encoding(data, path)), True)
+    data = b"".join(blocks)
+    text = data.decode(_encoding(data, path))
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text.removeprefix("\ufeff").rstrip("\0\x1a")
 
 

@@ -88,17 +88,16 @@ def _step(value: object, H: int | None) -> int:
 
 
 def _read_row(row: Row, position: int, H: int | None, reader: ProbabilityReader) -> ReadRow:
-    read = ReadRow(position, row.place)
+    read, cost = ReadRow(position, row.place), row.cost
     try:
         if row.step is not None:
             read.step = _step(row.step, H)
         read.state, read.action = to_name(row.state), to_name(row.action)
         read.reward = named_ratio(row.reward, "reward")
-        if type(row.cost) is not str and isinstance(row.cost, Mapping):
-            costs = row.cost.items()
-            read.costs = {to_name(k): named_ratio(c, f"cost {quoted(k)}") for k, c in costs}
-        elif row.cost is not None:
-            read.costs = {None: named_ratio(row.cost, "cost")}
+        if type(cost) is not str and isinstance(cost, Mapping):
+            read.costs = {to_name(k): named_ratio(c, f"cost {quoted(k)}") for k, c in cost.items()}
+        elif cost is not None:
+            read.costs = {None: named_ratio(cost, "cost")}
         if H is None or (read.step or 1) < H:
             if row.next is None:
                 raise InputError('"next" is missing; only rows of the last step may leave it out')

@@ -8,7 +8,7 @@ With smoothing α, a step moves by (1−α)·P + α·uniform over the next step'
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 from flint import fmpq, fmpz
@@ -16,7 +16,7 @@ from flint import fmpq, fmpz
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.limits import MAX_STEP_BITS
 from exactcmdp.memory import require_room
-from exactcmdp.rationals import Rational, refuse_bool, to_ratio, to_rational
+from exactcmdp.rationals import Ratio, Rational, refuse_bool, to_ratio, to_rational
 
 _T = TypeVar("_T")
 
@@ -63,9 +63,10 @@ class Column:
         return cls.of_ratios([to_ratio(value) for value in values])
 
     @classmethod
-    def of_ratios(cls, ratios: Sequence[tuple[fmpz, fmpz]]) -> "Column":
-        common = fmpz(1)
-        for _, q in ratios:
+    def of_ratios(cls, ratios: Sequence[Ratio]) -> "Column":
+        common, denominators = fmpz(1), [q for _, q in ratios]
+        short = {q for q in denominators if type(q) is int}  # hashing a long fmpz is slow
+        for q in chain(short, (q for q in denominators if type(q) is not int)):
             if q != common and common % q:
                 common = common.lcm(q)
                 if common.bit_length() * len(ratios) > MAX_STEP_BITS:
@@ -74,7 +75,12 @@ class Column:
                         f"of {MAX_STEP_BITS // 2**33} GiB"
                     )
         require_room(len(ratios), common.bit_length(), "the numbers of one step")
-        return cls(tuple(p if q == common else p * (common // q) for p, q in ratios), common)
+        factors = {q: common // q for q in short}
+        numerators = [
+            factors[q] * p if type(q) is int else fmpz(p) if q == common else common // q * p
+            for p, q in ratios
+        ]
+        return cls(tuple(numerators), common)
 
     def __len__(self) -> int:
         return len(self.numerators)

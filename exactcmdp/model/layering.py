@@ -5,16 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from flint import fmpz
-
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.limits import MAX_STEP_ROWS
 from exactcmdp.model.data import Column, Distribution, Layer
 from exactcmdp.model.names import suggestion
 from exactcmdp.model.samples import Pair
+from exactcmdp.rationals import Ratio
 
-_Ratio = tuple[fmpz, fmpz]
-_ZERO = (fmpz(0), fmpz(1))
+_ZERO = (0, 1)
 
 
 @dataclass(slots=True)
@@ -24,8 +22,8 @@ class ReadRow:
     step: int | None = None
     state: str | None = None
     action: str = ""
-    reward: _Ratio = _ZERO
-    costs: Mapping[str | None, _Ratio] | None = None
+    reward: Ratio = _ZERO
+    costs: Mapping[str | None, Ratio] | None = None
     successors: Sequence[str] = ()
     weights: tuple[int, ...] = ()
     total: int = 1
@@ -69,8 +67,8 @@ def to_layers(rows: Sequence[ReadRow], H: int, names: Sequence[str | None]) -> t
 def _group_by_state(rows: Iterable[ReadRow]) -> dict[str, dict[str, ReadRow]]:
     states: dict[str, dict[str, ReadRow]] = {}
     for row in rows:
-        first = states.setdefault(str(row.state), {}).setdefault(row.action, row)
-        if first is not row:
+        actions = states.get(state := row.state or "") or states.setdefault(state, {})
+        if (first := actions.setdefault(row.action, row)) is not row:
             raise InputError(f"{row}: a duplicate of {first.place or f'row {first.position}'}")
     return states
 
@@ -85,7 +83,13 @@ def _layer(
     transitions = None
     if following is not None:
         index = {state: position for position, state in enumerate(following)}
-        transitions = tuple(_transition(row, index, step) for row in rows)
+        find = index.__getitem__
+        try:
+            transitions = tuple(
+                [Distribution(tuple(map(find, x.successors)), x.weights, x.total) for x in rows]
+            )
+        except KeyError as error:
+            raise _unknown_successor(error.args[0], rows, index, step) from None
     with located(f"step {step}"):
         return Layer(
             states=tuple(states),
@@ -100,12 +104,12 @@ def _layer(
         )
 
 
-def _transition(row: ReadRow, index: Mapping[str, int], step: int) -> Distribution:
-    try:
-        return Distribution(tuple(map(index.__getitem__, row.successors)), row.weights, row.total)
-    except KeyError as error:
-        name, when = error.args[0], f" at step {step + 1}" if row.step or step > 1 else ""
-        raise InputError(
-            f"{row}: unknown successor {quoted(name)}{suggestion(name, index)}: it has no rows"
-            f"{when}; if the process ends there, name it with --terminal"
-        ) from None
+def _unknown_successor(
+    name: str, rows: Iterable[ReadRow], known: Iterable[str], step: int
+) -> InputError:
+    row = next(row for row in rows if name in row.successors)
+    when = f" at step {step + 1}" if row.step or step > 1 else ""
+    return InputError(
+        f"{row}: unknown successor {quoted(name)}{suggestion(name, known)}: it has no rows{when}; "
+        "if the process ends there, name it with --terminal"
+    )

@@ -17,8 +17,12 @@ def to_name(value: object) -> str:
     >>> to_name(7), to_name((0, "key", True))
     ('7', "(0, 'key', True)")
     """
+    if type(value) is str and value.isascii():
+        return value
+    if type(value) is int and value.bit_length() < 64:
+        return str(value)
     if isinstance(value, str):
-        if not value.isascii() and any("\ud800" <= letter <= "\udfff" for letter in value):
+        if any("\ud800" <= letter <= "\udfff" for letter in value):
             raise InputError(f"the name {quoted(value)} is not valid Unicode")
         return str(value)
     if isinstance(value, numbers.Integral) and not isinstance(value, bool):

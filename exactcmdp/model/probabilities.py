@@ -4,22 +4,20 @@ import json
 import math
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from decimal import Decimal
 from itertools import compress
 from operator import mul
 from typing import Any
 
-from flint import fmpq, fmpz
+from flint import fmpq
 
 from exactcmdp.display import describe
 from exactcmdp.errors import InputError, InputWarning, quoted
 from exactcmdp.model.data import Column
 from exactcmdp.model.mending import Weights, is_dust, mended
 from exactcmdp.model.names import to_name
-from exactcmdp.rationals import named_ratio
-from exactcmdp.snapping import meant_by
+from exactcmdp.rationals import SHORT_LETTERS, named_ratio
 
-_SHORT_LETTERS = 40
+_read_integers = json.JSONDecoder().raw_decode  # the fastest parser at hand
 _SHORT_TOTAL = 2**256  # past it, FLINT finds a common denominator, and limits its size
 
 
@@ -110,9 +108,9 @@ def _short_ratios(values: Collection[object]) -> Weights | None:
     try:
         text = ",".join(values)  # type: ignore[arg-type]
         marks = text.encode().translate(None, b"0123456789") + b","
-        if marks != b"/," * len(values) or len(text) > _SHORT_LETTERS * len(values):
+        if marks != b"/," * len(values) or len(text) > SHORT_LETTERS * len(values):
             return None
-        integers = json.loads(f"[{text.replace('/', ',')}]")  # the fastest parser at hand
+        integers = _read_integers(f"[{text.replace('/', ',')}]")[0]
     except (TypeError, ValueError):
         return None
     weights, totals = integers[::2], integers[1::2]
@@ -124,29 +122,15 @@ def _short_ratios(values: Collection[object]) -> Weights | None:
     return weights, total
 
 
-def _ratio(name: str, value: object) -> tuple[int, int]:
-    """The usual kinds first, in Python's integers, which are faster than FLINT's when short."""
-    if type(value) is int:
-        return value, 1
-    if type(value) is float and 0 <= value <= 1:
-        return meant_by(value)
-    if isinstance(value, str | Decimal):
-        text = str(value)
-        if (
-            text[:2] == "0."
-            and len(text) < _SHORT_LETTERS
-            and text.isascii()
-            and text[2:].isdigit()
-        ):
-            return int(text[2:]), 10 ** (len(text) - 2)
-    p, q = named_ratio(value, f"the probability of {quoted(name)}")
-    return int(p), int(q)
-
-
 def _any_numbers(names: Sequence[str], values: Collection[object]) -> Weights:
-    ratios, total = list(map(_ratio, names, values)), 1
+    try:
+        ratios = [named_ratio(value, "") for value in values]
+    except InputError:  # naming each place beforehand would cost more than reading the number
+        pairs = zip(names, values, strict=True)
+        ratios = [named_ratio(x, f"the probability of {quoted(name)}") for name, x in pairs]
+    total = 1
     for q in {q for _, q in ratios}:
         if q > _SHORT_TOTAL or (total := math.lcm(total, q)) > _SHORT_TOTAL:
-            column = Column.of_ratios([(fmpz(p), fmpz(q)) for p, q in ratios])
+            column = Column.of_ratios(ratios)
             return [int(p) for p in column.numerators], int(column.denominator)
-    return [p * (total // q) for p, q in ratios], total
+    return [int(p * (total // q)) for p, q in ratios], total

@@ -27,7 +27,7 @@ _MARK_NAMES = {".": "point", ",": "comma"}
 
 def read_name(cell: str) -> str:
     """The name in a stripped cell. An accent is the same however the system stored it."""
-    if cell.startswith("'"):
+    if cell[:1] == "'":
         if _FORMULA_OR_NUMBER.match(cell, 1):
             cell = cell[1:]
         elif cell.startswith("'\""):

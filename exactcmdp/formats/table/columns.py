@@ -10,6 +10,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import NamedTuple
 
 from flint import fmpq
@@ -135,6 +136,7 @@ class Table:
     def lines(self) -> Iterator[Line]:
         """In the file's order, except that repeats of a line are counted into its first."""
         wanted = list(self._columns)
+        pick = itemgetter(*wanted)
         least, most = wanted[-1] + 1, len(self._header)
         # A long log says the same few things again and again, and each is parsed once a batch.
         batch: dict[tuple[str, ...], list[int]] = {}
@@ -143,11 +145,11 @@ class Table:
             for record in track(self._records, "lines"):
                 number, previous = self._above + previous + 1, self._records.line_num
                 if least <= len(record) <= most or self._fits(record, least, number):
-                    if _is_comment(record):
-                        continue
                     if self._nameless or record[0][:1] == "#":
+                        if _is_comment(record):
+                            continue
                         self._warn_of_doubts(record, number)
-                    key = tuple([record[index] for index in wanted])
+                    key = pick(record)
                     if seen := batch.get(key):
                         seen[1] += 1
                     else:
@@ -191,7 +193,7 @@ class Table:
         header = [self._header[index].strip() for index in self._columns]
         percentages = [column.role for column in self._columns.values() if column.percent]
         for key, (number, repeats) in batch.items():
-            texts = [cell.strip() for cell in key]
+            texts = list(map(str.strip, key))
             if any(texts) and texts != header:  # files joined end to end repeat their header
                 cells = dict(zip(self.roles, texts, strict=True))
                 for role in percentages:

@@ -1,6 +1,7 @@
 """Tables: one line a transition with its probability, or one line a sample."""
 
 import os
+import re
 import unicodedata
 import warnings
 from collections import defaultdict
@@ -8,6 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from numbers import Integral
+from operator import itemgetter
 
 from flint import fmpq
 
@@ -26,6 +28,8 @@ from exactcmdp.model.probabilities import ProbabilityReader, Shares
 from exactcmdp.model.samples import Pair, SampleLog
 
 _ROLES = ("state", "action", "next", "probability", "count", "reward", "cost", "step", "done")
+_OWN_ROLES = ("next", "probability", "count", "done")
+_PLAIN_SHARE = re.compile(r"[0-9]{1,20}/[1-9][0-9]{0,19}|[01]")  # needs no reading of its own
 _ZERO = fmpq(0)
 _NOWHERE = "\udc00"  # stands for an empty `next`; no name can be a lone surrogate
 _ENDED = "\udc01"  # and this for the successor of a line that is `done`
@@ -142,28 +146,33 @@ class _Lines:
         self.outside_unit: str | None = None
 
     def __iter__(self) -> Iterator[tuple[Line, Pair, str, list[fmpq]]]:
+        # The lines of one pair mostly stand together, and repeat its step, names and payoffs.
+        shared = itemgetter(*(x for x in self._table.roles if x not in _OWN_ROLES))
+        before = None
         for line in self._table.lines():
             cells = line.cells
-            step = line.whole("step", least=1) if cells.get("step") else None
-            if step and step > MAX_HORIZON:
-                raise line.error(f"the step is past the limit of {MAX_HORIZON:,}")
-            pair = Pair(step, line.name("state"), line.name("action"))
+            if before != (before := shared(cells)):
+                step = line.whole("step", least=1) if cells.get("step") else None
+                if step and step > MAX_HORIZON:
+                    raise line.error(f"the step is past the limit of {MAX_HORIZON:,}")
+                pair = Pair(step, line.name("state"), line.name("action"))
+                payoffs = [line.exact(x)[1] if cells.get(x) else _ZERO for x in self.payoffs]
             successor = line.name("next") if cells.get("next") else _NOWHERE
             self.successors.add(successor)
             if "done" in cells and line.truth("done"):
                 successor = _ENDED
             elif successor == _NOWHERE:
                 self.without_next.setdefault(pair, line.number)
-            payoffs = [line.exact(role)[1] if cells.get(role) else _ZERO for role in self.payoffs]
             yield line, pair, successor, payoffs
 
 
 def _from_transitions(lines: _Lines) -> dict[Pair, _Summary]:
     groups: dict[Pair, list[tuple[int, str, str, list[fmpq]]]] = defaultdict(list)
     for line, pair, successor, payoffs in lines:
-        if successor == _NOWHERE and not line.cells["probability"]:
+        probability = line.cells["probability"]
+        if successor == _NOWHERE and not probability:
             probability = "1"  # a row of the last step needs neither
-        else:
+        elif not _PLAIN_SHARE.fullmatch(probability):
             probability, value = line.exact("probability")
             if value < 0 and value * DUST < -1:
                 raise line.error(f"the probability {describe(value)} is negative")
