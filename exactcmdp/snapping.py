@@ -5,8 +5,8 @@ fraction that chance cannot explain the match. Fractions with denominators up to
 to a unit, so one of them falls in a window of width w with a chance below q²·w. A match counts if
 that is at most 2⁻¹³. The window is one ulp (unit in the last place), or twice the distance.
 
-So between 1/2 and 1, a float64 can name denominators up to 10⁶, and a float32 up to 45. Of 200,000
-random floats of either kind, about 1 in 10,000 is taken for a fraction.
+So between 1/2 and 1, a float64 can name denominators up to 10⁶, and a float32 up to 45. Of 100,000
+uniform floats in [0, 1), 9 float64 and 23 float32 were taken for fractions.
 """
 
 import functools
