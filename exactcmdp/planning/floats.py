@@ -8,9 +8,9 @@ Computing it adds, to first order, at most u·Mₕ for each of these roundings:
     n       a dot product with n non-zero terms, in any order, with or without FMA
     α·S′    the mean of S′ values, which is then multiplied by α
     8       converting r, P, α and 1−α; two products and two sums
-So errorₕ = errorₕ₊₁ + (n + α·S′ + 8)·u·Mₕ + 2⁻¹⁰⁰. The last term covers underflow, and cutting
-long integers to 128 bits before they are divided. We use 2u for u: that covers the terms of higher
-order, and the rounding in the bounds and comparisons themselves.
+So errorₕ = errorₕ₊₁ + (n + α·S′ + 8)·u·Mₕ + 2⁻¹⁰⁰. The last term covers underflow. We use
+2u for u: that covers the terms of higher order, cutting long integers to 128 bits before they are
+divided, and the rounding in the bounds and comparisons themselves.
 """
 
 import math
@@ -31,11 +31,12 @@ _DENSE_ANYWAY = 4096
 
 
 def scaled_floats(numerators: Sequence[fmpz], denominator: fmpz, exponent: int) -> list[float]:
-    """Each numerator / denominator / 2^exponent, for quotients of about 1 at most."""
+    """Each numerator / denominator / 2^exponent, to one rounding, however small it is."""
     cut = denominator.bit_length() - _KEPT_BITS
     divisor = int(denominator >> cut if cut >= 0 else denominator << -cut)
-    cut += exponent
-    return [int(p >> cut if cut >= 0 else p << -cut) / divisor for p in numerators]
+    cuts = (max(p.bit_length() - _KEPT_BITS, 0) for p in numerators)
+    pairs = zip(numerators, cuts, strict=True)
+    return [math.ldexp(int(p >> own) / divisor, own - cut - exponent) for p, own in pairs]
 
 
 def exponent_of(columns: Sequence[Column]) -> int:
@@ -84,6 +85,8 @@ class FloatBackup:
 
         largest = {step: np.abs(payoffs).max(axis=1) for step, payoffs in self._payoffs.items()}
         roundings = {step: self._roundings(step) for step in distinct}
+        means = {s: s.moves.width if s.moves and alpha else 0 for s in distinct}
+        self._roundings_from = np.cumsum([roundings[s] + means[s] for s in steps[::-1]])[::-1]
         self.magnitude: Floats = np.cumsum([largest[s] for s in steps[::-1]], axis=0)[::-1]
         local = self.magnitude * np.array([[roundings[s] * ROUNDOFF] for s in steps]) + FLOOR
         self.error: Floats = local[::-1].cumsum(axis=0)[::-1]
@@ -102,14 +105,35 @@ class FloatBackup:
         step = self._steps[h]
         if step.moves is None or values is None:
             return self._payoffs[step]
+        expected = self._expected(step.moves, values)
+        expected += self._payoffs[step]
+        return expected
+
+    def _expected(self, moves: Moves, values: Floats) -> Floats:
         lines = values.reshape(-1, values.shape[-1])
-        expected = self._moves[step.moves].times(lines)
+        expected = self._moves[moves].times(lines)
         if self._alpha:
             expected *= self._keep
             expected += self._alpha * lines.mean(axis=1, keepdims=True)
-        expected = expected.reshape(*values.shape[:-1], -1)
-        expected += self._payoffs[step]
-        return expected
+        return expected.reshape(*values.shape[:-1], -1)
+
+    def sizes(self, h: int, weights: Floats, later: Floats | None) -> Floats:
+        """For each row, the backup of |weights|·|payoffs|, from each next state's `later` size."""
+        step = self._steps[h]
+        sizes: Floats = np.abs(weights) @ np.abs(self._payoffs[step])
+        if step.moves is None or later is None:
+            return sizes
+        return sizes + self._expected(step.moves, later)
+
+    def row_errors(self, h: int, sizes: Floats) -> Floats:
+        """A bound on the error of weights·Q in each row, which a penalty elsewhere does not spoil.
+
+        Each rounding counted above is also at most u times the row's own size, but the mean now
+        counts as S′ of them. A size is at least the expected size after it, so the counts add up
+        over the steps, with one for each weight and two more. Underflow adds under 2⁻⁹⁰⁰.
+        """
+        count = int(self._roundings_from[h]) + len(self.exponents) + 2
+        return count * ROUNDOFF * sizes + 2.0**-900
 
     def score_error(self, h: int, weights: Floats) -> float:
         """A bound on the error of weights·Q, where each weight was itself rounded once."""

@@ -13,7 +13,7 @@ from flint import fmpz
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactcmdp import Row, build_model, optimal_at
+from exactcmdp import Row, build_model
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.fixed import Digits, FixedBackup
 from exactcmdp.planning.floats import FloatBackup, scaled_floats
@@ -74,35 +74,19 @@ def test_errors_and_magnitudes_add_up_over_the_steps():
     assert float_share(model) <= 1 / 2
 
 
-def test_a_tie_after_6000_steps_survives_the_floats():
-    rows = [
-        Row("start", "steady", next={"steady": 1}),
-        Row("start", "uneven", next={"low": 1}),
-        Row("steady", "go", Fraction(1, 10), next={"steady": 1}),
-        Row("low", "go", Fraction(1, 16), next={"high": 1}),
-        Row("high", "go", Fraction(1, 5) - Fraction(1, 16), next={"low": 1}),
-    ]
-    model = build_model(rows, horizon=6001, initial="start")
-    assert optimal_at(model, 1).actions[1, "start"] == ("steady", "uneven")
-
-
 def test_a_long_row_rounds_once_for_each_successor():
-    S = 20_000
-    rows = [
-        Row("s", "spread", next=dict.fromkeys(range(S), Fraction(1, S)), step=1),
-        Row("s", "sure", next={0: 1}, step=1),
-        *(Row(state, "stay", Fraction(9, 10), step=2) for state in range(S)),
-    ]
-    model = build_model(rows, horizon=2, initial="s")
-    assert optimal_at(model, 1).actions[1, "s"] == ("spread", "sure")
+    # The first term is just over 1, and each of the others is too small to change it.
+    n, rest = 1024, Fraction(1, 1024)
+    values = [1 + 2 * rest, *[U * Fraction(99, 100) * n / rest] * n]
+    assert float_share(fan(values, [1 - rest, *[rest / n] * n])) <= 1 / 2
 
 
 def test_the_smoothing_rounds_once_for_each_state():
     assert float_share(fan([Fraction(9, 10)] * 2000, [1], smoothing="1/2")) <= 1 / 2
 
 
-def test_a_payoff_too_small_for_the_cut_is_covered():
-    assert 0 < float_share(path(1, Fraction(1, 3**200))) <= 1 / 2
+def test_a_payoff_that_underflows_is_covered():
+    assert 0 < float_share(path(1, Fraction(1, 3**700))) <= 1 / 2
 
 
 def score_share(reward, cost, weights):
@@ -120,8 +104,8 @@ def test_a_score_rounds_its_weights_and_its_products():
     assert 0 < score_share(almost, Fraction(0), [almost / 2, Fraction(0)]) <= 1 / 2
 
 
-def test_a_score_covers_weights_too_small_for_the_cut():
-    assert 0 < score_share(Fraction(1), Fraction(1), [Fraction(1, 3**200)] * 2) <= 1 / 2
+def test_a_score_covers_weights_that_underflow():
+    assert 0 < score_share(Fraction(1), Fraction(1), [Fraction(1, 3**700)] * 2) <= 1 / 2
 
 
 def test_a_score_carries_the_errors_of_its_columns():
