@@ -2,19 +2,19 @@
 
 # ruff: noqa: RUF009 - `Deferred()` is a descriptor, and no default
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
 from exactcmdp import memory, progress
 from exactcmdp.breakpoints.cell_polytopes import volume
-from exactcmdp.breakpoints.cells import Subdivision, Weight, weight_of
+from exactcmdp.breakpoints.cells import Region, Subdivision, Weight, weight_of
 from exactcmdp.breakpoints.deferred import Deferred, Record
 from exactcmdp.breakpoints.results import _JSON_GROWTH, Vertex, shortened
 from exactcmdp.console import printed
 from exactcmdp.display import bit_size, brief, decimal_text, printable
 from exactcmdp.model import Model
-from exactcmdp.planning.evaluation import value_vectors
+from exactcmdp.planning.policy_values import PolicyValues
 from exactcmdp.planning.values import Value, Values, values_to_json
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational, to_rational
@@ -127,42 +127,30 @@ def cell_frontier(model: Model, *, values: bool = False) -> CellFrontier:
     """
     found = Subdivision(model)
     planner, weight = found.planner, cache(weight_of)
+    by_totals: dict[tuple[Rational, ...], list[Region]] = {}
+    for region in progress.track(found.cells, "Pareto vertices"):
+        by_totals.setdefault(model.user_signs(planner.totals(region.tail)), []).append(region)
 
-    @cache
-    def policy(tail: int) -> Policy:
-        return Policy.from_rows(model, (rows.tolist() for rows in planner.choices(tail)))
+    def policy_of(region: Region) -> Callable[[], Policy]:
+        return partial(Policy.from_rows, model, planner.choices(region.tail))
 
-    def values_of(tail: int) -> Values:
-        vectors = value_vectors(model, policy(tail)).items()
-        return {
-            pair: Value(reward, model.per_constraint(costs)) for pair, (reward, *costs) in vectors
-        }
+    def cell_of(region: Region, vertex: int) -> Cell:
+        corners = sorted(region.corners, key=lambda corner: weight(corner.ray))
+        policy = policy_of(region)
+        return Cell(
+            tuple(weight(corner.ray) for corner in corners),
+            tuple(map(found.excess, corners)),
+            vertex,
+            lambda: to_rational(volume(region.corners)),
+            policy,
+            (lambda: PolicyValues(model, policy())) if values else None,
+        )
 
-    totals = {
-        cell.tail: model.user_signs(planner.totals(cell.tail))
-        for cell in progress.track(found.cells, "Pareto vertices")
-    }
-    tail_of = {point: tail for tail, point in totals.items()}
-    points = sorted(tail_of)
-    vertices = tuple(
-        Vertex(model.per_constraint(point[1:]), point[0], partial(policy, tail_of[point]))
-        for point in points
+    cells: list[Cell] = []
+    vertices: list[Vertex] = []
+    for (reward, *costs), regions in progress.track(sorted(by_totals.items()), "listing cells"):
+        cells += (cell_of(region, len(vertices)) for region in regions)
+        vertices.append(Vertex(model.per_constraint(costs), reward, policy_of(regions[0])))
+    return CellFrontier(
+        tuple(cells), tuple(vertices), tuple(str(c.name) for c in model.constraints)
     )
-    index = {point: number for number, point in enumerate(points)}
-    cells = []
-    for corners, tail in progress.track(found.cells, "listing cells"):
-        weights, excess = zip(
-            *sorted((weight(c.ray), found.excess(c)) for c in corners), strict=True
-        )
-        cells.append(
-            Cell(
-                weights,
-                excess,
-                index[totals[tail]],
-                partial(lambda polytope: to_rational(volume(polytope)), corners),
-                partial(policy, tail),
-                partial(values_of, tail) if values else None,
-            )
-        )
-    cells.sort(key=lambda cell: (cell.pareto_vertex, cell.vertices))
-    return CellFrontier(tuple(cells), vertices, tuple(str(c.name) for c in model.constraints))

@@ -204,6 +204,6 @@ def _witness(
     choices: Sequence[Sequence[Indexes]],
     crossing: CrossedEntries | None = None,
 ) -> Witness:
-    policies = tuple(Policy.from_rows(model, (rows.tolist() for rows in each)) for each in choices)
+    policies = tuple(Policy.from_rows(model, each) for each in choices)
     weights = tuple(stop.weight for stop in stops)
     return Witness(weights[0][0], named_ties(model, stops[0].ties), policies, crossing, weights)
