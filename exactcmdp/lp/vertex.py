@@ -14,7 +14,7 @@ from operator import sub
 from typing import TypeAlias
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat, fmpz
 
 from exactcmdp import progress
 from exactcmdp.lp.column_generation import Mixture
@@ -101,8 +101,10 @@ class _Purifier:
             states_at.setdefault(h, []).append(state)
         steps = range(min(states_at), max(states_at) + 1)
         for h in progress.track(steps[::-1], "finding a vertex"):
-            for state in states_at.get(h, ()):
-                self._admit(h, state, mixed[h, state])
+            states = states_at.get(h, [])
+            q = self._q(h, [row for s in states for row in (self._first_base[h][s], *mixed[h, s])])
+            for state in states:
+                self._admit(h, state, mixed[h, state], q)
                 self._tidy()
                 while direction := self._dependence():
                     self._move(direction)
@@ -136,20 +138,29 @@ class _Purifier:
                         gauge.here[state] = gauge.here.get(state, _ZERO) + rate
             gauge.here, gauge.later = {}, gauge.here
 
-    def _admit(self, h: int, state: int, played: Mapping[int, fmpq]) -> None:
+    def _q(self, h: int, rows: Sequence[int]) -> dict[int, list[fmpz]]:
+        """Each row's costs to go under the first base policy, over the step's denominator."""
+        if not rows:
+            return {}
+        distinct = np.unique(rows)
+        q = self._planner.valuations.q(h, self._tails[h + 1], distinct)
+        return dict(zip(distinct.tolist(), q[:, 1:].tolist(), strict=True))
+
+    def _admit(
+        self, h: int, state: int, played: Mapping[int, fmpq], q: Mapping[int, Sequence[fmpz]]
+    ) -> None:
         base = self._base_rows[h, state] = int(self._first_base[h][state])
         rows = [row for row in sorted(played) if row != base]
-        valuations = self._planner.valuations
-        q = valuations.q(h, self._tails[h + 1], np.array([base, *rows]))
+        denominator = self._planner.valuations.denominator(h)
         own = _Gauge(played.get(base, _ZERO), dict.fromkeys(self._extras, _ZERO), {state: _ONE})
-        for row, advantages in zip(rows, q[1:] - q[0], strict=True):
+        for row in rows:
             extra = h, state, row
             self._extras[extra], own.rates[extra] = played[row], -_ONE
             for gauge in self._gauges():
                 gain = self._expected(h, row, gauge.later) - self._expected(h, base, gauge.later)
                 gauge.rates[extra] = gain
-            for slack, advantage in zip(self.slacks, advantages[1:], strict=True):
-                slack.rates[extra] -= fmpq(advantage, valuations.denominator(h))
+            for slack, cost, base_cost in zip(self.slacks, q[row], q[base], strict=True):
+                slack.rates[extra] -= fmpq(cost - base_cost, denominator)
         self._bases[h, state] = own
 
     def _dependence(self) -> dict[_Extra, fmpq] | None:

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import accumulate
+from operator import mul
 
 import numpy as np
 from flint import arb, ctx, fmpz, fmpz_mat
@@ -39,7 +40,7 @@ class ExactBackup:
         self._steps = steps
         self._alpha = to_fmpq(alpha)
         self._payoffs: dict[tuple[Step, Precision], Numbers] = {}
-        self._payoff_denominators = {
+        self.payoff_denominators = {
             step: common_denominator(c.denominator for c in step.columns) for step in set(steps)
         }
         # Denominators by the number of steps to go. All of them together would grow as H², so we
@@ -57,10 +58,10 @@ class ExactBackup:
 
     @cached_property
     def _bits(self) -> list[int]:
-        growth = {step: math.log2(int(self._growth(step))) for step in self._payoff_denominators}
+        growth = {step: math.log2(int(self._growth(step))) for step in self.payoff_denominators}
         payoff = {
             step: common.bit_length() + max(0, *map(_whole_bits, step.columns))
-            for step, common in self._payoff_denominators.items()
+            for step, common in self.payoff_denominators.items()
         }
         backwards = self._steps[::-1]
         sizes = accumulate(backwards, lambda b, s: max(b + growth[s], payoff[s]), initial=0.0)
@@ -90,7 +91,7 @@ class ExactBackup:
         while at < wanted:
             if at == len(self._ratios):
                 step = self._steps[-1 - at]
-                growth, payoffs = self._growth(step), self._payoff_denominators[step]
+                growth, payoffs = self._growth(step), self.payoff_denominators[step]
                 self._ratios.append(growth * (payoffs // payoffs.gcd(value * growth)))
             at, value = at + 1, value * self._ratios[at]
             if at == len(self._whole) * self._stride:
@@ -105,7 +106,7 @@ class ExactBackup:
                 entries = numbers(column.numerators)
                 if precision is not EXACT:
                     entries = entries / numbers([arb(column.denominator)])
-                elif column.denominator != (common := self._payoff_denominators[step]):
+                elif column.denominator != (common := self.payoff_denominators[step]):
                     entries = entries * numbers([common // column.denominator])
                 columns.append(entries)
             self._payoffs[step, precision] = np.stack(columns, axis=1)
@@ -134,12 +135,12 @@ class ExactBackup:
         self.require_room(h, len(rows))
         step, alpha = self._steps[h], self._alpha
         # These three factors put the payoffs, P·V and Σ V over the step's denominator.
-        payoff = self.denominator(h) // self._payoff_denominators[step]
+        payoff = self.denominator(h) // self.payoff_denominators[step]
         spare = self._ratios[len(self._steps) - 1 - h] // self._growth(step)
         move = spare * (alpha.q - alpha.p) * (moves.width if alpha else 1)
         smoothing = spare * moves.common_total * alpha.p
         q: Numbers
-        if self._suits_flint(h, moves, len(rows)):
+        if self._suits_flint(h, moves, len(rows), len(step.columns)):
             payoffs, factors = self._matrices(step, moves, rows)
             expected = fmpz_mat(following.tolist())
             for factor in factors:
@@ -154,11 +155,26 @@ class ExactBackup:
             q += following.sum(axis=0) * numbers([smoothing])
         return q
 
-    def _suits_flint(self, h: int, moves: Moves, rows: int) -> bool:
+    def forward(self, h: int, rows: Indexes, mass: Numbers) -> tuple[Numbers, Numbers]:
+        """The backup transposed, without smoothing: what mass[source, state] earns, and where to.
+
+        They are over the mass's denominator times the payoffs', and times `common_total`.
+        """
+        step, moves = self._steps[h], self._steps[h].moves
+        if moves is not None and self._suits_flint(h, moves, len(rows), len(mass) + 1):
+            payoffs, factors = self._matrices(step, moves, rows)
+            flow = fmpz_mat(mass.tolist())
+            return array_of(flow * payoffs), array_of(reduce(mul, factors[::-1], flow))
+        reached = np.flatnonzero(mass.any(axis=0))
+        rows, mass = rows[reached], mass[:, reached]
+        gains = mass @ self._payoff(step, EXACT)[rows]
+        return gains, mass if moves is None else moves.arrivals(rows, mass)
+
+    def _suits_flint(self, h: int, moves: Moves, rows: int, columns: int) -> bool:
         step, length = self._steps[h], len(moves.successors) / len(moves.rows)
         least = _KEPT_FLINT_DENSITY if self._steps[h - 1] is step else _FLINT_DENSITY
         worth_copying = rows * length >= moves.width
-        return worth_copying and length * len(step.columns) / 2 >= least * moves.width
+        return worth_copying and length * columns / 2 >= least * moves.width
 
     def _matrices(self, step: Step, moves: Moves, rows: Indexes) -> tuple[fmpz_mat, list[fmpz_mat]]:
         """The rows' payoffs and moves. A stationary policy asks for the same ones at every step."""

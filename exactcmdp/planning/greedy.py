@@ -11,6 +11,7 @@ from exactcmdp.errors import InputError
 from exactcmdp.model import Column, Model
 from exactcmdp.planning.filters import EXACT, filters_enabled
 from exactcmdp.planning.floats import FloatBackup, exponent_of, scaled_floats
+from exactcmdp.planning.forward import forward_totals, suits_forward
 from exactcmdp.planning.steps import Floats, Indexes, Mask, steps_of
 from exactcmdp.planning.valuations import Valuations
 from exactcmdp.policy import Policy
@@ -67,7 +68,11 @@ class Planner:
         return [self._tails[tail][0] for tail in self.tails(policy)[:-1]]
 
     def totals(self, policy: int) -> list[fmpq]:
-        return self.valuations.totals(self.model.start, policy)
+        """Forward, unless ties have had most of the policy valued backward already."""
+        early = len(self.steps) // 4
+        if self.valuations.knows(early, self.tails(policy)[early]) or not suits_forward(self.model):
+            return self.valuations.totals(self.model.start, policy)
+        return forward_totals(self.model, self.steps, self.valuations, self.choices(policy))
 
     def propose(self, weights: Floats) -> tuple[list[Indexes], Floats]:
         """A policy that looks best in floats, and its totals; all in the floats' scaled units."""

@@ -85,6 +85,18 @@ class Moves:
         sums: Numbers = np.add.reduceat(terms, lengths.cumsum() - lengths)
         return sums
 
+    def arrivals(self, rows: Indexes, flow: Numbers) -> Numbers:
+        """Where flow[…, row] goes, as [..., next state], times `common_total`."""
+        arrived = np.zeros((*flow.shape[:-1], self.width), object)
+        flow = flow * self.to_common_total[rows]
+        entries, lines = self.entries(rows), np.arange(len(rows)).repeat(self.lengths[rows])
+        batch = max(len(rows), self.width)  # no more products are held than numbers are already
+        for first in range(0, len(entries), batch):
+            some = entries[first : first + batch]
+            shares = flow[..., lines[first : first + batch]] * self.weights[some]
+            np.add.at(arrived, (..., self.successors[some]), shares)
+        return arrived
+
     def factors(self, rows: Indexes) -> list[fmpz_mat]:
         """Matrices that, applied to V in turn, give P·V for these rows times `common_total`."""
         if self.common_total.bit_length() <= _WORD_BITS:

@@ -56,6 +56,10 @@ class Valuations(ExactBackup):
             self._remember(key, values)
         return values
 
+    def knows(self, h: int, tail: int) -> bool:
+        """Whether the tail's exact values are at hand."""
+        return (h, tail, EXACT) in self._cache
+
     def _remember(self, key: tuple[int, int, Precision], values: Numbers) -> None:
         size = memory.bytes_of(values.size, key[2] or self.bits(key[0]))
         self._cache[key] = values, size
