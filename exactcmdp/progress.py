@@ -9,6 +9,7 @@ from typing import TypeVar
 
 _T = TypeVar("_T")
 _QUIET_SECONDS = 2.0
+_TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 5.0  # between two drawings of a bar
 
 _enabled = ContextVar("progress", default=False)
 
@@ -47,7 +48,7 @@ def _with_bar(
         if time.monotonic() > deadline:
             from tqdm import tqdm  # slow to import, so quick work never does
 
-            interval = 0.2 if sys.stderr.isatty() else 5.0
+            interval = _TERMINAL_SECONDS if sys.stderr.isatty() else _LOG_SECONDS
             with tqdm(
                 iterator,
                 label,

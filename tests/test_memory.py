@@ -9,6 +9,8 @@ from flint import fmpz
 
 from exactcmdp import Row, build_model, memory, solve
 from exactcmdp.errors import LimitReached
+from exactcmdp.lp.occupancy import occupancy_lp
+from exactcmdp.lp.simplex import maximise
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.steps import steps_of
 
@@ -58,6 +60,15 @@ def test_values_that_cannot_fit_are_refused_before_the_first_is_computed(monkeyp
     monkeypatch.setattr(ExactBackup, "backup", None)
     with pytest.raises(LimitReached, match=r"exact values have up to 12,6\d\d bits"):  # 3^(40·199)
         solve(chain(200))
+
+
+def test_the_simplex_refuses_too(monkeypatch):
+    monkeypatch.setattr(memory, "SMALL_BYTES", 1000)
+    monkeypatch.setattr(memory, "free_bytes", lambda: 200_000)
+    with pytest.raises(LimitReached, match="values and duals"):
+        solve(chain(200), method="simplex")
+    with pytest.raises(LimitReached, match="the simplex's values have"):
+        maximise(occupancy_lp(chain(200)).program)
 
 
 def test_a_tight_memory_changes_no_result(monkeypatch):

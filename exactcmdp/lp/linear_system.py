@@ -16,6 +16,7 @@ from typing import NamedTuple, TypeAlias
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_mat, fmpz_poly
 
+from exactcmdp import memory
 from exactcmdp.model import Column
 from exactcmdp.rationals import common_denominator
 
@@ -144,6 +145,7 @@ class _SharedDenominators:
         self._lifts: dict[int, fmpz] = {}  # from a depth's denominator to the last
 
     def solution(self) -> Column:
+        checked_bits = 0
         for pivots in self._by_depth():
             terms = [self._term(i, j) for i, j in pivots]
             forms, denominator = self._combine(terms)
@@ -152,6 +154,11 @@ class _SharedDenominators:
                     self._forms[j], self._over[j] = form, len(self._denominators)
             self._denominators.append(denominator)
             self._lifts.clear()
+            if denominator.bit_length() > checked_bits:  # asking takes a millisecond, so not often
+                checked_bits = denominator.bit_length() * 5 // 4
+                # Each unknown ends as k + 1 numbers of that length, and then one of twice as much.
+                count = len(self._rhs) * (len(self._places) + 3)
+                memory.require_room(count, checked_bits, "the simplex's values")
         t = _roots([self._combine([self._term(i, None)])[0][0] for i in self._plan.unused])
         weights, last = t.numerators, self._denominators[-1]
         numerators = [fmpz(0)] * len(self._rhs)

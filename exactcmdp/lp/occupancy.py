@@ -15,10 +15,13 @@ from itertools import accumulate
 
 from flint import fmpq
 
+from exactcmdp import memory
 from exactcmdp.lp.results import Solution
 from exactcmdp.lp.simplex import LinearProgram, Unbounded, final_basis
 from exactcmdp.model import Model
+from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.greedy import best_response
+from exactcmdp.planning.steps import steps_of
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import to_fmpq
 
@@ -95,6 +98,7 @@ def solve_by_simplex(model: Model, *, floats_break_ties: bool = True) -> Solutio
 
     Without `floats_break_ties`, the exact pivots alone choose among several optima.
     """
+    _require_room(model)
     lp, m = occupancy_lp(model), len(model.constraints)
     end = final_basis(lp.program, floats_break_ties=floats_break_ties)
     assert not isinstance(end, Unbounded), "occupancies are bounded"
@@ -115,3 +119,16 @@ def solve_by_simplex(model: Model, *, floats_break_ties: bool = True) -> Solutio
     if len(reached) < sum(len(layer.states) for layer in model.layers):
         unreached, _ = best_response(lp.model, [_ONE, *(-x for x in mu)])
     return Solution.optimal(model, [end.objective(), *costs], mu, lp.policy(d, unreached))
+
+
+def _require_room(model: Model) -> None:
+    """Refuse before the LP is built, if its entries or one basis's values cannot fit."""
+    steps = steps_of(model)
+    entries = sum(len(step.moves.successors) for step in steps if step.moves)
+    # A numerator, a denominator and a place in a dictionary.
+    memory.require_room(3 * entries, model.smoothing.denominator.bit_length(), "the LP's entries")
+    rows, bits = (
+        sum(len(step.starts) for step in steps),
+        ExactBackup(steps, model.smoothing).bits(0),
+    )
+    memory.require_room(2 * rows, bits, "the simplex's values and duals")

@@ -109,15 +109,18 @@ class Planner:
             raise InputError("give one weight for the reward and one for each cost")
         rounded = self.scaled_weights(exact)
         preferred = [] if prefer is None else self.choices(prefer)
-        values, tail, steps = None, -1, range(len(self.steps))[::-1]
+        values, sizes, tail, steps = None, None, -1, range(len(self.steps))[::-1]
         for h in steps[:settled]:
             values = self.floats.q(h, values).take(preferred[h], axis=1)
+            sizes = self.floats.sizes(h, rounded, sizes)[preferred[h]]
             tail = self.prepend(preferred[h], tail)
         for h in progress.track(steps[settled:], "backward induction"):
             step, q = self.steps[h], self.floats.q(h, values)
-            # Two scores are each off by at most the bound, so a row further behind is worse.
-            margin = 2 * self.floats.score_error(h, rounded) if filters_enabled() else np.inf
-            optimal = self._within(h, rounded @ q, margin)
+            scores, sizes = rounded @ q, self.floats.sizes(h, rounded, sizes)
+            errors = self.floats.row_errors(h, sizes) if filters_enabled() else np.inf
+            # A row is worse if the most that it can score is below the least that another can.
+            least = np.maximum.reduceat(scores - errors, step.starts)
+            optimal = scores + errors >= least[step.state_of]
             unsure = np.flatnonzero(optimal & (step.count(optimal) > 1)[step.state_of])
             if len(unsure):
                 # The tail's exact values are needed in the end anyway, so balls would save nothing.
@@ -129,7 +132,7 @@ class Planner:
             rows = step.first(optimal)
             if preferred:
                 rows = np.where(optimal[preferred[h]], preferred[h], rows)
-            values, tail = q.take(rows, axis=1), self.prepend(rows, tail)
+            values, sizes, tail = q.take(rows, axis=1), sizes[rows], self.prepend(rows, tail)
             yield h, optimal, tail
 
     def best(self, weights: Sequence[object], prefer: int | None = None) -> int:

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from exactcmdp import Row, build_model, solve, verify
+from exactcmdp import Row, build_model, load, solve, verify
 from exactcmdp.planning.greedy import Planner
 
 
@@ -18,3 +18,11 @@ def test_rounds_do_not_grow_with_the_horizon(monkeypatch):
     assert result.value == sum(gains[:300]) + gains[300] / 2
     assert verify(model, result)
     assert len(calls) <= 20
+
+
+def test_a_long_stationary_model_takes_few_rounds(monkeypatch):
+    model = load("builtin:random,states=20,actions=4,horizon=400,branching=3,stationary=true")
+    calls, best = [], Planner.best
+    monkeypatch.setattr(Planner, "best", lambda *a: calls.append(1) or best(*a))
+    assert solve(model).cost == model.budget
+    assert 1 < len(calls) <= 8
