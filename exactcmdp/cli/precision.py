@@ -28,13 +28,14 @@ from exactcmdp.studies.precision import precision
     "--samples",
     default="exact",
     show_default=True,
-    metavar="N|exact",
-    help="Samples of each (step, state, action); 'exact' takes the true model as the estimate.",
+    metavar="N|theorem|exact",
+    help="Samples of each (step, state, action). With 'exact' the true model is the estimate of "
+    "the one draw, and the recommendation is for the theorem's N.",
 )
 @rewards_option
 @takes_constants
 @seed_option
-@trials_option("Also count the failures of the lemmas at each θ, over N fresh draws.")
+@trials_option("Count the failures of the grade and the lemmas at each θ, over N fresh draws.")
 @takes_runner
 @plot_option
 @filters_option
@@ -50,8 +51,9 @@ def command(
 ) -> None:
     """Find how many bits a model needs.
 
-    Rounds to each θ, before the perturbation and after it, solves exactly, and grades the policy
-    in the unrounded model. Also shows what float32, float64 and HiGHS would give.
+    Recommends a θ that is proved, or that --trials shows to fail within δ. For one draw, it also
+    rounds to each θ, before the perturbation and after it, solves exactly, grades the policy in
+    the true model, and shows what float32, float64 and HiGHS would give.
 
     \b
     Examples:

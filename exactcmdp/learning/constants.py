@@ -7,6 +7,7 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
+from exactcmdp.console import printed
 from exactcmdp.display import bit_size, brief, describe, exact_text, printable
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.learning import formulas
@@ -23,7 +24,10 @@ CONSTANTS = ("printed", "repaired", "sharp")
 # The keys of a user's own constants, and how each is written.
 _SYMBOLS = {"N": "N", "K": "K", "v": "v", "alpha": "α", "b_prime": "B′"}
 _NUMBERS = ("N", "K", "v", "alpha", "budget", "epsilon", "delta", "zeta", "delta1", "slater")
-_SLOW_WORK = 5 * 10**9
+# Rows × steps × bits of a constant. At 1.3·10⁹ and 2.8·10⁹, `learn` on a gridworld took 1.3 and
+# 4.2 s of CPU, against 0.3 and 0.7 s with the sharp constants.
+_SLOW_WORK = 3 * 10**9
+_SHORT_ZETA_BITS = 64
 _SMALLEST_EXPONENT = 10_000  # ε and ζ decide the size of N, and so the precision of a logarithm
 
 
@@ -102,6 +106,7 @@ class Parameters:
         origin = {"constants": self.constants, "replaced": list(self.replaced), "noise": self.noise}
         return {**texts, **origin}
 
+    @printed
     def __repr__(self) -> str:
         values = ((field.name, getattr(self, field.name)) for field in fields(self))
         shown = (f"{name}={describe(x) if isinstance(x, int) else repr(x)}" for name, x in values)
@@ -154,7 +159,7 @@ def parameters(model: Model, *, known: bool = True, **settings: Any) -> Paramete
     if K is None and name in ("printed", "repaired"):  # too long a K is refused before any solve
         K = formulas.paper_K(model, failure, repaired=name == "repaired")
     slater = slater_number(model) if known else None
-    targets = Targets(eps, failure, zeta or _default_zeta(slater, known))
+    targets = Targets(eps, failure, zeta or _default_zeta(model, slater, known))
 
     own = _own_constants(given.constants, model, targets)
     replaced = {k: x for k in ("v", "alpha", "b_prime") if (x := getattr(given, k)) is not None}
@@ -271,9 +276,18 @@ def _positive(name: str, value: object) -> fmpq:
     return number
 
 
-def _default_zeta(slater: Rational | None, known: bool) -> fmpq:
+def _is_slow(model: Model, bits: int) -> bool:
+    """Whether constants of that length make a run slow: a value is H times as long."""
+    return formulas.triple_count(model) * model.horizon * bits > _SLOW_WORK
+
+
+def _default_zeta(model: Model, slater: Rational | None, known: bool) -> fmpq:
     if slater is not None and slater > 0:
-        return _positive("the Slater number", min(slater, Rational(1)))
+        zeta = _positive("the Slater number", min(slater, Rational(1)))
+        if not _is_slow(model, bit_size(zeta)):
+            return zeta
+        scale = fmpz(2) ** (_SHORT_ZETA_BITS + (1 / zeta).floor().bit_length())
+        return min(zeta, fmpq((zeta * scale).floor(), scale), key=bit_size)  # any smaller ζ will do
     if slater is not None:
         cause = f"is {describe(slater)} here, not positive"
     else:
@@ -305,7 +319,7 @@ def _warn_of_assumption(chosen: Parameters, H: int) -> None:
 
 def _warn_if_slow(model: Model, chosen: Parameters) -> None:
     bits = max(bit_size(chosen.v), bit_size(chosen.alpha))
-    if formulas.triple_count(model) * model.horizon * bits > _SLOW_WORK:
+    if bits > 1 and _is_slow(model, min(bits, chosen.K.bit_length())):
         _warn(
             f"the paper's K has {chosen.K.bit_length():,} bits, which makes exact values "
             f"{model.horizon * bits:,} bits long and this run slow; --constants sharp needs far "

@@ -79,8 +79,8 @@ def estimate(model: Model, samples: Number, *, rewards: str = "exact", seed: See
     return replace(model, layers=tuple(layers), smoothing=Rational(0))
 
 
-def require_unit_range(model: Model) -> None:
-    """Refuse a reward or a cost outside [0, 1], and name its row."""
+def first_out_of_range(model: Model) -> str | None:
+    """The first reward or cost outside [0, 1], with its row."""
     seen = set()
     for step, layer in enumerate(model.layers, start=1):
         if layer in seen:
@@ -90,7 +90,13 @@ def require_unit_range(model: Model) -> None:
             for row, numerator in enumerate(column.numerators):
                 if not 0 <= numerator <= column.denominator:
                     pair = Pair(step, layer.states[layer.state_of[row]], layer.actions[row])
-                    raise out_of_range(f"{pair}: the {what} is {describe(column[row])}")
+                    return f"{pair}: the {what} is {describe(column[row])}"
+    return None
+
+
+def require_unit_range(model: Model) -> None:
+    if finding := first_out_of_range(model):
+        raise out_of_range(finding)
 
 
 def out_of_range(finding: str) -> InputError:

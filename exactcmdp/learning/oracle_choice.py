@@ -4,6 +4,7 @@ import warnings
 from functools import partial
 
 from exactcmdp.errors import InputError, InputWarning, quoted
+from exactcmdp.examples import example1
 from exactcmdp.model import Model
 from exactcmdp.model.build import suggestion
 from exactcmdp.oracles.asking import AnyOracle
@@ -27,10 +28,19 @@ def chosen_oracle(oracle: str | AnyOracle, true: Model | None) -> AnyOracle:
         raise InputError(f"the {oracle} oracle looks at the true model, which is unknown here")
     if oracle == "best":
         true.require_one_constraint("the best oracle")
-    return partial(_extreme_policy, oracle, true)
+    is_example1 = true.horizon == 2 and true == example1(len(true.layers[1].states))
+    return partial(_by_knapsack, oracle) if is_example1 else partial(_by_search, oracle, true)
 
 
-def _extreme_policy(end: str, true: Model, empirical: Model) -> Policy | None:
+def _by_knapsack(end: str, empirical: Model) -> Policy | None:
+    """Example 1's optimal face has too many vertices to search, but its extremes have a formula."""
+    from exactcmdp.oracles.knapsack import extreme_policies
+
+    found = extreme_policies(empirical)
+    return None if found is None else found[EXTREMES.index(end)]
+
+
+def _by_search(end: str, true: Model, empirical: Model) -> Policy | None:
     """The optimal vertex whose true cost is furthest over a budget, or furthest under it."""
     from exactcmdp.oracles.worst import cost_range
 

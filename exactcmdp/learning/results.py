@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from exactcmdp.console import printed
 from exactcmdp.display import brief, exact_text, labelled, printable, samples_text
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.grade import shortfall
@@ -88,6 +89,7 @@ class Learned:
             "policy": None if self.policy is None else self.policy.to_json(),
         }
 
+    @printed
     def __repr__(self) -> str:
         opening = self._sample_lines() | parameters_lines(self.parameters, self.theta)
         if self.unmet_premises:

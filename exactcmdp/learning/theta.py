@@ -16,6 +16,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 from flint import fmpq, fmpz
@@ -23,7 +24,6 @@ from flint import fmpq, fmpz
 from exactcmdp.display import bit_size, describe
 from exactcmdp.errors import InputError, located
 from exactcmdp.learning.constants import Parameters
-from exactcmdp.learning.empirical import from_counts
 from exactcmdp.learning.formulas import sharp_theta
 from exactcmdp.limits import MAX_DIGITS, MAX_STEP_BITS
 from exactcmdp.model import Column, Constraint, Distribution, Layer, Model, require_horizon
@@ -65,7 +65,7 @@ def round_model(model: Model, theta: Number) -> Model:
             f"theta: {numbers:,} numbers of {bit_size(unit):,} bits would pass the limit of "
             f"{MAX_STEP_BITS // 2**33} GiB"
         )
-    rows = partial(_largest_remainder, p=int(unit.p), q=int(unit.q))
+    rows = partial(round_row, p=int(unit.p), q=int(unit.q))
     rounded = map_layers(model, partial(_nearest, theta=unit), rows, "rounding")
     return replace(rounded, constraints=tuple(round_budget(c, unit) for c in model.constraints))
 
@@ -173,16 +173,21 @@ def _nearest(column: Column, theta: fmpq) -> Column:
     return Column(tuple(numerators), q)
 
 
-def _largest_remainder(row: Distribution, p: int, q: int) -> Distribution:
+def round_row(row: Distribution, p: int, q: int) -> Distribution:
     """Round down to multiples of p/q, and hand out what is missing in order of remainder."""
-    parts = [divmod(weight * q, row.total * p) for weight in row.weights]
-    weights = [units * p for units, _ in parts]
+    divisor = row.total * p
+    if not q % divisor:
+        return row
+    scaled = [weight * q for weight in row.weights]
+    weights = [x // divisor * p for x in scaled]
     missing = q - sum(weights)
-    for i in sorted(range(len(parts)), key=lambda i: (-parts[i][1], row.successors[i])):
-        share = min(p, missing)
-        weights[i] += share
-        missing -= share
-    return from_counts(dict(zip(row.successors, weights, strict=True)))
+    order = sorted(
+        zip([-(x % divisor) for x in scaled], row.successors, range(len(scaled)), strict=True)
+    )
+    for _, _, i in order[: -(-missing // p)]:
+        weights[i] += min(p, missing)
+        missing -= p
+    return Distribution(tuple(compress(row.successors, weights)), tuple(filter(None, weights)), q)
 
 
 def round_budget(constraint: Constraint, theta: fmpq) -> Constraint:

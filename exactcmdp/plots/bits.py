@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from exactcmdp.plots import canvas
 from exactcmdp.plots.canvas import log10
+from exactcmdp.studies.precision.runs import bits_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from exactcmdp.studies.precision.results import PrecisionStudy
     from exactcmdp.studies.precision.runs import RoundedRun
 
+_BASES = {"proved": "proved", "trials": "shown by trials", None: "enough for this draw"}
 _VERDICTS = {
     True: ("holds", "o", canvas.GREEN),
     False: ("fails", "X", canvas.RED),
@@ -22,7 +24,7 @@ _VERDICTS = {
 
 
 def plot_precision(study: "PrecisionStudy") -> "Figure":
-    """A column for each stage: the errors, the verdicts and, after trials, Lemma 1's rate.
+    """A column for each stage: the errors, the verdicts and, after trials, the failure rates.
 
     An error of exactly 0 has no place on the logarithmic axis, and is left out.
     """
@@ -32,28 +34,37 @@ def plot_precision(study: "PrecisionStudy") -> "Figure":
     grid = figure.subplots(len(heights), 2, sharex=True, sharey="row", height_ratios=heights)
     for panels, (stage, recommended) in zip(grid.T, study.recommended.items(), strict=True):
         rows = study.stage(stage)
-        bits = [-log10(row.theta) / math.log10(2) for row in rows]
+        bits = [_bits(row.theta) for row in rows]
         _draw_errors(panels[0], bits, rows)
-        margin = log10(study.margins.budget_margin)
-        panels[0].axhline(margin, color="black", linewidth=0.9, label="margin between B′ and B")
+        if study.margins.budget_margin > 0:
+            margin = log10(study.margins.budget_margin)
+            panels[0].axhline(margin, color="black", linewidth=0.9, label="margin between B′ and B")
         _draw_verdicts(panels[1], bits, rows)
         if has_trials:
             _draw_rates(panels[2], bits, rows)
-        advice = "no θ tried will do"
+            delta = float(study.parameters.delta)
+            panels[2].axhline(delta, color=canvas.GREY, linestyle=":", label="δ")
+        advice = "no θ is recommended"
         if recommended is not None:
-            enough = bits[rows.index(recommended)]
-            count = f"{round(enough, 1):g}"
-            advice = f"{count} {'bit' if count == '1' else 'bits'} will do for this draw"
+            enough = _bits(recommended.theta)
+            amount = (
+                f"θ ≈ 2^-{enough:.1f}" if recommended.bits is None else bits_text(recommended.theta)
+            )
+            advice = f"{amount}: {_BASES[recommended.basis]}"
             for axes in panels:
                 axes.axvline(enough, color=canvas.GREEN, alpha=0.2, linewidth=7, zorder=0)
         panels[0].set_title(f"Rounding {stage} perturbing\n{advice}")
         panels[-1].set_xlabel("bits, −log₂ θ")
     canvas.label_as_powers(grid[0, 0], "y")
-    grid[0, 0].set_ylabel("error (0 is not drawn)")
+    grid[0, 0].set_ylabel("error in one draw (0 is not drawn)")
     if has_trials:
-        grid[2, 0].set_ylabel("share of draws\nwith Lemma 1")
+        grid[2, 0].set_ylabel("failure rate\nin fresh draws")
     canvas.add_common_legend(figure, columns=4)
     return canvas.finished(figure)
+
+
+def _bits(theta: object) -> float:
+    return -log10(theta) / math.log10(2)
 
 
 def _draw_errors(axes: "Axes", bits: Sequence[float], rows: Sequence["RoundedRun"]) -> None:
@@ -85,12 +96,13 @@ def _draw_verdicts(axes: "Axes", bits: Sequence[float], rows: Sequence["RoundedR
 
 
 def _draw_rates(axes: "Axes", bits: Sequence[float], rows: Sequence["RoundedRun"]) -> None:
-    tallies = [row.lemma1_trials for row in rows if row.lemma1_trials]
-    bounds = [tally.interval for tally in tallies]
-    low, high = [float(1 - b.upper) for b in bounds], [float(1 - b.lower) for b in bounds]
-    axes.vlines(bits, low, high, color=canvas.PURPLE, linewidth=1)
-    rates = [1 - tally.failures / tally.trials for tally in tallies]
-    label = f"{tallies[0].trials:,} draws, with 95% intervals"
-    axes.plot(bits, rates, "o-", color=canvas.PURPLE, markersize=4, linewidth=1.1, label=label)
+    styles = {"the grade": ("s-", canvas.SKY), "Lemma 1": ("o-", canvas.PURPLE)}
+    for what, (style, colour) in styles.items():
+        if counts := [row.failure_counts[what] for row in rows if what in row.failure_counts]:
+            low, high = ([float(count.interval[end]) for count in counts] for end in (0, 1))
+            axes.vlines(bits, low, high, color=colour, linewidth=1)
+            rates = [count.failures / count.trials for count in counts]
+            label = f"{what} fails, in {counts[0].trials:,} draws"
+            axes.plot(bits, rates, style, color=colour, markersize=4, linewidth=1.1, label=label)
     axes.set_ylim(-0.08, 1.08)
     canvas.add_grid(axes)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from exactcmdp.console import printed
 from exactcmdp.display import decimal_text, exact_text, labelled, samples_text, table
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.algorithm import prepare
@@ -56,6 +57,7 @@ class CurvePoint:
             "interval": [str(end) for end in self.interval],
         }
 
+    @printed
     def __repr__(self) -> str:
         return f"<N = {samples_text(self.N)}: {self.failures} of {self.trials} trials failed>"
 
@@ -93,6 +95,7 @@ class LearningCurve:
             "rows": [row.to_json() for row in self.rows],
         }
 
+    @printed
     def __repr__(self) -> str:
         headers = ("N", "successes", "95% interval", "no policy", "over budget", "loss > ε")
         lines = [

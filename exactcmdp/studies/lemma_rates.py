@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
+from exactcmdp.console import printed
 from exactcmdp.display import decimal_text, describe, exact_text, table
 from exactcmdp.errors import InputError, LimitReached, located
 from exactcmdp.learning.constants import Parameters, parameters
@@ -97,6 +98,7 @@ class FailureRates:
         shared = entries[0] if len(entries) == 1 else {"trials": self.rows[0].lemma1.trials}
         return shared | {"rows": entries}
 
+    @printed
     def __repr__(self) -> str:
         return "\n".join(self._lines())
 

@@ -109,3 +109,17 @@ def test_trials_with_a_plot_and_a_journal(tmp_path):
 def test_bad_flags_exit_2(flags, message):
     result = run_cli("learn", EXAMPLE, *flags.split())
     assert (result.exit_code, result.stdout) == (2, "") and message in result.stderr
+
+
+def test_a_variant_by_flags_with_several_constraints():
+    flags = ["--constants", "sharp", "--grid", 4, "--v", "1/1000", "--alpha", 0]
+    model = "builtin:random,constraints=2"
+    found = run_json("learn", model, *flags, "--b-prime", "c0=B, c1=3/2", "--samples", "theorem")
+    used = found["parameters"]
+    assert (used["K"], used["v"], used["alpha"]) == ("4", "1/1000", "0")
+    assert found["samples"] == found["theorem_N"] and set(found["cost"]) == {"c0", "c1"}
+    assert all(
+        0 <= Fraction(b) - Fraction(used["budget"][c]) < 1e-6
+        for c, b in (("c0", "9/5"), ("c1", "3/2"))
+    )
+    assert "once for each name" in run_cli("learn", model, "--b-prime", "c0=1,c0=2").stderr

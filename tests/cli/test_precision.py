@@ -18,7 +18,7 @@ def test_rows_come_by_bits_and_stage_with_exact_numbers():
     # In Example 1 a policy's value is its cost.
     assert all(row["value"] == row["cost"] for row in rows)
     assert all(Fraction(r["value"]) + Fraction(r["value_lost"]) == Fraction(1, 2) for r in rows)
-    assert {stage: row["bits"] for stage, row in document["recommended"].items()} == {
+    assert {stage: row["bits"] for stage, row in document["one_draw"].items()} == {
         "before": 7,
         "after": 40,
     }
@@ -26,16 +26,17 @@ def test_rows_come_by_bits_and_stage_with_exact_numbers():
 
 def test_the_summary_leads_with_the_answer_and_its_reason():
     lines = run_cli("precision", TWO, "--bits", "1,7,40").stdout.splitlines()
-    assert "before perturbing, as the paper does: use 7 bits. At 1 bit: loses more" in lines[1]
-    assert "after perturbing: use 40 bits. At 7 bits: Lemma 1 fails" in lines[2]
+    assert "before perturbing, as the paper does: use 11 bits. That is proved" in lines[1]
+    assert "after perturbing: use θ = 1/629145600000. That is proved" in lines[2]
 
 
 def test_trials_give_rates_whatever_the_jobs_and_expose_a_lucky_draw():
-    arguments = ("precision", TWO, "--bits", "19,40", "--trials", 30)
+    arguments = ("precision", TWO, "--bits", "19,40", "--trials", 30, "--delta", "1/8")
     result = run_cli(*arguments, "--jobs", 1)
     assert run_cli(*arguments, "--jobs", 2).stdout == result.stdout
     text = " ".join(result.stdout.split())
-    assert "use 19 bits" in text and "of 30 other draws; from 40 bits on, in none" in text
+    assert "after perturbing: use θ = 1/503316480000." in text
+    assert "after it, all are from 19 bits on" in text
 
 
 def test_plot(tmp_path):

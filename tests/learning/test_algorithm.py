@@ -3,17 +3,19 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from exactcmdp import InputError, Row, build_model, learn, solve
 from exactcmdp.examples import example1, gridworld
 from exactcmdp.learning import Simulator
 from exactcmdp.model.samples import Pair, SampleLog
+from exactcmdp.strategies import models
 from tests import support
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_the_theorems_samples_give_a_good_policy_in_any_signs(seed):
-    model = support.tiny_model(seed, signs=True, states=2)
+@given(models(states=2, signs=True), st.sampled_from(["repaired", "sharp"]))
+def test_the_theorems_samples_give_a_good_policy_in_any_signs(model, constants):
     table, bound = support.action_table(model), model.constraints[0]
 
     def grade(policy):
@@ -22,17 +24,17 @@ def test_the_theorems_samples_give_a_good_policy_in_any_signs(seed):
     costs = [grade(policy)[1] for policy in support.deterministic_policies(table)]
     middle = (min(costs) + max(costs)) / 2 + Fraction(-1 if bound.at_least else 1, 100)
     model = model.with_budget(f"{'>=' if bound.at_least else ''}{middle}")
-    learned = learn(model, rewards="bernoulli", seed=seed)
+    learned = learn(model, rewards="bernoulli", constants=constants)
     assert (learned.value, learned.cost) == grade(learned.policy)
     assert learned.cost >= middle if bound.at_least else learned.cost <= middle
     assert learned.loss == abs(learned.value - solve(model).value) <= Fraction(1, 10)
-    assert learned.feasible and learned.epsilon_optimal
+    assert learned.feasible and learned.epsilon_optimal and learned.unmet_premises == ()
 
 
 def test_the_oracle_gets_the_rounded_estimate_with_noise_on_top():
-    given = []
-    learned = learn(example1(3), samples=7, theta="1/16", grid=5, oracle=given.append)
-    chosen, (model,) = learned.parameters, given
+    asked = []
+    learned = learn(example1(3), samples=7, theta="1/16", grid=5, oracle=asked.append)
+    chosen, (model,) = learned.parameters, asked
     assert model is learned.model
     assert (model.budget, chosen.budget, chosen.N) == (Fraction(7, 16), Fraction(7, 16), 7)
     assert model.smoothing == chosen.alpha == Fraction(1, 4 * 10 * 1000 * 5 * 2)
@@ -90,7 +92,7 @@ def test_an_oracle_may_leave_out_only_what_it_never_reaches():
         learn(model, oracle=lambda _: answer)
 
 
-@pytest.mark.parametrize("answer", [3, "a1", always("fly"), always({"a1": "1/2"}), np.ones(3)])
+@pytest.mark.parametrize("answer", [3, "a1", always("fly"), always({"a1": "1/2"}), np.ones((5, 5))])
 def test_a_bad_answer_is_blamed_on_the_oracle(answer):
     with pytest.raises(InputError, match="the oracle's answer"):
         learn(example1(2), oracle=lambda _: answer)

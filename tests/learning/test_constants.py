@@ -47,9 +47,8 @@ def test_v_follows_the_grid():
     assert small.K == 10 and small.K * small.v == full.K * full.v
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_the_slater_number_against_every_deterministic_policy(seed):
-    model = support.tiny_model(seed, signs=True, states=2)
+@given(models(signs=True, states=2))
+def test_the_slater_number_against_every_deterministic_policy(model):
     table, bound = support.action_table(model), model.constraints[0]
     costs = [
         support.from_start(model, support.value_vectors(table, policy))[1]
@@ -156,3 +155,10 @@ def test_a_slow_K_is_announced_with_its_remedy():
         warnings.simplefilter("error")
         for remedy in ({"constants": "sharp"}, {"grid": 1000}, {"v": 0, "alpha": 0}):
             parameters(model, **remedy)
+
+
+def test_a_slater_number_that_would_make_a_run_slow_is_shortened():
+    model = gridworld(8, 8, 100).with_budget(Fraction(1, 2) + Fraction(1, 3**2000))
+    chosen = parameters(model, constants="sharp")
+    assert chosen.zeta.denominator.bit_length() < 80
+    assert chosen.slater * (1 - Fraction(1, 2**60)) < chosen.zeta < chosen.slater

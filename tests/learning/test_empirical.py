@@ -1,10 +1,13 @@
 from fractions import Fraction
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from exactcmdp import InputError, Row, build_model
 from exactcmdp.examples import example1, gridworld
 from exactcmdp.learning.empirical import estimate
+from exactcmdp.strategies import models
 from tests import support
 
 
@@ -12,10 +15,8 @@ def within_five_sigma(frequency, p, N):
     return (frequency * N).denominator == 1 and (frequency - p) ** 2 * N <= 25 * p * (1 - p)
 
 
-@pytest.mark.parametrize("N", [400, 10**20, 10**60])
-@pytest.mark.parametrize("seed", range(12))
-def test_frequencies_are_near_the_smoothed_truth(seed, N):
-    model = support.tiny_model(seed, constraints=2)
+@given(models(constraints=2), st.integers(0, 99), st.sampled_from([400, 10**20, 10**60]))
+def test_frequencies_are_near_the_smoothed_truth(model, seed, N):
     sampled = estimate(model, N, rewards="bernoulli", seed=seed)
     assert sampled.smoothing == 0
     seen = support.action_table(sampled)

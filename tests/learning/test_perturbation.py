@@ -2,26 +2,29 @@ from collections import Counter
 from fractions import Fraction
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.random import SeedSequence
 
 from exactcmdp import InputError, perturb
 from exactcmdp.examples import example1, gridworld
 from exactcmdp.learning.constants import parameters
 from exactcmdp.learning.perturbation import apply_noise, draw_noise
-from tests import support
+from exactcmdp.strategies import models
 
 
 @pytest.mark.filterwarnings("ignore::exactcmdp.InputWarning")
-@pytest.mark.parametrize("seed", range(20))
-def test_the_noise_enters_in_the_canonical_signs(seed):
-    model = support.tiny_model(seed, signs=True, hair=3)
+@given(models(constraints=st.integers(1, 3), signs=True, jitter=3), st.integers(0, 9))
+def test_one_noise_enters_the_reward_and_every_cost_in_the_canonical_signs(model, seed):
     chosen = parameters(model, zeta="1/7")
     perturbed = perturb(model, zeta="1/7", seed=seed)
     levels = [level for step in draw_noise(model, chosen.K, seed) for level in step]
     before, after = (m.canonical().rows(per_step=True) for m in (model, perturbed))
     for old, new, level in zip(before, after, levels, strict=True):
         noise = level * chosen.v
-        assert new == old._replace(reward=old.reward + noise, cost=old.cost - noise)
+        named = isinstance(old.cost, dict)
+        cost = {k: x - noise for k, x in old.cost.items()} if named else old.cost - noise
+        assert new == old._replace(reward=old.reward + noise, cost=cost)
     assert perturbed.smoothing == 1 - (1 - chosen.alpha) * (1 - model.smoothing)
     assert (perturbed.constraints, perturbed.minimize) == (model.constraints, model.minimize)
 

@@ -3,12 +3,15 @@ from dataclasses import replace
 from fractions import Fraction
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from exactcmdp import InputError, Row, build_model
 from exactcmdp.examples import example1, gridworld, random_model
 from exactcmdp.learning.constants import parameters
 from exactcmdp.learning.empirical import estimate
 from exactcmdp.learning.theta import default_theta, round_model, rounding_bound, to_theta
+from exactcmdp.strategies import models
 from tests import support
 
 THETAS = [Fraction(t) for t in ("1/1024", "1/7", "3/100", "2/7", "1", "5/2")]
@@ -45,10 +48,8 @@ def test_a_row_sums_to_one_and_moves_little(theta):
         assert sum(p % theta != 0 for p in rounded) == (1 % theta != 0)
 
 
-@pytest.mark.parametrize("theta", THETAS)
-@pytest.mark.parametrize("seed", range(8))
-def test_numbers_go_to_the_nearest_multiple_and_budgets_to_the_safe_side(seed, theta):
-    model = support.tiny_model(seed, constraints=2, signs=True, hair=Fraction(2, 3))
+@given(models(constraints=2, signs=True, jitter=Fraction(2, 3)), st.sampled_from(THETAS))
+def test_numbers_go_to_the_nearest_multiple_and_budgets_to_the_safe_side(model, theta):
     rounded = round_model(model, theta)
     for old, new in zip(model.rows(), rounded.rows(), strict=True):
         assert new.reward == round(old.reward / theta) * theta
@@ -70,10 +71,8 @@ def largest_move(model, theta):
     )
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_the_bound_holds_for_every_policy(seed):
-    model = support.tiny_model(seed, actions=2, signs=True, hair=Fraction(seed, 7))
-    theta = THETAS[seed % len(THETAS)]
+@given(models(actions=2, signs=True, jitter=st.fractions(0, 9)), st.sampled_from(THETAS))
+def test_the_bound_holds_for_every_policy(model, theta):
     assert largest_move(model, theta) <= rounding_bound(model, theta)
 
 

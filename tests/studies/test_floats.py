@@ -4,11 +4,12 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from flint import fmpq
+from hypothesis import given
 
 from exactcmdp.examples import example1
 from exactcmdp.rationals import to_fmpq, to_rational
+from exactcmdp.strategies import models
 from exactcmdp.studies.precision.floats import FLOAT32, FLOAT64, cast_model
-from tests.support import tiny_model
 
 
 def cast(kind, number):
@@ -47,9 +48,8 @@ def test_a_cast_model_holds_binary_values_and_not_the_fractions_near_them():
     assert model.budget == Fraction(float(np.float32(0.1))) != Fraction(1, 10)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_every_number_of_a_model_is_cast(seed):
-    model = tiny_model(seed, signs=True, hair=Fraction(1, 7000))
+@given(models(signs=True, jitter=Fraction(1, 7000)))
+def test_every_number_of_a_model_is_cast(model):
     held = cast_model(model, FLOAT64)
     assert 1 - held.smoothing == Fraction(float(1 - model.smoothing))
     for old, new in zip(model.rows(), held.rows(), strict=True):

@@ -5,21 +5,25 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
 import exactcmdp
+from exactcmdp import estimate
 from exactcmdp.errors import InputError
-from exactcmdp.examples import example1
+from exactcmdp.examples import example1, gridworld
 from exactcmdp.learning.constants import slater_number
 from exactcmdp.learning.perturbation import perturb_with
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.theta import round_model
 from exactcmdp.model import Row, build_model
 from exactcmdp.rationals import Rational
+from exactcmdp.strategies import models
 from exactcmdp.studies.precision import precision
 from exactcmdp.studies.precision.printed_rule import broken_row
 from exactcmdp.trials import Runner
 from exactcmdp.trials.statistics import clopper_pearson
-from tests.support import action_table, from_start, tiny_model, value_vectors
+from tests.support import action_table, from_start, value_vectors
 
 
 def bandit(*arms, budget):
@@ -27,18 +31,21 @@ def bandit(*arms, budget):
     return build_model(rows, horizon=1, initial="s", budget=budget)
 
 
+def listed(cost):
+    return list(cost.values()) if isinstance(cost, dict) else [cost]
+
+
 def textbook_totals(model, policy):
     return from_start(model, value_vectors(action_table(model), policy))
 
 
-ROOMY = [m for seed in range(24) if slater_number(m := tiny_model(seed, signs=True)) > 0]
-
-
-@pytest.mark.parametrize("model", ROOMY)
+@settings(max_examples=25)
+@given(models(constraints=st.integers(1, 2), signs=True))
 def test_rows_agree_with_the_textbook_recursion_and_stay_within_the_bound(model):
+    assume(slater_number(model) > 0)
     study = precision(model, bits=[2], thetas=["3/100"], samples=7, seed=5)
     draw = StagedRun(model, study.parameters, samples=7, seed=5)
-    constraint, plain = model.constraints[0], exactcmdp.solve(draw.perturbed).policy
+    plain = exactcmdp.solve(draw.perturbed).policy
     for row in study.rows:
         if row.stage == "before":
             solved = perturb_with(round_model(draw.rounded, row.theta), study.parameters, 5)
@@ -49,14 +56,17 @@ def test_rows_agree_with_the_textbook_recursion_and_stay_within_the_bound(model)
         if solution.policy is None:
             assert row.value is None and "no policy meets B′" in row.faults
             continue
-        value, cost = textbook_totals(model, solution.policy)
+        value, *costs = textbook_totals(model, solution.policy)
         lost = value - study.optimum if model.minimize else study.optimum - value
-        assert (row.value, row.cost, row.value_lost) == (value, cost, lost)
-        assert row.feasible == constraint.admits(cost)
-        assert row.overshoot == (0 if row.feasible else abs(cost - constraint.budget))
+        assert (row.value, listed(row.cost), row.value_lost) == (value, costs, lost)
+        pairs = zip(model.constraints, costs, strict=True)
+        misses = [abs(cost - bound.budget) for bound, cost in pairs if not bound.admits(cost)]
+        assert (row.feasible, row.overshoot) == (not misses, max(misses, default=0))
         assert row.epsilon_optimal == (row.feasible and lost <= Fraction(1, 10))
-        value, cost = textbook_totals(draw.perturbed, solution.policy)
-        assert row.error == max(abs(value - solution.value), abs(cost - solution.cost))
+        claimed = solution.value, *listed(solution.cost)
+        moves = zip(textbook_totals(draw.perturbed, solution.policy), claimed, strict=True)
+        assert row.error == max(abs(x - y) for x, y in moves)
+        assert row.lemma1 == exactcmdp.check(solved).lemma1.holds
         assert row.error <= row.bound
         if plain is not None:
             changed = [at for at in plain if set(plain[at]) != set(solution.policy[at])]
@@ -96,10 +106,11 @@ def test_rounding_after_undoes_the_perturbation_at_the_rate_that_a_formula_gives
     for row in study.stage("after"):
         lower, upper = clopper_pearson(row.lemma1_trials.failures, 100, "0.999")
         assert lower <= failure_rate(row.theta) <= upper
-    assert "no θ tried will do" in repr(study) and "--constants repaired" in repr(study)
+    assert study.recommended == {"before": None, "after": None}
+    assert "more bits are no cure" in " ".join(repr(study).split()) and "sharp" in repr(study)
 
 
-def test_a_pass_that_a_finer_theta_undoes_is_not_recommended():
+def test_in_one_draw_a_pass_that_a_finer_theta_undoes_does_not_count():
     # B′ is 1/2, and the cost 0.65 rounds to 3/4 with two bits, 5/8 with three or four, and 21/32
     # with five. Where it rounds down, the policy spends 0.52.
     model = bandit((1, "0.65"), (0, 0), budget="0.5025")
@@ -110,13 +121,13 @@ def test_a_pass_that_a_finer_theta_undoes_is_not_recommended():
         ("over budget",),
         (),
     ]
-    assert study.recommended["before"].bits == 5
+    assert study.one_draw["before"].bits == 5
 
 
 def test_the_default_bits_rise_until_both_stages_have_an_answer():
     study = precision(example1(3), epsilon="1e-30")
-    assert 100 < study.recommended["before"].bits <= study.margins.safe_bits
-    assert study.recommended["after"].bits > study.margins.safe_bits
+    assert 100 < study.one_draw["before"].bits <= study.margins.safe_bits
+    assert study.one_draw["after"].bits > study.margins.safe_bits
     assert [(run.alpha_lost, run.noise_bits) for run in study.floats[:2]] == [(True, 0)] * 2
     assert "loses all the noise" in repr(study)
 
@@ -152,8 +163,8 @@ def test_a_theta_too_coarse_for_the_budget_gets_a_row_that_says_so():
         (None, "optimal"),
         (1, "infeasible"),
     ]
-    assert study.recommended == {"before": None, "after": None}
-    assert "no policy meets B′" in repr(study)
+    assert study.one_draw == {"before": None, "after": None}
+    assert "no policy meets B′" in " ".join(repr(study).split())
     assert json.dumps(pickle.loads(pickle.dumps(study)).to_json()) == json.dumps(study.to_json())
 
 
@@ -163,6 +174,14 @@ def test_the_printed_rule_breaks_a_row_that_ours_keeps():
     assert sum(row.largest_remainder.values()) == 1
     assert all((1024 * p).denominator == 1 for p in row.largest_remainder.values())
     assert not broken_row(example1(4), [Rational(1, 1024)]).from_model
+
+
+def test_the_printed_rule_is_not_blamed_where_theta_divides_one_over_N():
+    study = precision(example1(5), thetas=[f"1/{3 * 2**b}" for b in (0, 9)], samples=3)
+    text = " ".join(repr(study).split())
+    assert "Each θ tried does so for every row" in text and "1023/1024" not in text
+    certain = estimate(gridworld(2, 3, 2, slip=0), 3)  # its rows are 3/3, and break all the same
+    assert broken_row(certain, [Rational(1, 1024)]).from_model
 
 
 @pytest.mark.parametrize(

@@ -81,6 +81,8 @@ def _cast_column(column: Column, kind: FloatFormat) -> Column:
 
 
 def _cast_row(row: Distribution, kind: FloatFormat) -> Distribution:
+    if row.total.bit_count() == 1 and row.total <= 1 << kind.digits:  # each is a float already
+        return row
     weights, total = _over_one_power([kind.nearest(weight, row.total) for weight in row.weights])
     weights[weights.index(max(weights))] += total - sum(weights)
     return from_counts(dict(zip(row.successors, weights, strict=True)))

@@ -1,16 +1,18 @@
 """Solving the altered forms of one draw, and grading each policy in the true model."""
 
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from flint import fmpq
 
 from exactcmdp.display import bit_size
-from exactcmdp.errors import InputError
+from exactcmdp.errors import InputError, InputWarning
+from exactcmdp.learning.constants import per_constraint
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.theta import round_model, rounding_bound
-from exactcmdp.model import Model
+from exactcmdp.model import Column, Model
 from exactcmdp.oracles.highs import highs
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.rationals import Rational, to_fmpq, to_rational
@@ -22,9 +24,11 @@ from exactcmdp.studies.precision.runs import FloatRun, RoundedRun, Run, Stage
 def altered(run: StagedRun, alter: Callable[[Model], Model]) -> tuple[Model, Model]:
     """`alter` of the estimate with B′, and of the perturbed estimate.
 
-    The two have the same transitions, which are most of a model, so those are altered once.
+    The paper's noise leaves the transitions, which are most of a model, so those are altered once.
     """
     plain = alter(run.rounded)
+    if run.parameters.perturbation is not None:
+        return plain, alter(run.perturbed)
     bare = tuple(replace(layer, transitions=None) for layer in run.perturbed.layers)
     noisy = alter(replace(run.perturbed, layers=bare))
     pairs = zip(noisy.layers, plain.layers, strict=True)
@@ -40,14 +44,14 @@ def rounded_runs(run: StagedRun, theta: Rational) -> dict[Stage, StagedRun]:
 
 class Grader:
     def __init__(self, run: StagedRun) -> None:
-        self._run = run
+        self._run, self._verdicts = run, verdicts_of(run.perturbed)
         self.unrounded = Run(**self._solved(run))
 
     def rounded(self, theta: Rational) -> Iterator[RoundedRun]:
         # The noise widens the rewards' spread at both stages, so the bound must see it.
         bound = rounding_bound(self._run.perturbed, theta)
         for stage, run in rounded_runs(self._run, theta).items():
-            found, lost = self._solved(run), _same_rows(run.perturbed, run.rounded)
+            found, lost = self._solved(run), sum(_equal_rows(run.perturbed, run.rounded))
             yield RoundedRun(theta=theta, stage=stage, bound=bound, noise_lost=lost, **found)
 
     def cast(self, kind: FloatFormat) -> FloatRun:
@@ -55,21 +59,30 @@ class Grader:
             plain, noisy = altered(self._run, lambda model: cast_model(model, kind))
         except OverflowError as error:
             return FloatRun(name=kind.name, status="unavailable", note=str(error))
+        chosen = self._run.parameters
         return FloatRun(
             name=kind.name,
-            alpha_lost=noisy.smoothing == plain.smoothing,
-            noise_lost=_same_rows(noisy, plain),
-            noise_bits=self._noise_bits(noisy, kind),
+            alpha_lost=noisy.smoothing == plain.smoothing if chosen.alpha else None,
+            noise_lost=sum(_equal_rows(noisy, plain)),
+            noise_bits=self._noise_bits(noisy, kind)
+            if chosen.v and not chosen.perturbation
+            else None,
             **self._solved(self._run.but(perturbed=noisy)),
         )
 
     def highs(self) -> FloatRun:
-        try:
-            policy = highs(self._run.perturbed)
-        except InputError as error:
-            return FloatRun(name="highs", status="unavailable", note=str(error))
-        graded = self._graded(self._run.but(policy=policy))
-        return FloatRun(name="highs", status="optimal" if policy else "infeasible", **graded)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", InputWarning)
+            try:
+                policy = highs(self._run.perturbed)
+            except InputError as error:
+                return FloatRun(name="highs", status="unavailable", note=str(error))
+        return FloatRun(
+            name="highs",
+            status="optimal" if policy else "infeasible",
+            warning="; ".join(str(warning.message) for warning in caught) or None,
+            **self._graded(self._run.but(policy=policy)),
+        )
 
     def _noise_bits(self, model: Model, kind: FloatFormat) -> int:
         """⌊log₂⌋ of the levels of noise that floats tell apart at the largest reward or cost."""
@@ -80,15 +93,24 @@ class Grader:
         return max(0, min(int(levels), chosen.K).bit_length() - 1)
 
     def _solved(self, run: StagedRun) -> dict[str, Any]:
-        (lemma1, lemma2), solution = verdicts_of(run.perturbed), run.solution
-        found: dict[str, Any] = {"status": solution.status, "lemma1": lemma1, "lemma2": lemma2}
+        model, unaltered, solution = run.perturbed, self._run.perturbed, run.solution
+        # A fine θ or a float often changes only B′, and that changes no lemma and no total.
+        is_same, is_capped = _same_but_for_budgets(model, unaltered), self._verdicts[0] is None
+        lemma1, lemma2 = self._verdicts if is_same or is_capped else verdicts_of(model)
+        found: dict[str, Any] = {
+            "status": solution.status,
+            "lemma1": lemma1,
+            "lemma2": lemma2,
+            "lemma2_required": len(model.constraints) == 1,
+            "lemmas_capped": lemma1 is None,
+        }
         if (policy := solution.policy) is None:
             return found
-        claimed = solution.value, _only(solution.cost)
-        exact = claimed if run is self._run else totals(self._run.perturbed, policy)
+        claimed = solution.value, *_listed(solution.cost)
+        exact = claimed if is_same else totals(unaltered, policy)
         moves = (abs(to_fmpq(x) - to_fmpq(y)) for x, y in zip(claimed, exact, strict=True))
         mixing = (p for pair in policy.randomised for p in policy[pair].values())
-        bits = max(map(bit_size, (*claimed, _only(solution.multiplier), *mixing)))
+        bits = max(map(bit_size, (*claimed, *_listed(solution.multiplier), *mixing)))
         return found | self._graded(run) | {"error": to_rational(max(moves)), "solution_bits": bits}
 
     def _graded(self, run: StagedRun) -> dict[str, Any]:
@@ -97,25 +119,35 @@ class Grader:
         found = {name: getattr(grade, name) for name in names}
         if policy and other:
             found["actions_changed"] = sum(policy[at].keys() != other[at].keys() for at in policy)
-        return found | {"cost": next(iter(grade.costs), None), "value_lost": grade.loss}
+        cost = per_constraint(run.perturbed, grade.costs) if grade.costs else None
+        return found | {"cost": cost, "value_lost": grade.loss}
 
 
-def _only(numbers: object) -> object:
-    """The number of the only constraint, whether or not it has a name."""
-    return next(iter(numbers.values())) if isinstance(numbers, dict) else numbers
+def _listed(numbers: object) -> Iterable[object]:
+    """The number of each constraint, whether or not they have names."""
+    return numbers.values() if isinstance(numbers, dict) else [numbers]
 
 
-def _same_rows(one: Model, other: Model) -> int:
-    """How many rows have the same reward and the same cost in both."""
-    same = 0
+def _equal_rows(one: Model, other: Model) -> Iterator[bool]:
+    """Whether each row has the same reward and the same costs in both."""
     for a, b in zip(one.layers, other.layers, strict=True):
-        pairs = zip((a.reward, *a.costs), (b.reward, *b.costs), strict=True)
-        equal = [
-            [
-                p * y.denominator == q * x.denominator
-                for p, q in zip(x.numerators, y.numerators, strict=True)
-            ]
-            for x, y in pairs
-        ]
-        same += sum(map(all, zip(*equal, strict=True)))
-    return same
+        columns = map(_equal_entries, (a.reward, *a.costs), (b.reward, *b.costs))
+        yield from map(all, zip(*columns, strict=True))
+
+
+def _equal_entries(one: Column, other: Column) -> Iterator[bool]:
+    common = one.denominator.gcd(other.denominator)
+    to_one, to_other = other.denominator // common, one.denominator // common
+    return (
+        p * to_one == q * to_other for p, q in zip(one.numerators, other.numerators, strict=True)
+    )
+
+
+def _same_but_for_budgets(one: Model, other: Model) -> bool:
+    """It may miss that two rows of probabilities over different denominators are equal."""
+    steps = zip(one.layers[:-1], other.layers[:-1], strict=True)
+    return (
+        (one.smoothing, one.start) == (other.smoothing, other.start)
+        and all(a.transitions == b.transitions for a, b in steps)
+        and all(_equal_rows(one, other))
+    )

@@ -1,15 +1,17 @@
-"""The paper rounds 1/N to a multiple of θ. A row of N samples then no longer sums to 1."""
+"""The paper rounds 1/N to a multiple of θ. A row then sums to 1 only if θ divides 1/N."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice, product
 
 from exactcmdp.display import bit_size, exact_text, record_json
 from exactcmdp.examples import example1
-from exactcmdp.learning.theta import round_model
+from exactcmdp.learning.theta import round_row
 from exactcmdp.model import Model
 from exactcmdp.rationals import Rational, to_rational
 
 _READABLE_BITS = 10  # fine enough that 1/N is seldom rounded to 0, and short enough to print
+_CANDIDATE_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -41,19 +43,25 @@ def broken_row(estimate: Model, thetas: Sequence[Rational]) -> BrokenRow:
     >>> row.printed_sum, list(row.largest_remainder.values())
     (1023/1024, [171/512, 341/1024, 341/1024])
     """
-    return next(_broken_rows(estimate, thetas, from_model=True), None) or next(
-        _broken_rows(example1(3), [Rational(1, 2**_READABLE_BITS)], from_model=False)
+    stand_in = _broken_rows(example1(3), [Rational(1, 2**_READABLE_BITS)], 1, from_model=False)
+    # A row with several successors shows more.
+    return next(
+        chain(_broken_rows(estimate, thetas, 2), _broken_rows(estimate, thetas, 1), stand_in)
     )
 
 
-def _broken_rows(model: Model, thetas: Sequence[Rational], from_model: bool) -> Iterator[BrokenRow]:
-    places: dict[int, tuple[int, int]] = {}  # the first (layer, row) with each N
+def _broken_rows(
+    model: Model, thetas: Sequence[Rational], least_successors: int, from_model: bool = True
+) -> Iterator[BrokenRow]:
+    places: dict[int, tuple[int, int]] = {}  # a (layer, row) with each N
     for h, layer in enumerate(model.layers[:-1]):
         for index, row in enumerate(layer.transitions or ()):
-            if len(row.successors) > 1:
+            if len(row.successors) >= least_successors:
                 places.setdefault(row.total, (h, index))
+    broken = (N for N in places if any(1 / (N * theta) % 1 for theta in thetas))
     candidates = [
-        (theta, N, round(1 / (N * theta)) * theta) for theta in thetas for N in list(places)[:100]
+        (theta, N, round(1 / (N * theta)) * theta)
+        for theta, N in product(thetas, islice(broken, _CANDIDATE_ROWS))
     ]
     candidates.sort(key=lambda c: (c[2] == 0, abs(bit_size(c[0]) - 1 - _READABLE_BITS)))
     for theta, N, unit in candidates:
@@ -61,9 +69,9 @@ def _broken_rows(model: Model, thetas: Sequence[Rational], from_model: bool) -> 
             continue
         h, index = places[N]
         layer, states = model.layers[h], model.layers[h + 1].states
-        rounded = round_model(model, theta).layers[h].transitions
-        assert layer.transitions and rounded
-        unrounded, ours = layer.transitions[index].named(states), rounded[index].named(states)
+        assert layer.transitions
+        rounded = round_row(layer.transitions[index], theta.numerator, theta.denominator)
+        unrounded, ours = layer.transitions[index].named(states), rounded.named(states)
         yield BrokenRow(
             from_model,
             h + 1,

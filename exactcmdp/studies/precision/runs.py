@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from exactcmdp.display import describe, record_json
+from exactcmdp.model import PerConstraint
 from exactcmdp.rationals import Rational
 from exactcmdp.studies.lemma_rates import FailureCount
 
@@ -23,6 +24,15 @@ def theta_text(theta: Rational) -> str:
     return describe(theta) if bits is None else f"2^-{bits}"
 
 
+def bits_text(theta: Rational) -> str:
+    bits = bits_of(theta)
+    return f"θ = {describe(theta)}" if bits is None else f"{bits:,} bit{'' if bits == 1 else 's'}"
+
+
+def theta_json(theta: Rational) -> dict[str, object]:
+    return {"bits": bits_of(theta), "theta": str(theta)}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Run:
     """One solve of an altered model, and its policy's exact grade in the true model.
@@ -33,9 +43,9 @@ class Run:
     status: Literal["optimal", "infeasible", "unavailable"]
     note: str | None = None  # why it is unavailable
     value: Rational | None = None
-    cost: Rational | None = None
+    cost: PerConstraint | None = None  # {name: cost} where there are several constraints
     value_lost: Rational | None = None  # against the true optimum; negative only with an overshoot
-    overshoot: Rational | None = None  # of the true budget; 0 within it
+    overshoot: Rational | None = None  # the most by which a true budget is missed, or 0
     feasible: bool = False
     epsilon_optimal: bool = False  # never without being feasible
     actions_changed: int | None = None  # (step, state) pairs, against the run without rounding
@@ -46,18 +56,30 @@ class Run:
     lemma2: bool | None = None
     lemma1_trials: FailureCount | None = None
     lemma2_trials: FailureCount | None = None
+    grade_trials: FailureCount | None = None  # a failure is a policy that is not ε-optimal, or none
+    lemma2_required: bool = True  # with several constraints it is false in general
+    lemmas_capped: bool = False  # the check met a cap, and decided neither
+
+    @property
+    def failure_counts(self) -> dict[str, FailureCount]:
+        """After trials, the failures of each thing that is required."""
+        lemma2 = self.lemma2_trials if self.lemma2_required else None
+        counts = {"the grade": self.grade_trials, "Lemma 1": self.lemma1_trials, "Lemma 2": lemma2}
+        return {what: count for what, count in counts.items() if count}
 
     @property
     def faults(self) -> tuple[str, ...]:
-        """What keeps this run from being feasible, ε-optimal and within both lemmas."""
+        """What keeps this run from being feasible, ε-optimal and within the lemmas."""
         graded = self.status == "optimal"
+        needs_lemma2 = self.lemma2_required and self.lemma1 is not None
         found = {
             "no policy meets B′": self.status == "infeasible",
             "over budget": graded and not self.feasible,
             "loses more than ε": self.feasible and not self.epsilon_optimal,
             "Lemma 1 fails": self.lemma1 is False,
-            "Lemma 2 fails": self.lemma2 is False,
-            "Lemma 2 undecided": self.lemma1 is not None and self.lemma2 is None,
+            "Lemma 2 fails": needs_lemma2 and self.lemma2 is False,
+            "Lemma 2 undecided": needs_lemma2 and self.lemma2 is None,
+            "lemmas undecided": self.lemmas_capped,
             str(self.note): self.status == "unavailable",
         }
         return tuple(fault for fault, present in found.items() if present)
@@ -89,6 +111,7 @@ class FloatRun(Run):
     name: str
     alpha_lost: bool | None = None
     noise_bits: int | None = None  # of log₂ K, that survive beside the largest reward or cost
+    warning: str | None = None  # such as the coefficients that HiGHS dropped
 
     def to_json(self) -> dict[str, object]:
         return {"name": self.name} | super().to_json()
@@ -96,14 +119,14 @@ class FloatRun(Run):
 
 @dataclass(frozen=True)
 class Margins:
-    """What rounding must respect. A gap is None where there are fewer than two breakpoints."""
+    """What rounding must respect. A gap needs one constraint and two breakpoints."""
 
     smallest_gap: Rational | None  # between breakpoints of the perturbed model
     unperturbed_gap: Rational | None
     v: Rational
     largest_noise: Rational  # Kv
-    budget_margin: Rational  # between B′ and B
-    safe_bits: int  # from which the bound, with B′'s own rounding, is within half of that margin
+    budget_margin: Rational  # by which B′ is tighter than B; the least, if there are several
+    safe_bits: int | None  # from which the bound, plus θ for B′, is within half of that margin
 
     def to_json(self) -> dict[str, object]:
         return record_json(self)

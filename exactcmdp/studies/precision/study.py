@@ -1,37 +1,39 @@
 """Which θ to try, and the study of one model."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import partial
-from itertools import chain, islice
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from flint import fmpq
 
 from exactcmdp.breakpoints.sweep import smallest_breakpoint_gap
-from exactcmdp.display import describe
+from exactcmdp.display import bit_size, describe
 from exactcmdp.errors import InputError, located
 from exactcmdp.learning.constants import parameters, require_constrained
-from exactcmdp.learning.empirical import to_samples
+from exactcmdp.learning.empirical import check_rewards, to_samples
+from exactcmdp.learning.formulas import triple_count
+from exactcmdp.learning.perturbation import check_noise_size
+from exactcmdp.learning.premises import budget_margins
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.seeds import Seed
-from exactcmdp.learning.theta import rounding_bound, to_theta
+from exactcmdp.learning.theta import rounding_shift, shape_of, to_theta
+from exactcmdp.lp import solve
 from exactcmdp.model import Model
 from exactcmdp.progress import track
 from exactcmdp.rationals import Number, Rational, to_count, to_fmpq, to_rational
-from exactcmdp.studies.lemma_rates import FailureCount, Verdicts, verdicts_of
+from exactcmdp.studies.precision.campaigns import with_failure_rates
 from exactcmdp.studies.precision.floats import FLOAT32, FLOAT64
-from exactcmdp.studies.precision.grading import Grader, rounded_runs
+from exactcmdp.studies.precision.grading import Grader
 from exactcmdp.studies.precision.printed_rule import broken_row
+from exactcmdp.studies.precision.proof import Prover
 from exactcmdp.studies.precision.results import PrecisionStudy
-from exactcmdp.studies.precision.runs import STAGES, Margins, RoundedRun, Run
+from exactcmdp.studies.precision.runs import STAGES, Margins, RoundedRun
 from exactcmdp.trials import Runner
 
 DEFAULT_BITS = (1, 2, 4, 7, 10, 14, 20, 30, 40)
 MAX_BITS = 1_000_000
 MAX_THETAS = 1_000
-
-_LABEL = "precision"
-_Run = TypeVar("_Run", bound=Run)
 
 
 def precision(
@@ -49,48 +51,54 @@ def precision(
     """Run Algorithm 1 at each θ, rounding before the perturbation and after it.
 
     `bits` gives θ = 2⁻ᵇ, and `thetas` any positive rationals. With neither, the bits rise until
-    both stages work or θ is far below v. All θ share one draw of the samples and the noise;
-    `trials` adds that many fresh draws, for the rate at which the lemmas fail. The other keywords
-    are those of `Settings`.
+    both stages work or θ is far below v. All θ share one draw of the samples and the noise, and
+    `trials` adds that many fresh draws. The other keywords are those of `Settings`.
+
+    A θ is recommended only if it is proved, or if trials show that it fails within δ. That is for
+    `samples`, or for the theorem's N where `samples` is "exact".
 
     >>> from exactcmdp.examples import example1
-    >>> study = precision(example1(2), bits=[7, 30])
+    >>> study = precision(example1(3), bits=[7, 30])
     >>> [(row.bits, row.stage) for row in study.rows if not row.lemma1]
     [(7, 'after')]
-    >>> study.recommended["before"].bits, study.recommended["after"].bits
-    (7, 30)
+    >>> study.one_draw["before"].bits, study.recommended["before"]
+    (7, Recommendation(theta=1/2048, basis='proved'))
     """
     require_constrained(model, "precision")
-    model.require_one_constraint("precision")
-    (budget,) = model.require_budgets()
     asked = None if bits is None and thetas is None else _asked_thetas(bits, thetas)
     with located("trials"):
         count = None if trials is None else to_count(trials, least=1)
+    check_rewards(rewards)
     chosen = parameters(model, **settings)
+    check_noise_size(model, bit_size(chosen.v))
     N = to_samples(samples, chosen.N)
-    template = StagedRun(model, chosen, N, rewards)
-    run = template.but(seed=seed, optimum=template.optimum)
-    grader, margins = Grader(run), _margins(run, budget)
+    template = StagedRun(model, chosen, N, rewards, seed).but(optimum=solve(model).value)
+    # The exact model hides what sampling does: a probability on a tie of the rounding always goes
+    # the same way there, and either way in an estimate.
+    run, sampled = template.but(), template.but(samples=N or chosen.N)
+    grader, margins, prover = Grader(run), _margins(run), Prover(sampled)
     rows = _default_rows(grader, margins) if asked is None else _rows(grader, asked)
-    tried = list(dict.fromkeys(row.theta for row in rows))
     unrounded = grader.unrounded
     if count is not None:
-        trial, identity = partial(_trial, template, tried), (_LABEL, 1, template, tried)
-        verdicts = (runner or Runner()).run(
-            trial, count, seed=seed, label=_LABEL, identity=identity
+        unrounded, rows = with_failure_rates(
+            unrounded,
+            rows,
+            for_lemmas=template,
+            for_grade=sampled,
+            count=count,
+            runner=runner or Runner(),
         )
-        first, *others = zip(*verdicts, strict=True)
-        unrounded, rows = _with_rates(unrounded, first), list(map(_with_rates, rows, others))
     return PrecisionStudy(
         rows=tuple(rows),
         unrounded=unrounded,
         floats=(grader.cast(FLOAT32), grader.cast(FLOAT64), grader.highs()),
         margins=margins,
-        printed_rule=broken_row(run.estimate, tried),
-        parameters=run.parameters,
+        printed_rule=broken_row(run.estimate, list(dict.fromkeys(row.theta for row in rows))),
+        parameters=chosen,
         samples=N,
         optimum=run.optimum,
-        row_count=sum(len(layer.actions) for layer in model.layers),
+        row_count=triple_count(model),
+        proofs={stage: prover.proof(stage) for stage in STAGES},
     )
 
 
@@ -121,43 +129,37 @@ def _rows(grader: Grader, thetas: Iterable[Rational]) -> list[RoundedRun]:
 
 def _default_rows(grader: Grader, margins: Margins) -> list[RoundedRun]:
     """The budget's margin needs `safe_bits` at most. The noise may need as many as v has."""
-    b = max(DEFAULT_BITS[-1], margins.safe_bits)
+    b = max(DEFAULT_BITS[-1], margins.safe_bits or 0)
     rows = _rows(grader, map(_power, sorted({*DEFAULT_BITS, b})))
-    last = min(MAX_BITS, 2 * max(b, int(1 / margins.v).bit_length()))
+    last = min(MAX_BITS, 2 * max(b, int(1 / (margins.v or 1)).bit_length()))
     while b < last and not grader.unrounded.faults and any(r.faults for r in rows[-len(STAGES) :]):
         b = min(2 * b, last)
         rows += _rows(grader, [_power(b)])
     return rows
 
 
-def _margins(run: StagedRun, budget: Rational) -> Margins:
-    chosen = run.parameters
-    margin = abs(to_fmpq(budget) - to_fmpq(chosen.budget))
+def _margins(run: StagedRun) -> Margins:
+    chosen, has_sweep = run.parameters, len(run.estimate.constraints) == 1
+    margin = min(budget_margins(run.estimate, chosen))
+    return Margins(
+        smallest_gap=smallest_breakpoint_gap(run.perturbed) if has_sweep else None,
+        unperturbed_gap=smallest_breakpoint_gap(run.estimate) if has_sweep else None,
+        v=chosen.v,
+        largest_noise=to_rational(to_fmpq(chosen.v) * chosen.K),
+        budget_margin=to_rational(margin),
+        safe_bits=_safe_bits(run.perturbed, margin) if margin > 0 else None,
+    )
+
+
+def _safe_bits(model: Model, margin: fmpq) -> int:
+    shape, kept = shape_of(model), 1 - to_fmpq(model.smoothing)
 
     def is_safe(bits: int) -> bool:
-        theta = _power(bits)
-        return 2 * (to_fmpq(rounding_bound(run.perturbed, theta)) + to_fmpq(theta)) <= margin
+        theta = to_fmpq(_power(bits))
+        return 2 * (rounding_shift(theta, *shape, kept) + theta) <= margin
 
     # Unlike the measured error, the bound only falls as θ does.
     enough = 32
     while not is_safe(enough):
         enough *= 2
-    return Margins(
-        smallest_gap=smallest_breakpoint_gap(run.perturbed),
-        unperturbed_gap=smallest_breakpoint_gap(run.estimate),
-        v=chosen.v,
-        largest_noise=to_rational(to_fmpq(chosen.v) * chosen.K),
-        budget_margin=to_rational(margin),
-        safe_bits=bisect_left(range(enough), True, key=is_safe),
-    )
-
-
-def _trial(template: StagedRun, thetas: Sequence[Rational], seed: Seed) -> list[Verdicts]:
-    run = template.but(seed=seed)
-    rounded = (other for theta in thetas for other in rounded_runs(run, theta).values())
-    return [verdicts_of(each.perturbed) for each in chain([run], rounded)]
-
-
-def _with_rates(run: _Run, verdicts: Sequence[Any]) -> _Run:
-    first, second = map(FailureCount.of, zip(*verdicts, strict=True))
-    return replace(run, lemma1_trials=first, lemma2_trials=second)
+    return bisect_left(range(enough), True, key=is_safe)

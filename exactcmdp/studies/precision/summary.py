@@ -4,16 +4,20 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from exactcmdp.display import decimal_text, describe, printable, table
+from exactcmdp.display import decimal_text, describe, labelled, printable, samples_text, table
 from exactcmdp.learning.constants import Parameters
+from exactcmdp.learning.results import parameters_lines
 from exactcmdp.rationals import Rational
+from exactcmdp.studies.precision.advice import advice_text
 from exactcmdp.studies.precision.printed_rule import BrokenRow
+from exactcmdp.studies.precision.proof import Proof
 from exactcmdp.studies.precision.runs import (
     FloatRun,
     Margins,
     RoundedRun,
     Run,
     Stage,
+    bits_text,
     coarsest_good,
     theta_text,
 )
@@ -44,76 +48,87 @@ def _table(title: str, lines: Iterable[Sequence[object]], headers: Sequence[str]
     return f"{_paragraph(title)}\n{table(lines, headers)}"
 
 
-def _named(row: RoundedRun) -> str:
-    if row.bits is None:
-        return f"θ = {theta_text(row.theta)}"
-    return f"{row.bits:,} bit{'' if row.bits == 1 else 's'}"
-
-
 def answer(
-    stages: Stages, plain: Run, margins: Margins, chosen: Parameters, samples: int | None
+    stages: Stages,
+    plain: Run,
+    proofs: Mapping[Stage, Proof] | None,
+    chosen: Parameters,
+    samples: int | None,
 ) -> Iterator[str]:
-    proved = (
-        f"A coarse θ can pass by luck. From {margins.safe_bits:,} bits on it is proved that "
-        f"rounding moves no policy's value or cost by more than {_short(margins.budget_margin / 2)}"
-        ", half of the budget that the algorithm holds back."
+    if proofs is None:
+        yield "This study rests on one draw. Run it again for a θ that is proved or tested."
+        return
+    whose = "" if samples else ", as these constants ask"
+    lines = [f"Recommendation for N = {samples_text(samples or chosen.N)}{whose}"]
+    for stage, rows in stages.items():
+        name = f"Rounding {stage} perturbing{', as the paper does' if stage == 'before' else ''}"
+        advice = advice_text(rows, plain, proofs[stage], chosen)
+        lines.append(_paragraph(f"{name}: {advice}", bullet=True))
+    if not any(proof.theta for proof in proofs.values()):
+        lines.append(_paragraph(f"For a proof, try {_remedy(chosen, samples)}.", bullet=True))
+    yield "\n".join(lines)
+    lemmas = "Lemmas 1 and 2" if plain.lemma2_required else "Lemma 1 (Lemma 2 needs one constraint)"
+    yield _paragraph(
+        "With b bits, every number is rounded to a multiple of θ = 2^-b. A θ is recommended if the "
+        f"grade and {lemmas} each fail with probability at most δ = {_short(chosen.delta)}. The "
+        "grade fails unless the policy keeps to the true budget and is within "
+        f"ε = {_short(chosen.epsilon)} of the optimum."
+        + ("" if plain.grade_trials else " --trials may show that fewer bits will do.")
     )
-    advice = [*(_advice(stage, rows) for stage, rows in stages.items()), proved]
-    yield "\n".join(["Recommendation", *(_paragraph(line, bullet=True) for line in advice)])
-    estimate = "the true model" if samples is None else f"{describe(samples)} samples"
-    text = (
-        "With b bits, every number is rounded to a multiple of θ = 2^-b. A θ is good if its policy "
-        f"keeps to the true budget and is within ε = {_short(chosen.epsilon)} of the "
-        "optimum, and Lemmas 1 and 2 hold (there are next to no ties). It is recommended if every "
-        f"finer θ tried is good too. This is one draw of the noise, with {estimate} as the estimate"
-    )
-    more = "." if plain.lemma1_trials else "; --trials tests the lemmas on more draws."
-    yield _paragraph(text + more)
-    if faults := plain.faults:
-        remedies = []
-        if plain.lemma1 is False:
-            remedies.append("a larger --grid")
-        if chosen.constants == "printed":
-            remedies.append("--constants repaired")
-        if samples is not None:
-            remedies.append("more --samples")
-        if plain.status == "infeasible":
-            remedies.append("a looser --budget")
-        if not plain.overshoot and not plain.epsilon_optimal:
-            remedies.append("a smaller --zeta")
-        yield _paragraph(
-            f"Caution: with no rounding at all, this draw has faults ({', '.join(faults)}). More "
-            f"bits cannot cure those.{' Try ' + ', or '.join(remedies) + '.' if remedies else ''}"
-        )
+    applied = parameters_lines(chosen, None)
+    yield labelled({label: text for label, text in applied.items() if label != "rounding"})
 
 
-def _advice(stage: Stage, rows: Sequence[RoundedRun]) -> str:
-    best = coarsest_good(rows)
-    text = f"Rounding {stage} perturbing{', as the paper does' if stage == 'before' else ''}: "
-    if best is None:
-        faults = ", ".join(rows[-1].faults)
-        return f"{text}no θ tried will do. At the finest, {_named(rows[-1])}: {faults}."
-    text += f"use {_named(best)}."
-    coarser = [row for row in rows if row.theta > best.theta]
-    if coarser:
-        text += f" At {_named(coarser[-1])}: {', '.join(coarser[-1].faults)}."
-    else:
-        text += " Nothing coarser was tried."
-    if best.lemma1_trials and best.lemma1_trials.failures:
-        tally = best.lemma1_trials
-        text += (
-            f" But with {_named(best)} Lemma 1 failed in {tally.failures:,} of {tally.trials:,} "
-            "other draws"
-        )
-        clean = coarsest_good(rows, lambda r: not (r.lemma1_trials and r.lemma1_trials.failures))
-        text += (
-            f"; from {_named(clean)} on, in none." if clean else ", and in some at the finest θ."
-        )
+def _remedy(chosen: Parameters, samples: int | None) -> str:
+    """The way back to settings that meet the premises of Theorems A and C."""
+    is_varied = chosen.replaced or chosen.constants == "own" or chosen.perturbation
+    steps = {
+        "--constants sharp with no --grid": True,
+        "no changes of your own": is_varied,
+        "--samples theorem": samples is not None and samples < chosen.N,
+    }
+    return ", and ".join(step for step, is_needed in steps.items() if is_needed)
+
+
+def _good_from(rows: Sequence[RoundedRun]) -> str:
+    start = coarsest_good(rows)
+    text = f"all are from {bits_text(start.theta)} on" if start else "the finest is not"
+    if bad := [row for row in rows if row.faults]:
+        text += f" (at {bits_text(bad[-1].theta)}: {', '.join(bad[-1].faults)})"
     return text
 
 
+def one_draw(stages: Stages, plain: Run, chosen: Parameters, samples: int | None) -> str:
+    estimate = "the true model" if samples is None else f"{samples_text(samples)} samples"
+    reach = {stage: _good_from(rows) for stage, rows in stages.items()}
+    text = (
+        f"The tables below are one draw of the noise, with {estimate} as the estimate. A θ is good "
+        f"there if neither the grade nor a lemma fails. Before perturbing, {reach['before']}; "
+        f"after it, {reach['after']}. One draw can be lucky."
+    )
+    if not plain.faults:
+        return _paragraph(text)
+    remedies = {
+        "a larger --grid": plain.lemma1 is False and chosen.noise == "paper",
+        "--constants sharp": chosen.constants == "printed",
+        "more --samples": samples is not None,
+        "a looser --budget": plain.status == "infeasible",
+        "a smaller --zeta": not plain.overshoot and not plain.epsilon_optimal,
+    }
+    tries = ", or ".join(remedy for remedy, may_help in remedies.items() if may_help)
+    return _paragraph(
+        f"{text} Caution: with no rounding at all, this draw has faults "
+        f"({', '.join(plain.faults)}). More bits cannot cure those."
+        + (f" Try {tries}." if tries else "")
+    )
+
+
 def _cells(run: Run) -> list[str]:
-    words = {True: "holds", False: "FAILS", None: "-" if run.lemma1 is None else "?"}
+    words = {
+        True: "holds",
+        False: "FAILS",
+        None: "?" if run.lemma1 is not None or run.lemmas_capped else "-",
+    }
     graded = [_short(run.value_lost), _short(run.overshoot), _count(run.actions_changed)]
     return [*graded, words[run.lemma1], words[run.lemma2]]
 
@@ -141,61 +156,73 @@ def rounded_tables(stages: Stages, plain: Run, optimum: Rational | None) -> Iter
     )
 
 
-def rate_table(stages: Stages, plain: Run) -> Iterator[str]:
-    def cells(run: Run) -> tuple[str, str]:
-        assert run.lemma1_trials
-        return run.lemma1_trials.cells()
+def rate_tables(stages: Stages, plain: Run) -> Iterator[str]:
+    def cells(run: Run) -> list[str]:
+        return [cell for count in run.failure_counts.values() for cell in count.cells()]
 
-    if tally := plain.lemma1_trials:
-        pairs = zip(*stages.values(), strict=True)
-        lines = [(theta_text(a.theta), *cells(a), *cells(b)) for a, b in pairs]
-        yield _table(
-            f"Failures of Lemma 1 in {tally.trials:,} draws, with 95% Clopper–Pearson intervals",
-            [*lines, ("none", *cells(plain) * 2)],
-            ("θ", "before", "rate", "after", "rate"),
-        )
+    if plain.lemma1_trials:
+        headers = [h for what in plain.failure_counts for h in (f"{what}\nfails", "rate")]
+        for stage, rows in stages.items():
+            lines = [(theta_text(row.theta), *cells(row)) for row in rows]
+            yield _table(
+                f"Rounding {stage} perturbing: {plain.lemma1_trials.trials:,} fresh draws, "
+                "with 95% Clopper–Pearson intervals",
+                [*lines, ("none", *cells(plain))],
+                ("θ", *headers),
+            )
 
 
-def float_table(runs: Sequence[FloatRun], K: int, row_count: int) -> str:
+def float_table(runs: Sequence[FloatRun], chosen: Parameters, row_count: int) -> str:
     lines = [(run.name, *_cells(run), _short(run.error), _verdict(run)) for run in runs]
     title = "Floating point: the perturbed model cast and solved exactly, and HiGHS's own policy"
-    notes = (_float_note(run, K, row_count) for run in runs)
+    notes = (_float_note(run, chosen, row_count) for run in runs)
     shown = _table(title, lines, ("", *_COLUMNS, "error", "good"))
     return "\n".join([shown, *(_paragraph(note, bullet=True) for note in notes if note)])
 
 
-def _float_note(run: FloatRun, K: int, row_count: int) -> str | None:
+def _float_note(run: FloatRun, chosen: Parameters, row_count: int) -> str | None:
     if run.noise_lost is None:
-        return run.note and f"{run.name}: {run.note}"
-    alpha = "loses α (1 − α is held as 1)" if run.alpha_lost else "keeps α"
-    noise = f"keeps {run.noise_bits} of the noise's {K.bit_length() - 1:,} bits"
-    if run.noise_lost:
-        noise = f"loses all the noise of {run.noise_lost:,} of {row_count:,} rows"
-    return f"{run.name} {alpha}, and {noise}."
+        return run.warning or (run.note and f"{run.name}: {run.note}")
+    facts = []
+    if run.alpha_lost is not None:
+        facts.append("loses α (1 − α is held as 1)" if run.alpha_lost else "keeps α")
+    if run.noise_lost and chosen.noise != "none":
+        verb = "shows no noise in" if chosen.perturbation else "loses all the noise of"
+        facts.append(f"{verb} {run.noise_lost:,} of {row_count:,} rows")
+    elif run.noise_bits is not None:
+        facts.append(f"keeps {run.noise_bits} of the noise's {chosen.K.bit_length() - 1:,} bits")
+    return f"{run.name} {', and '.join(facts)}." if facts else None
 
 
 def _with_power(number: Rational | None) -> str:
     if number is None:
         return "none (fewer than two breakpoints)"
+    if number <= 0:
+        return _short(number)
     bits = number.denominator.bit_length() - number.numerator.bit_length()
     return f"{_short(number)}, about 2^{-bits}"
 
 
-def margin_table(margins: Margins) -> str:
-    lines = [
-        ("smallest gap between breakpoints", _with_power(margins.smallest_gap)),
-        ("the same, unperturbed", _with_power(margins.unperturbed_gap)),
-        ("step of the noise, v = α", _with_power(margins.v)),
-        ("largest noise, Kv", _with_power(margins.largest_noise)),
-        ("budget held back, ζε/20", _with_power(margins.budget_margin)),
-    ]
+def margin_table(margins: Margins, chosen: Parameters) -> str:
+    numbers: dict[str, Rational | None] = {}
+    if len(chosen.budgets) == 1:
+        numbers["smallest gap between breakpoints"] = margins.smallest_gap
+        numbers["the same, unperturbed"] = margins.unperturbed_gap
+    if chosen.noise == "paper":
+        numbers |= {"step of the noise, v": margins.v, "largest noise, Kv": margins.largest_noise}
+    numbers["budget held back by B′"] = margins.budget_margin
+    lines = [(name, _with_power(number)) for name, number in numbers.items()]
     return _table("Margins that rounding must respect", lines)
 
 
 def printed_rule(row: BrokenRow) -> str:
-    place = f"step {row.step}, state {printable(row.state)}, action {printable(row.action)}"
+    rule = (
+        "The paper rounds 1/N to a multiple of θ, where N is a row's denominator. The row then "
+        "sums to 1 only if θ divides 1/N, as θ = 1/(N·2^b) does."
+    )
     if not row.from_model:
-        place = "Example 1 with S = 3, since no θ tried breaks a row of this model"
+        return _paragraph(f"{rule} Each θ tried does so for every row here.")
+    place = f"step {row.step}, state {printable(row.state)}, action {printable(row.action)}"
     states = list(row.unrounded)[:_SHOWN_SUCCESSORS]
     rest = ["…"] * (len(row.unrounded) > len(states))
     rules = {
@@ -204,11 +231,10 @@ def printed_rule(row: BrokenRow) -> str:
         "here: largest remainder": row.largest_remainder,
     }
     return _table(
-        f"The paper's rule breaks a row: N = {describe(row.N)}, "
-        f"θ = {theta_text(row.theta)} ({place})",
+        f"{rule} θ = {theta_text(row.theta)} does not, at {place}, where N = {describe(row.N)}:",
         [
-            (rule, *(describe(p[state]) for state in states), *rest, describe(sum(p.values())))
-            for rule, p in rules.items()
+            (name, *(describe(p[state]) for state in states), *rest, describe(sum(p.values())))
+            for name, p in rules.items()
         ],
         ("", *map(printable, states), *rest, "sum"),
     )
