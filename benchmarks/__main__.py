@@ -1,5 +1,6 @@
 """python -m benchmarks"""
 
+import compileall
 import fnmatch
 import os
 import platform
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import click
 
+import exactcmdp
 from benchmarks import comparison, scaling
 from benchmarks.bench import Bench, Failed, Skipped
 from benchmarks.line import HEADERS
@@ -109,6 +111,7 @@ def main(
     """
     names = _chosen(rows, scaling.ROWS if growth else comparison.ROWS)
     report = _Report()
+    compileall.compile_dir(exactcmdp.__path__[0], quiet=1)  # as an installed package is
     with tempfile.TemporaryDirectory(prefix="exactcmdp-") as folder:
         bench = Bench(Path(folder), 1 if quick else repeats, limit)
         table = comparison.Comparison(bench, Peers(bench, soplex, esolver), dpm, quick)

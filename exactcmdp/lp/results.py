@@ -9,7 +9,7 @@ from flint import fmpq
 from exactcmdp.console import printed
 from exactcmdp.display import describe, labelled, printable, record_json
 from exactcmdp.model import Constraint, Model, PerConstraint, Problem
-from exactcmdp.planning.values import Value
+from exactcmdp.planning.values import Value, values_to_json
 from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational, to_rational
 
@@ -147,13 +147,5 @@ class Evaluation:
         grade = record_json(replace(self, values={}))
         del grade["values"]
         if values:
-            grade["values"] = [
-                dict(
-                    zip(("step", "state"), at, strict=True)
-                    if isinstance(at, tuple)
-                    else {"state": at}
-                )
-                | {"reward": str(x.reward), "cost": numbers_json(x.cost)}
-                for at, x in self.values.items()
-            ]
+            grade["values"] = values_to_json(self.values)
         return grade
