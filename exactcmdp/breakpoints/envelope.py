@@ -26,7 +26,7 @@ class Window(NamedTuple):
 
     h: int
     points: list[Point]  # the ends of the pieces
-    q: Floats  # q[piece] holds the floats of (T, C) for each row
+    q: Floats  # q[piece] holds the floats of (T, C) for each row; beside a penalty, their sizes too
     first_tail: int  # the number of its first piece among all those of step h + 1
     share: float = 1.0  # its part of the step's work
     fixed: Floats | None = None  # the next step's values on each piece, if fixed point is in use
@@ -53,9 +53,9 @@ class Envelope:
         self._stages = valuations.stages(h)
         self._filtered = filters_enabled()
         # Bounds on the errors of a difference of two rows: in T, in C, and in λT − C for λ ≤ 1.
-        self._slope_error, self._cost_error = (2 * floats.error[h]).tolist()
-        self._exponent = floats.exponents[0]
-        self._score_error = 2 * floats.score_error(h, np.ones(2))
+        self._slope_error, self._cost_error = (2 * floats.error[h, :2]).tolist()
+        self._score_error = 2 * floats.score_error(h, np.array([1.0, 1, 0, 0])[: self._q.shape[1]])
+        self._floats, self._sized = floats, self._q.shape[1] > 2
 
     def refine(self, below: Mask | None) -> Refined:
         """Find the new points, and add each change of a state's optimal rows to its point's events.
@@ -112,6 +112,13 @@ class Envelope:
         if not self._filtered:
             return np.ones(slopes.shape, bool)
         scores = low[:, None] * slopes - q[:, 1]
+        if self._sized:
+            # One bound for all the rows would be the penalty's. So each row has its own error, and
+            # moves by at most the width times its slope's size, doubled for the rounding of that.
+            blur = self._floats.row_errors(self._h, low[:, None] * q[:, 2] + q[:, 3])
+            blur += 2 * (high - low)[:, None] * q[:, 2]
+            least = np.maximum.reduceat(scores - blur, starts, 1)
+            return np.greater_equal(scores + blur, least.take(state_of, axis=1))
         drift = self._drift(slopes, high - low, starts)
         bar = np.maximum.reduceat(scores, starts, 1) - (drift + self._score_error)
         mask: Mask = scores >= bar.take(state_of, axis=1)
@@ -164,7 +171,9 @@ class Envelope:
         if step.moves is None or not len(doubts):
             return
         scores = stages.scores([self._points[i] for i in doubts.tolist()], pieces[doubts])
-        widths = np.ldexp(scores.widths, self._exponent + stages.fixed.shift)  # to its units
+        widths = np.ldexp(
+            scores.widths, self._floats.exponents[0] + stages.fixed.shift
+        )  # to its units
         unsure = step.count(optimal[doubts].T.copy()) > 1
         for state in np.flatnonzero(unsure.any(axis=1)).tolist():
             at, rows = doubts[unsure[state]], slice(*step.layer.starts[state : state + 2])
@@ -207,13 +216,17 @@ class Envelope:
         crossing = Crossing(self._valuations, self._h, self._first_tail + piece, flat, steep)
         point = Point(low, high, crossing)
         if self._filtered:
-            slope, cost = (self._q[piece, :, steep] - self._q[piece, :, flat]).tolist()
+            a, b = self._q[piece, :, flat], self._q[piece, :, steep]
+            slope, cost = (b - a)[:2].tolist()
+            slope_error, cost_error = self._slope_error, self._cost_error
+            if self._sized:
+                slope_error, cost_error = self._floats.row_errors(self._h, (a + b)[2:]).tolist()
             # λ = ΔC/ΔT, and both are known to be positive. The factors cover five roundings.
-            if cost > self._cost_error:
-                least = (cost - self._cost_error) / (slope + self._slope_error)
+            if cost > cost_error:
+                least = (cost - cost_error) / (slope + slope_error)
                 point.low = max(low, least * (1 - 4 * ROUNDOFF))
-            if slope > self._slope_error:
-                most = (cost + self._cost_error) / (slope - self._slope_error)
+            if slope > slope_error:
+                most = (cost + cost_error) / (slope - slope_error)
                 point.high = min(high, most * (1 + 4 * ROUNDOFF))
         if isinstance(self._valuations, FixedStages):
             point.value(self._valuations.precision)  # cheap only while this window is held

@@ -7,7 +7,7 @@ Where a step has too many lines to hold, [0, 1] is cut into windows that are fin
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
@@ -17,21 +17,20 @@ import numpy as np
 from flint import fmpq
 
 from exactcmdp import progress
+from exactcmdp.breakpoints.columns import balance, total_and_cost, with_sizes
 from exactcmdp.breakpoints.envelope import Envelope, Window, block_size
 from exactcmdp.breakpoints.points import Point, Rows, Ties
 from exactcmdp.breakpoints.quotient import Quotient
 from exactcmdp.breakpoints.results import Tie
 from exactcmdp.breakpoints.schedule import Schedule, StepSchedule
 from exactcmdp.breakpoints.stages import FixedStages, Stages, TooManyCloseCalls
-from exactcmdp.model import Column, Layer, Model
-from exactcmdp.planning.floats import FloatBackup, exponent_of
+from exactcmdp.model import Model
+from exactcmdp.planning.floats import FloatBackup
 from exactcmdp.planning.steps import Mask, steps_of
 from exactcmdp.rationals import Rational, to_rational
 
 WINDOW_LINES = 2**21  # at 16 bytes each
 _PLOTTING_WIDTH = 2.0**-36
-_LOPSIDED_BITS = 12  # a scale is not free: the paper's noise no longer cancels in R + C
-_ONE = fmpq(1)
 
 
 class Stop(NamedTuple):
@@ -42,25 +41,6 @@ class Stop(NamedTuple):
     changed_pairs: int  # how many (step, state) pairs change their optimal actions here
     optimal_policies: int
     ties: Ties
-
-
-def total_and_cost(layer: Layer, cost_scale: fmpq = _ONE) -> Sequence[Column]:
-    cost = layer.costs[0]
-    if cost_scale != 1:
-        numerators = tuple(p * cost_scale.p for p in cost.numerators)
-        cost = Column(numerators, cost.denominator * cost_scale.q)
-    return layer.reward + cost, cost
-
-
-def _cost_scale(model: Model) -> fmpq:
-    """A power of two that brings the costs to the size of the rewards, if they are far from it.
-
-    Otherwise the breakpoints crowd at λ = 0 or 1, where floats cannot tell them apart.
-    """
-    layers = set(model.layers)
-    rewards, costs = [layer.reward for layer in layers], [layer.costs[0] for layer in layers]
-    gap = exponent_of(rewards) - exponent_of(costs)
-    return fmpq(2) ** gap if abs(gap) > _LOPSIDED_BITS else _ONE
 
 
 class Sweep:
@@ -76,9 +56,10 @@ class Sweep:
         self.model = model
         self.quotient = Quotient(model.canonical())
         model = self.quotient.model
-        self._cost_scale = _cost_scale(model) if balanced else _ONE
+        self._cost_scale, has_penalty = balance(model) if balanced else (fmpq(1), False)
         self.steps = steps_of(model, partial(total_and_cost, cost_scale=self._cost_scale))
-        self._floats = FloatBackup(self.steps, model.smoothing, one_scale=True)
+        carried = with_sizes(self.steps) if has_penalty else self.steps
+        self._floats = FloatBackup(carried, model.smoothing, one_scale=True)
         for stages in Stages, FixedStages:
             with suppress(TooManyCloseCalls):
                 self._run(stages)
@@ -125,7 +106,7 @@ class Sweep:
         if not h:
             self.points += points[1:]
             return
-        lines = len(self.steps[h - 1].rows)
+        lines = len(self.steps[h - 1].rows) * window.q.shape[1] // 2
         if isinstance(self.valuations, FixedStages):  # a digit of (T, C) is as large as a line
             lines += len(first) * self.valuations.fixed.digits.count
         parts = min(count, math.ceil(count * lines / WINDOW_LINES))
@@ -138,14 +119,14 @@ class Sweep:
     ) -> Window:
         """The lines of the step before `window`, on its refined pieces from `start` on."""
         h, q, width = window.h - 1, window.q, len(self.steps[window.h - 1].rows)
-        earlier = np.empty((len(points) - 1, 2, width))
+        earlier = np.empty((len(points) - 1, q.shape[1], width))
         size = block_size(max(width, len(schedule.first)))
-        columns = np.arange(2)[:, None]
+        columns = np.arange(q.shape[1])[:, None]
         for at in range(0, len(earlier), size):
             block = earlier[at : at + size]
             low, high = start + at, start + at + len(block)
             parents = schedule.parents[low:high, None, None] - window.first_tail
-            lines = (2 * parents + columns) * q.shape[2]
+            lines = (len(columns) * parents + columns) * q.shape[2]
             block[:] = self._floats.q(h, q.take(lines + schedule.rows_between(low, high)[:, None]))
         share, fixed = window.share * len(earlier) / len(schedule.parents), None
         if isinstance(self.valuations, FixedStages):

@@ -102,11 +102,15 @@ def test_the_drift_bounds_what_a_row_gains(error, floats_off_by, monkeypatch):
         assert Fraction(width) * (abs(Fraction(a) - Fraction(b)) + 2 * Fraction(error)) <= drift
 
 
-def test_exact_floats_still_round_their_scores(floats_off_by):
-    model = arms((0, 0), (1, Fraction(1, 8)), (1, 1), (8, 1))
-    expected = unfiltered(model)
-    floats_off_by(0, rounding_too=False)
-    assert frontier(model).breakpoints == expected
+def rounded_apart():
+    """A tie at λ = 1 alone, where nothing drifts: 1/10 + 2/10 is not 3/10 once they are rounded."""
+    rows = [
+        Row("s", "now", "3/10", 0, {"poor": 1}, step=1),
+        Row("s", "later", "1/10", "1/7", {"rich": 1}, step=1),
+        Row("poor", "stay", 0, step=2),
+        Row("rich", "stay", "2/10", step=2),
+    ]
+    return build_model(rows, horizon=2, initial="s")
 
 
 def blurred_tie(unit):
@@ -122,6 +126,35 @@ def blurred_tie(unit):
 
 def test_a_tie_at_a_blurred_point_survives():
     assert check(blurred_tie(Fraction(1, 7**10))).lemma1.max_optimal_policies == 4
+
+
+def with_penalties(model, column):
+    """Each state gains a copy of its first action, with a penalty of 10³⁰ and some gain."""
+    rows = list(model.rows(per_step=True))
+    for i, row in enumerate({(row.step, row.state): row for row in rows[::-1]}.values()):
+        gain = 5 + Fraction(i**2, 7)
+        reward, cost = (-(10**30), -gain) if column == "reward" else (gain, 10**30)
+        rows.append(row._replace(action="rash", reward=row.reward + reward, cost=row.cost + cost))
+    return build_model(rows, horizon=model.horizon, initial=model.initial)
+
+
+@pytest.mark.parametrize("column", ["reward", "cost"])
+def test_ties_survive_beside_a_penalty(column):
+    for model in *map(coarse_model, range(4)), blurred_tie(Fraction(1, 7**10)):
+        model = with_penalties(model, column)
+        assert frontier(model).breakpoints == unfiltered(model)
+
+
+def test_a_tie_at_an_end_survives_beside_a_penalty():
+    assert check(with_penalties(rounded_apart(), "reward")).lemma1.max_optimal_policies == 2
+
+
+@pytest.mark.parametrize("column", ["reward", "cost"])
+def test_floats_alone_decide_beside_a_penalty(column, monkeypatch):
+    model = with_penalties(load("builtin:random,states=4,actions=3,horizon=4"), column)
+    expected = len(unfiltered(model))
+    monkeypatch.setattr(ExactBackup, "backup", lambda *_: pytest.fail("floats did not decide"))
+    assert len(Sweep(model, "a test", balanced=True).points) == expected + 2
 
 
 def test_without_the_drift_the_sweep_fails_and_does_not_hang(monkeypatch):
@@ -162,37 +195,26 @@ def short_fixed_point(monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_fixed_point_keeps_every_tie(seed, short_fixed_point):
+def test_fixed_point_keeps_every_tie(seed, short_fixed_point, monkeypatch):
     model = coarse_model(seed)
-    assert frontier(model).breakpoints == frontier_without_fixed_point(model)
-
-
-def frontier_without_fixed_point(model):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sweep, "Stages", Stages)
-        return unfiltered(model)
+    found = frontier(model).breakpoints
+    monkeypatch.undo()
+    assert found == unfiltered(model)
 
 
 def test_fixed_point_keeps_a_tie_at_an_end(short_fixed_point):
-    # At λ = 1 nothing drifts. Both rows earn 1 in all, but 1/3 and 2/3 are rounded down.
-    rows = [
-        Row("s", "now", 1, 0, {"poor": 1}, step=1),
-        Row("s", "later", "1/3", 1, {"rich": 1}, step=1),
-        Row("poor", "stay", 0, step=2),
-        Row("rich", "stay", "2/3", step=2),
-    ]
-    assert check(build_model(rows, horizon=2, initial="s")).lemma1.max_optimal_policies == 2
+    assert check(rounded_apart()).lemma1.max_optimal_policies == 2
 
 
 def test_fixed_point_keeps_a_tie_at_a_blurred_point(short_fixed_point):
-    rows = [row._replace(step=row.step + 1) for row in blurred_tie(Fraction(1, 7**20)).rows()]
-    rows = [row._replace(step=row.step - 1, next={"s": 1}) for row in rows]
+    # A third step puts both ties before the last step, which fixed point leaves to the balls.
+    rows = [row._replace(next={"s": 1}) for row in blurred_tie(Fraction(1, 7**20)).rows()]
     model = build_model([*rows, Row("s", "stay", step=3)], horizon=3, initial="s")
     assert check(model).lemma1.max_optimal_policies == 4
 
 
 @pytest.mark.parametrize("penalty", [-(10**30), 10**30])
-def test_a_penalty_is_settled_in_bulk(penalty, monkeypatch):
+def test_penalties_in_both_columns_are_settled_in_bulk(penalty, monkeypatch):
     def payoff(rng):
         return Fraction(rng.randrange(10**6), 10**6) + penalty * (rng.random() < 0.1)
 

@@ -39,7 +39,7 @@ def float_share(model):
         values = floats.q(h, values)[:, steps[h].starts]  # numpy sums such an array one by one
         for (c, state), x in np.ndenumerate(values):
             error = abs(Fraction(x) - exact[state][c] / Fraction(2) ** floats.exponents[c])
-            share = max(share, error / Fraction(floats.error[h, c]))
+            share = max(share, error and error / Fraction(floats.error[h, c]))
     return share
 
 
