@@ -3,6 +3,9 @@
 An unknown that few equations mention is substituted away, as in state elimination for Markov
 chains. That leaves nothing of an acyclic system and a small dense core of a sparse one, which a
 library solves. No pivot can be 0, because every pivot is 1 less a discounted chance of returning.
+
+`lp.linear_system` solves any square system, for one b. For three b on random models of 200 and 500
+states, it took 4 and 11 times as long as this, and on a 40 × 40 grid half as long.
 """
 
 import heapq

@@ -4,13 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from exactcmdp.console import printed
 from exactcmdp.discounted.bellman import Plays
-from exactcmdp.display import describe, printable, table
 from exactcmdp.model import DiscountedModel
 from exactcmdp.planning.steps import Floats
-from exactcmdp.policy import Policy
+from exactcmdp.policy import TABLE_LINES, Policy
 from exactcmdp.rationals import Rational
-
-_TABLE_LINES = 20
 
 
 class StationaryPolicy(Mapping[str, dict[str, Rational]]):
@@ -45,25 +42,13 @@ class StationaryPolicy(Mapping[str, dict[str, Rational]]):
         array: Floats = self.one_step.to_array()[0]
         return array
 
-    def _tabulate(self, style: str, limit: int | None) -> tuple[str, str]:
-        remark = "← randomises, with probability {}".format
-        lines = [
-            (printable(state), printable(action), "" if p == 1 else remark(describe(p)))
-            for state, actions in self.items()
-            for action, p in actions.items()
-        ]
-        kept = sorted(sorted(range(len(lines)), key=lambda i: not lines[i][2])[:limit])
-        rest = len(lines) - len(kept)
-        text = table([lines[i] for i in kept], ("state", "action", ""), style)
-        return text, f"… and {rest:,} more lines" if rest else ""
-
-    def table(self, limit: int | None = _TABLE_LINES) -> str:
+    def table(self, limit: int | None = TABLE_LINES) -> str:
         """A table of at most `limit` lines. Those that randomise are the last to be left out."""
-        return "\n".join(self._tabulate("simple", limit)).rstrip()
+        return "\n".join(self.one_step.tabulated("simple", limit, steps=False)).rstrip()
 
     @printed
     def __repr__(self) -> str:
         return self.table()
 
     def _repr_html_(self) -> str:
-        return "".join(self._tabulate("html", _TABLE_LINES))  # tabulate escapes the cells
+        return "".join(self.one_step.tabulated("html", TABLE_LINES, steps=False))

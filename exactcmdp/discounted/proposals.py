@@ -73,7 +73,7 @@ class FloatIteration:
             return payoff + self._dense @ values
         terms = values[self._moves.successors] * self._entries
         expected: Floats = np.add.reduceat(terms, self._moves.offsets)
-        return payoff + expected + self._spread * values.sum()
+        return payoff + expected + self._spread * float(values.sum())
 
     def _greedy(self, q: Floats, tie: float) -> Indexes:
         """Each state's first row within `tie` of its best, so that ties always fall one way."""

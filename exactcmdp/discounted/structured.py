@@ -25,9 +25,9 @@ def solve_structured(model: DiscountedModel) -> DiscountedSolution:
     iteration = PolicyIteration(Bellman(model.canonical()))
     budgets = [to_fmpq(budget) for budget in iteration.bellman.model.require_budgets()]
     proposal = propose(iteration, budgets)
-    near = _around_proposal(iteration, proposal[0])
-    basic = near.best(budgets)
-    if basic and _is_proved(iteration, near.base, basic, budgets):
+    near = None if proposal.farkas else _around_proposal(iteration, proposal.policies)
+    basic = near.best(budgets) if near else None
+    if near and basic and _is_proved(iteration, near.base, basic, budgets):
         greedy, mu = near.base, basic.multipliers
     else:
         mixture = best_mixture(iteration, budgets, proposal=proposal)
@@ -60,7 +60,7 @@ def _vertex(
     if len(rows) - len(mixture.greedy) > len(budgets) + _SPARE_ROWS:
         # Ties abound. With noise on them, floats name a vertex, and spare a large exact LP.
         iteration.floats.break_ties_among(rows)
-        near = _around_proposal(iteration, propose(iteration, budgets)[0])
+        near = _around_proposal(iteration, propose(iteration, budgets).policies)
         if (basic := near.best(budgets)) and basic.totals[0] == mixture.totals[0]:
             return near, basic
     near = _around(iteration, mixture.greedy, rows)

@@ -12,7 +12,7 @@ from tests.discounted.support import (
     plain_values,
 )
 from tests.formats.support import refusal
-from tests.support import run_json
+from tests.support import run_cli, run_json
 
 
 def test_the_machine(tmp_path):
@@ -23,7 +23,11 @@ def test_the_machine(tmp_path):
     (point,) = curve["breakpoints"]
     assert point["ties"] == [{"state": "worn", "actions": ["run", "mend"]}]
     assert Fraction(point["lambda"]) == 1 / (1 + solve(machine()).multiplier)
-    assert (tmp_path / "m.svg").stat().st_size
+    assert "expected discounted cost" in (tmp_path / "m.svg").read_text()
+    last = run_json("frontier", tmp_path / "m.json", "--values")["pieces"][-1]
+    assert last["values"][1] == {"state": "worn", "reward": "15", "cost": "10"}
+    text = run_cli("frontier", tmp_path / "m.json", "--values").stdout
+    assert text.split()[-4:] == ["worn", "run", "15", "10"]
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -112,7 +112,7 @@ def test_jani_keeps_every_digit_and_names_locations(tmp_path):
 
 def test_a_file_from_notepad_and_constants_of_each_type(tmp_path):
     content = "// café\n" + COURIER.replace("slip = 1/3;", "slip; const bool b;")
-    saved = content.replace("\n", "\r\n").replace("init false", "init b").encode("utf-16")
+    saved = content.replace("\n", "\r\n").replace("init false", "init\xa0b").encode("utf-16")
     assert courier(tmp_path, saved, const=["N=4,slip=1/3", "b=false"]) == courier(tmp_path)
 
 
@@ -136,9 +136,12 @@ def test_one_message_for_each_fault(tmp_path, old, new, flags, cause):
     assert cause in message and "\n" not in message
 
 
-def test_jani_of_another_type(tmp_path):
-    path = written(tmp_path, "ferry.jani", FERRY.replace('"mdp"', '"lts"'))
-    assert "only an mdp or a dtmc" in refusal(load, path, horizon=1, maximize="r")
+@pytest.mark.parametrize(
+    ("new", "cause"), [('"lts"', "only an mdp or a dtmc"), ("mdp", "line 2, column 45: a syntax")]
+)
+def test_bad_jani(tmp_path, new, cause):
+    path = written(tmp_path, "ferry.jani", FERRY.replace('"mdp"', new))
+    assert cause in refusal(load, path, horizon=1, maximize="r")
 
 
 def test_without_stormpy(tmp_path, monkeypatch):
@@ -156,6 +159,15 @@ def test_the_advice_about_a_rounded_export_gives_the_exact_model(tmp_path):
     storm.io.export_to_drn(exact, tmp_path / "exact.drn")
     optimum = solve(courier(tmp_path, **flags)).value
     assert solve(load(tmp_path / "exact.drn", **flags)).value == optimum != rounded
+
+
+@pytest.mark.filterwarnings("error::exactcmdp.InputWarning")
+def test_a_deadlock_loses_its_state_rewards_with_a_warning(tmp_path):
+    flags, back = {"initial": "dented=false,x=4"}, "[back] x = N -> (x' = N - 1);"
+    with pytest.warns(InputWarning, match="such as state dented=false,x=4"):
+        assert solve(courier(tmp_path, COURIER.replace(back, "[back] false -> true;"), **flags)).value == 0
+    looping = COURIER.replace(back, "[back] x = N -> true;")
+    assert solve(courier(tmp_path, looping, **flags)).value == 2 * 5
 
 
 @pytest.mark.parametrize("initial", ["new", {"new": "1/3", "worn": "2/3"}])

@@ -3,15 +3,17 @@
 import importlib.util
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from exactcmdp.errors import InputError, LimitReached, import_extra, located, quoted
+from exactcmdp.errors import InputError, InputWarning, LimitReached, import_extra, located, quoted
 from exactcmdp.formats.drn.explicit import Action, Explicit, State
 from exactcmdp.formats.drn.query import Query
 from exactcmdp.formats.text import PathLike, read_text
@@ -26,7 +28,23 @@ def read(path: PathLike, *, const: Constants = (), **flags: Any) -> Built:
     if not text.strip():
         raise InputError("the file is empty")
     is_jani = os.fspath(path).lower().endswith(".jani")
-    return Query(**flags).model_of(_explicit(_ask_storm(text, is_jani, constants)))
+    if not is_jani:  # no name in PRISM holds a space, so one pasted from a web page is white space
+        text = text.replace("\xa0", " ")
+    answer, query = _ask_storm(text, is_jani, constants), Query(**flags)
+    model = query.model_of(explicit := _explicit(answer))
+    bounded = (re.sub(r"\.(min|max)$", "", str(c.name)) for c in model.constraints)
+    if {query.maximize, query.minimize, *bounded}.intersection(answer["with_state_rewards"]):
+        _warn_of_deadlocks(explicit)
+    return model
+
+
+def _warn_of_deadlocks(explicit: Explicit) -> None:
+    if stuck := [state.place for state in explicit.states if "deadlock" in state.labels]:
+        message = (
+            f"{len(stuck):,} state(s) have no enabled command, such as {stuck[0]}. Storm lets them "
+            "stay where they are, without their state rewards; a looping command keeps those"
+        )
+        warnings.warn(message, InputWarning, stacklevel=1)
 
 
 def _definitions(given: Constants) -> Iterator[tuple[str, object]]:

@@ -115,6 +115,9 @@ def _build(storm: Any, folder: Path) -> dict[str, object]:
     model = storm.build_model[storm.Rational](description, options=options)
     return {
         "reward_models": list(model.reward_models),
+        "with_state_rewards": [
+            name for name, r in model.reward_models.items() if r.has_state_rewards
+        ],
         "labels": sorted(model.labeling.get_labels()),
         "states": list(_states(model, _state_names(description, model, request["jani"]))),
     }
@@ -124,7 +127,11 @@ def _cause(error: Exception) -> str:
     text = re.sub(r"^\w+Exception: ", "", str(error))
     if syntax := re.match(r"Parsing error at (\d+):(\d+):\s*(.*?),? here:\n\t?(.*)", text):
         line, column, expected, shown = syntax.groups()
-        return f"line {line}, column {column}: a syntax error, {expected}: {shown.strip()[:80]!r}"
+        expected = expected.replace("<eoi>", "a declaration or the end of the file")
+        excerpt = shown[max(int(column) - 40, 0) :][:80].strip()
+        return f"line {line}, column {column}: a syntax error, {expected}, in {excerpt!r}"
+    if syntax := re.search(r"parse error at (line \d+, column \d+): .*? - (.*)", text):
+        return f"{syntax[1]}: a syntax error in the JSON, {syntax[2][:200]}"
     if "bad_any_cast" in text:
         return "Storm cannot evaluate an expression in rationals, such as a logarithm"
     return f"Storm refuses it: {' '.join(text.split())[:400]}"
