@@ -114,14 +114,15 @@ def test_a_bad_proposal_costs_only_time(monkeypatch, seed):
 
 
 def test_where_every_action_ties_the_exact_programs_stay_small(monkeypatch):
-    drawn = load("builtin:random,states=40,actions=3,branching=3", discount="9/10")
-    rows = [row._replace(reward=row.cost) for row in drawn.rows()]
+    drawn = load("builtin:random,states=100,actions=3,branching=3,constraints=2", discount="9/10")
+    rows = [row._replace(reward=sum(row.cost.values())) for row in drawn.rows()]
     sizes, maximise = [], neighbourhood.maximise
     monkeypatch.setattr(
         neighbourhood, "maximise", lambda lp: sizes.append(len(lp.columns)) or maximise(lp)
     )
-    assert proved(build_model(rows, discount="9/10", initial="s0", budget=5)).value == 5
-    assert max(sizes) <= 5
+    model = build_model(rows, discount="9/10", initial="s0", budget={"c0": 5, "c1": 5})
+    assert proved(model).value == 10
+    assert max(sizes) <= 6
 
 
 @pytest.mark.parametrize("smoothing", [0, "1/7"])
@@ -138,3 +139,19 @@ def test_a_result_pickles_with_its_certificate():
     for method in METHODS:
         result = solve(machine(), method=method)
         assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("discount", ["1e-400", "1/2", 1 - Fraction(1, 10**400)], ids=range(3))
+@pytest.mark.parametrize("size", ["1e-500", "1e500"])
+@pytest.mark.parametrize("constraints", [1, 5])
+def test_numbers_past_the_range_of_floats(discount, size, constraints):
+    rare, names = Fraction(1, 10**400), [f"c{i}" for i in range(constraints)]
+    rows = [
+        Row("s", "bold", size, dict.fromkeys(names, 1), {"s": 1 - rare, "t": rare}),
+        Row("s", "calm", 0, dict.fromkeys(names, size), {"s": 1}),
+        Row("t", "back", 1, None, {"s": 1}),
+    ]
+    for budget in ("1e-600", 1, "1e600"):
+        bounds = dict.fromkeys(names, budget)
+        proved(build_model(rows, discount=discount, initial="s", budget=bounds))

@@ -165,7 +165,10 @@ def test_the_advice_about_a_rounded_export_gives_the_exact_model(tmp_path):
 def test_a_deadlock_loses_its_state_rewards_with_a_warning(tmp_path):
     flags, back = {"initial": "dented=false,x=4"}, "[back] x = N -> (x' = N - 1);"
     with pytest.warns(InputWarning, match="such as state dented=false,x=4"):
-        assert solve(courier(tmp_path, COURIER.replace(back, "[back] false -> true;"), **flags)).value == 0
+        assert (
+            solve(courier(tmp_path, COURIER.replace(back, "[back] false -> true;"), **flags)).value
+            == 0
+        )
     looping = COURIER.replace(back, "[back] x = N -> true;")
     assert solve(courier(tmp_path, looping, **flags)).value == 2 * 5
 
