@@ -140,9 +140,11 @@ def test_trials_draw_samples_even_where_the_one_draw_does_not():
     ],
 )
 def test_without_a_proof_it_says_why_and_what_to_run(options, obstacle):
-    study = precision(example1(3), **options)
+    study = precision(example1(3), bits=9, **options)
     assert study.recommended == {"before": None, "after": None}
     assert obstacle in words(study) and "--trials 100" in words(study)
+    sharp = precision(example1(3), bits=1, constants="sharp").recommended["before"]
+    assert f"rounding first is proved for {sharp.bits} bits" in words(study)
 
 
 def test_with_several_constraints_lemma_2_is_shown_but_not_required():

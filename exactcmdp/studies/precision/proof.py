@@ -5,6 +5,7 @@ Two things must be proved, each with probability 1 − δ: the grade (the policy
 """
 
 import math
+import warnings
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from dataclasses import dataclass
 from flint import fmpq, fmpz
 
 from exactcmdp.display import bit_size, brief
+from exactcmdp.errors import InputWarning
+from exactcmdp.learning.constants import parameters
 from exactcmdp.learning.empirical import first_out_of_range
 from exactcmdp.learning.formulas import triple_count
 from exactcmdp.learning.premises import budget_margins, unmet_premises
@@ -43,15 +46,10 @@ class Prover:
     def __init__(self, run: StagedRun) -> None:
         assert run.true is not None and run.samples is not None
         self._true, self._chosen, self._N = run.true, run.parameters, run.samples
-        self._rewards, self._n, self._m = (
-            run.rewards,
-            triple_count(run.true),
-            len(run.true.constraints),
-        )
-        self._shape, self._spreads = (
-            estimate_shape(run.true, run.rewards),
-            shape_of(run.true).spreads,
-        )
+        self._rewards = run.rewards
+        self._n, self._m = triple_count(run.true), len(run.true.constraints)
+        self._shape = estimate_shape(run.true, run.rewards)
+        self._spreads = shape_of(run.true).spreads
         self._margins = budget_margins(run.true, run.parameters)
         self._in_unit_range = first_out_of_range(run.true) is None
 
@@ -152,3 +150,15 @@ class Prover:
         if not self._chosen.v:
             return "without noise, nothing bounds the chance that Lemma 1 fails"
         return f"K = {brief(self._chosen.K)} is too small for Theorem A to bound Lemma 1's failures"
+
+
+def proved_with_sharp_constants(run: StagedRun) -> Rational | None:
+    """The θ that is proved, rounding first, for the same ε, δ and ζ with the sharp constants."""
+    assert run.true is not None
+    targets = {name: getattr(run.parameters, name) for name in ("epsilon", "delta", "zeta")}
+    if targets["epsilon"] > run.true.horizon or targets["zeta"] > 1:
+        return None
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", InputWarning)  # the user did not ask for this run
+        sharp = parameters(run.true, constants="sharp", **targets)
+    return Prover(run.but(parameters=sharp, samples=sharp.N)).proof("before").theta

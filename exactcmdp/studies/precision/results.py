@@ -39,6 +39,7 @@ class PrecisionStudy:
     optimum: Rational | None
     row_count: int  # of (step, state, action) triples, each with its own noise
     proofs: Mapping[Stage, Proof] | None = None  # None in a study that an earlier release saved
+    sharp_theta: Rational | None = None  # where nothing is proved: what the sharp constants prove
 
     def stage(self, stage: Stage) -> tuple[RoundedRun, ...]:
         return tuple(row for row in self.rows if row.stage == stage)
@@ -84,7 +85,9 @@ class PrecisionStudy:
     def __repr__(self) -> str:
         stages, plain = {stage: self.stage(stage) for stage in STAGES}, self.unrounded
         blocks = (
-            *summary.answer(stages, plain, self.proofs, self.parameters, self.samples),
+            *summary.answer(
+                stages, plain, self.proofs, self.parameters, self.samples, self.sharp_theta
+            ),
             *summary.rate_tables(stages, plain),
             summary.one_draw(stages, plain, self.parameters, self.samples),
             *summary.rounded_tables(stages, plain, self.optimum),

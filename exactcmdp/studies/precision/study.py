@@ -26,7 +26,7 @@ from exactcmdp.studies.precision.campaigns import with_failure_rates
 from exactcmdp.studies.precision.floats import FLOAT32, FLOAT64
 from exactcmdp.studies.precision.grading import Grader
 from exactcmdp.studies.precision.printed_rule import broken_row
-from exactcmdp.studies.precision.proof import Prover
+from exactcmdp.studies.precision.proof import Prover, proved_with_sharp_constants
 from exactcmdp.studies.precision.results import PrecisionStudy
 from exactcmdp.studies.precision.runs import STAGES, Margins, RoundedRun
 from exactcmdp.trials import Runner
@@ -77,6 +77,7 @@ def precision(
     # the same way there, and either way in an estimate.
     run, sampled = template.but(), template.but(samples=N or chosen.N)
     grader, margins, prover = Grader(run), _margins(run), Prover(sampled)
+    proofs = {stage: prover.proof(stage) for stage in STAGES}
     rows = _default_rows(grader, margins) if asked is None else _rows(grader, asked)
     unrounded = grader.unrounded
     if count is not None:
@@ -98,7 +99,8 @@ def precision(
         samples=N,
         optimum=run.optimum,
         row_count=triple_count(model),
-        proofs={stage: prover.proof(stage) for stage in STAGES},
+        proofs=proofs,
+        sharp_theta=None if proofs["before"].theta else proved_with_sharp_constants(sampled),
     )
 
 

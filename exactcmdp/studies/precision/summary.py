@@ -54,6 +54,7 @@ def answer(
     proofs: Mapping[Stage, Proof] | None,
     chosen: Parameters,
     samples: int | None,
+    sharp_theta: Rational | None,
 ) -> Iterator[str]:
     if proofs is None:
         yield "This study rests on one draw. Run it again for a θ that is proved or tested."
@@ -64,8 +65,9 @@ def answer(
         name = f"Rounding {stage} perturbing{', as the paper does' if stage == 'before' else ''}"
         advice = advice_text(rows, plain, proofs[stage], chosen)
         lines.append(_paragraph(f"{name}: {advice}", bullet=True))
-    if not any(proof.theta for proof in proofs.values()):
-        lines.append(_paragraph(f"For a proof, try {_remedy(chosen, samples)}.", bullet=True))
+    if sharp_theta is not None:
+        remedy = "With --constants sharp, their N, and only your ε, δ and ζ, rounding first"
+        lines.append(_paragraph(f"{remedy} is proved for {bits_text(sharp_theta)}.", bullet=True))
     yield "\n".join(lines)
     lemmas = "Lemmas 1 and 2" if plain.lemma2_required else "Lemma 1 (Lemma 2 needs one constraint)"
     yield _paragraph(
@@ -77,17 +79,6 @@ def answer(
     )
     applied = parameters_lines(chosen, None)
     yield labelled({label: text for label, text in applied.items() if label != "rounding"})
-
-
-def _remedy(chosen: Parameters, samples: int | None) -> str:
-    """The way back to settings that meet the premises of Theorems A and C."""
-    is_varied = chosen.replaced or chosen.constants == "own" or chosen.perturbation
-    steps = {
-        "--constants sharp with no --grid": True,
-        "no changes of your own": is_varied,
-        "--samples theorem": samples is not None and samples < chosen.N,
-    }
-    return ", and ".join(step for step, is_needed in steps.items() if is_needed)
 
 
 def _good_from(rows: Sequence[RoundedRun]) -> str:
