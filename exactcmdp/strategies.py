@@ -123,6 +123,4 @@ def _distribution(moves: list[int], states: int) -> dict[str, Fraction]:
 
 
 def _per_constraint(values: Sequence[object]) -> object:
-    if len(values) > 1:
-        return {f"c{i}": value for i, value in enumerate(values)}
-    return values[0] if values else None
+    return values[0] if len(values) == 1 else {f"c{i}": value for i, value in enumerate(values)}

@@ -16,9 +16,9 @@ from flint import fmpq, fmpz, fmpz_mat
 
 from exactcmdp.errors import LimitReached
 
-# Only many constraints reach these. At each, one cut or one volume takes about half a minute.
+# Only many constraints reach these. docs/constraints.md has examples, with their times.
 MAX_CORNERS = 5_000
-MAX_FACES = 200_000
+MAX_FACES = 50_000
 
 # A weight as coprime integers. Divided by their sum, they are a point of the simplex.
 Ray: TypeAlias = tuple[fmpz, ...]

@@ -5,6 +5,8 @@ from fractions import Fraction
 
 import pytest
 from flint import fmpq
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from exactcmdp import Row, build_model, solve, verify
@@ -12,8 +14,9 @@ from exactcmdp.errors import InputError
 from exactcmdp.formats.json_model import model_from_document
 from exactcmdp.lp.occupancy import occupancy_lp, solve_by_simplex
 from exactcmdp.lp.simplex import Optimal, maximise
+from exactcmdp.strategies import models
 from tests import support
-from tests.support import WEATHER, tiny_model
+from tests.support import WEATHER
 
 
 def test_weather():
@@ -25,9 +28,9 @@ def test_weather():
     assert result.policy[2, "wet"] == {"run": Fraction(3, 10), "walk": Fraction(7, 10)}
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_agrees_with_the_best_mixture_of_deterministic_policies(seed):
-    model = tiny_model(seed, constraints=1 + seed % 3, actions=2, signs=True)
+@settings(max_examples=60)
+@given(models(constraints=st.integers(1, 3), actions=2, signs=True))
+def test_agrees_with_the_best_mixture_of_deterministic_policies(model):
     table = support.action_table(model)
     points = [
         support.from_start(model, support.value_vectors(table, policy))
@@ -54,25 +57,28 @@ def test_agrees_with_the_best_mixture_of_deterministic_policies(seed):
 @pytest.mark.parametrize("hair", [0, Fraction(1, 10**400)], ids=["ties", "near-ties"])
 def test_both_methods_agree_and_are_certified(constraints, hair):
     statuses = Counter()
-    for seed in range(30 if hair else 100):
-        model = tiny_model(seed, constraints=constraints, horizon=4, hair=hair, signs=True)
+
+    @settings(max_examples=30 if hair else 100)
+    @given(models(constraints=constraints, horizon=4, jitter=hair, signs=True))
+    def compare(model):
         general, structured = solve_by_simplex(model), solve(model)
-        assert general.status == structured.status, seed
+        assert general.status == structured.status
         assert (general.value, general.least_cost) == (structured.value, structured.least_cost)
         for result in (general, structured):
-            assert verify(model, result), seed
+            assert verify(model, result)
             assert result.policy is None or len(result.policy.randomised) <= constraints
         statuses[general.status] += 1
+
+    compare()
     assert statuses["optimal"] and (statuses["infeasible"] or not constraints)
 
 
-def test_a_budget_equal_to_the_least_cost_is_feasible():
-    for seed in range(30):
-        model = tiny_model(seed)
-        least = solve_by_simplex(model.with_budget(-1)).least_cost
-        assert solve_by_simplex(model.with_budget(least)).cost == least
-        short = model.with_budget(least - Fraction(1, 10**400))
-        assert solve_by_simplex(short).status == "infeasible"
+@given(models())
+def test_a_budget_equal_to_the_least_cost_is_feasible(model):
+    least = solve_by_simplex(model.with_budget(-1)).least_cost
+    assert solve_by_simplex(model.with_budget(least)).cost == least
+    short = model.with_budget(least - Fraction(1, 10**400))
+    assert solve_by_simplex(short).status == "infeasible"
 
 
 def test_an_unreached_state_is_greedy_for_the_multiplier():
@@ -90,15 +96,14 @@ def test_as_printed_the_program_picks_its_own_start():
     assert maximise(occupancy_lp(model, as_printed=True).program).value == 1
 
 
-def test_the_printed_rows_hold_at_the_optimum():
-    for seed in range(40):
-        model = tiny_model(seed)
-        result = maximise(occupancy_lp(model).program)
-        if isinstance(result, Optimal):
-            printed = occupancy_lp(model, as_printed=True).program
-            for i, b in enumerate(printed.rhs):
-                total = sum(printed.columns[j].get(i, 0) * d for j, d in result.x.items())
-                assert total <= b if i in printed.inequalities else total == b
+@given(models())
+def test_the_printed_rows_hold_at_the_optimum(model):
+    result = maximise(occupancy_lp(model).program)
+    if isinstance(result, Optimal):
+        printed = occupancy_lp(model, as_printed=True).program
+        for i, b in enumerate(printed.rhs):
+            total = sum(printed.columns[j].get(i, 0) * d for j, d in result.x.items())
+            assert total <= b if i in printed.inequalities else total == b
 
 
 def test_a_policy_from_occupancies():

@@ -1,24 +1,29 @@
 """The structured solver against duality, checked by enumerating every deterministic policy."""
 
 from fractions import Fraction
+from unittest import mock
 
 import pytest
 import sympy
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from exactcmdp import Row, build_model, evaluate, solve
-from exactcmdp.formats.json_model import model_from_document
+from exactcmdp.formats.json_model import model_document, model_from_document
 from exactcmdp.lp import column_generation
 from exactcmdp.planning.evaluation import occupancy
 from exactcmdp.planning.filters import filters_off
+from exactcmdp.strategies import models
 from tests.support import (
     WEATHER,
     action_table,
     deterministic_policies,
     from_start,
-    tiny_document,
-    tiny_model,
     value_vectors,
 )
+
+ONE_TO_THREE = st.integers(1, 3)
+HAIRS = st.sampled_from([0, 0, "1e-17", "1e-400"])
 
 
 def listed(value):
@@ -64,21 +69,20 @@ def test_the_weather_model():
     assert result.policy[2, "wet"] == {"run": Fraction(3, 10), "walk": Fraction(7, 10)}
 
 
-@pytest.mark.parametrize("seed", range(240))
-def test_every_answer_carries_its_proof(seed):
-    hair = [0, 0, Fraction(1, 10**17), Fraction(1, 10**400)][seed % 4]
-    model = tiny_model(seed, constraints=seed % 3 + 1, states=4, horizon=5, hair=hair, signs=True)
+@settings(max_examples=240)
+@given(models(constraints=ONE_TO_THREE, states=4, horizon=5, jitter=HAIRS, signs=True))
+def test_every_answer_carries_its_proof(model):
     result = solve(model)
     assert_certified(model, result)
     with filters_off():
         assert solve(model) == result
 
 
-def all_tied(seed, constraints):
+def all_tied(model):
     """Reward equals the sum of the costs, so every policy that spends the budgets is optimal."""
-    document = tiny_document(seed, constraints=constraints, states=4, actions=4, horizon=6)
+    document = model_document(model)
     for row in document["rows"]:
-        row["reward"] = sum(map(Fraction, listed(row["cost"])))
+        row["reward"] = sum(map(Fraction, listed(row.get("cost", 0))))
     model = model_from_document(document)
     uniform = {
         pair: dict.fromkeys(actions, Fraction(1, len(actions)))
@@ -87,9 +91,9 @@ def all_tied(seed, constraints):
     return model.with_budget(evaluate(model, uniform).cost)
 
 
-@pytest.mark.parametrize("seed", range(90))
-def test_the_policy_is_a_vertex_where_everything_ties(seed):
-    model = all_tied(seed, seed % 3 + 1)
+@settings(max_examples=90)
+@given(models(constraints=ONE_TO_THREE, states=4, actions=4, horizon=6).map(all_tied))
+def test_the_policy_is_a_vertex_where_everything_ties(model):
     result = solve(model)
     assert_certified(model, result)
     assert result.value == sum(listed(model.budget))
@@ -109,17 +113,15 @@ def test_the_policy_is_a_vertex_where_everything_ties(seed):
     assert sympy.Matrix(exact).to_DM().rank() == len(columns)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_a_useless_proposal_costs_only_time(seed, monkeypatch):
-    model = tiny_model(seed, constraints=seed % 3 + 1, states=4, horizon=5, signs=True)
+@given(models(constraints=ONE_TO_THREE, states=4, horizon=5, signs=True))
+def test_a_useless_proposal_costs_only_time(model):
     first_actions = lambda planner, _: ([planner.name([s.starts for s in planner.steps])], [], None)  # noqa: E731
-    monkeypatch.setattr(column_generation, "propose", first_actions)
-    assert_certified(model, solve(model))
+    with mock.patch.object(column_generation, "propose", first_actions):
+        assert_certified(model, solve(model))
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_a_budget_at_the_least_cost_and_a_hair_below(seed):
-    model = tiny_model(seed, states=2)
+@given(models(states=2))
+def test_a_budget_at_the_least_cost_and_a_hair_below(model):
     table = action_table(model)
     totals = [from_start(model, value_vectors(table, p)) for p in deterministic_policies(table)]
     least = min(cost for _, cost in totals)
