@@ -112,7 +112,7 @@ def test_precision_shows_where_lemma1_is_lost():
     assert [round(x) for x, _ in points(errors, "a-priori bound")] == [7, 2000]
     failing = [line.get_xydata()[0] for line in verdicts.lines if line.get_label() == "fails"]
     assert [7, 1] in [[round(x), y] for x, y in failing]  # line 1 is Lemma 1's
-    assert [y for _, y in points(rates, "3 draws")] == [0, 1]
+    assert [y for _, y in points(rates, "Lemma 1 fails")] == [1, 0]
     assert figure._repr_png_()
 
 
