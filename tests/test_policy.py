@@ -2,16 +2,17 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from hypothesis import given
 
 from exactcmdp import InputError, Policy, Row, build_model, evaluate
 from exactcmdp.formats.json_model import model_from_document
 from exactcmdp.planning import evaluation
-from tests.support import WEATHER, action_table, from_start, tiny_model, value_vectors
+from exactcmdp.strategies import models
+from tests.support import WEATHER, action_table, from_start, value_vectors
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_evaluation_agrees_with_the_textbook_recursion(seed):
-    model = tiny_model(seed, constraints=2, horizon=4, signs=True)
+@given(models(constraints=2, horizon=4, signs=True))
+def test_evaluation_agrees_with_the_textbook_recursion(model):
     table = action_table(model)
     policy = Policy(
         {

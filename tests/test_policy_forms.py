@@ -152,3 +152,8 @@ def test_a_policy_prints_where_the_output_is_not_utf8(monkeypatch, encoding):
     print(policy, policy[1, "状態"], flush=True)
     text = sys.stdout.buffer.getvalue().decode(encoding)
     assert "<- randomises, with probability ~" in text and "\\u72b6" in text
+
+
+def test_numbered_actions_that_pandas_wrote_as_floats(tmp_path):
+    path = written(tmp_path, "p.csv", "state,action\n0,1.0\n1,0.0\n2,\n")
+    assert evaluate(NUMBERED, load_policy(path)).value == 1

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from typing import Any
 
 from exactcmdp.display import describe
@@ -17,6 +18,7 @@ from exactcmdp.policy import Policy, is_blank
 from exactcmdp.rationals import to_count
 
 _ENTRY_KEYS = ("state", "actions", "step")
+_WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")
 _Key = str | tuple[int, str]  # a state at every step, or (step, state)
 
 
@@ -87,6 +89,10 @@ def _from_table(path: PathLike) -> Any:
             if action in actions or line.repeats > 1:
                 raise line.error(f"the action {quoted(action)} is given twice")
             actions[action] = probability
+    played = [action for actions in choices.values() for action in actions]
+    if not all(choices.values()) and all(map(_WHOLE_FLOAT.fullmatch, played)):
+        # pandas writes a column of integers as floats once it has an empty cell.
+        choices = {key: {a[:-2]: p for a, p in given.items()} for key, given in choices.items()}
     for key, actions in choices.items():
         if None in actions.values() and not is_blank(actions):
             raise InputError(f"{quoted(key)}: some of its probabilities are empty or NaN")

@@ -71,7 +71,7 @@ def _encoding(data: bytes, path: PathLike) -> str:
     readings = from_bytes(data, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
     reading = min(readings, key=_strangeness, default=None)
     if reading is None or "\0" in str(reading)[:1024].rstrip("\0"):
-        raise InputError("the file is cut short, or is not text")
+        raise InputError("the file is cut short, or is not text: it has zero bytes or stray ones")
     if reading.encoding == "cp1252":
         if not data.decode("utf-8", "ignore").isascii():
             raise InputError("the file mixes UTF-8 with another encoding; save it all as UTF-8")

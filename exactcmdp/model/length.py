@@ -9,6 +9,7 @@ from flint import fmpq
 from exactcmdp.display import describe
 from exactcmdp.errors import InputError, located
 from exactcmdp.limits import MAX_HORIZON, MAX_STEP_BITS
+from exactcmdp.memory import require_room
 from exactcmdp.model.data import Model
 from exactcmdp.model.discounted import Built, DiscountedModel
 from exactcmdp.rationals import (
@@ -55,14 +56,14 @@ def with_discount(model: Model, discount: object, *, endless: bool) -> Built:
         return DiscountedModel(model.layers[:1], *fields, discount=gamma)
     if gamma == 1:
         return model
-    powers = sum(h * len(x.actions) * (1 + len(x.costs)) for h, x in enumerate(model.layers))
-    if powers * gamma.numerator.bit_length() > MAX_STEP_BITS or (
-        model.horizon**2 * gamma.denominator.bit_length() > MAX_STEP_BITS
-    ):
+    count = sum(len(layer.actions) * (1 + len(layer.costs)) for layer in model.layers)
+    bits = model.horizon * gamma.denominator.bit_length() // 2  # of a weight, on average
+    if count * bits > MAX_STEP_BITS:
         raise InputError(
             f"discount: its powers over {model.horizon:,} steps would pass the limit of "
             f"{MAX_STEP_BITS // 2**33} GiB; leave out the horizon for a process that never ends"
         )
+    require_room(count, bits, "the discounted rewards and costs")
     weights = accumulate(repeat(to_fmpq(gamma)), mul, initial=fmpq(1))
     layers = (
         replace(layer, reward=layer.reward * weight, costs=tuple(c * weight for c in layer.costs))

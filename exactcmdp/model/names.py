@@ -58,5 +58,6 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     for other in known:
         if other != name and unicodedata.normalize("NFC", other) == composed:
             return f" (the model spells it {other[:100]!a}, and this is {name[:100]!a})"
-    close = difflib.get_close_matches(name[:100], [other[:100] for other in known], n=1, cutoff=0.7)
-    return f" (did you mean {quoted(close[0])}?)" if close else ""
+    folded = {other[:100].casefold(): other for other in reversed(known)}
+    close = difflib.get_close_matches(name[:100].casefold(), folded, n=1, cutoff=0.7)
+    return f" (did you mean {quoted(folded[close[0]])}?)" if close else ""

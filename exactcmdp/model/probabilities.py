@@ -35,6 +35,9 @@ class Shares(Mapping[str, fmpq]):
     def __iter__(self) -> Iterator[str]:
         return iter(self.weights)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self.weights
+
     def __len__(self) -> int:
         return len(self.weights)
 

@@ -2,26 +2,29 @@ import json
 import shlex
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from exactcmdp import load, save
+from exactcmdp.strategies import models
 from tests.formats.support import awkward_model, meaning, through, written
-from tests.support import WEATHER, run_cli, run_json, tiny_document, tiny_model
+from tests.support import WEATHER, run_cli, run_json
 
 ENDINGS = [".json", ".csv", ".tsv", ".drn"]
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
-@pytest.mark.parametrize("seed", range(12))
-def test_the_printed_flags_give_the_model_back(tmp_path, ending, seed):
-    options = {"constraints": 1 + seed % 3, "signs": True}
-    source = written(tmp_path, "m.json", json.dumps(tiny_document(seed, **options)))
-    back = load(through(source, tmp_path / f"out{ending}"))
-    assert meaning(back) == meaning(tiny_model(seed, **options))
+@given(model=models(constraints=st.integers(1, 3), signs=True))
+@settings(max_examples=12)
+def test_the_printed_flags_give_the_model_back(tmp_path_factory, ending, model):
+    folder = tmp_path_factory.mktemp("convert")
+    save(model, folder / "m.json")
+    assert meaning(load(through(folder / "m.json", folder / f"out{ending}"))) == meaning(model)
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
 @pytest.mark.parametrize("stationary", [False, True])
-@pytest.mark.filterwarnings("ignore:.*two different")
+@pytest.mark.filterwarnings("ignore:.*two different", "ignore:.*name is empty")
 def test_awkward_names_survive(tmp_path, ending, stationary):
     model = awkward_model(stationary)
     save(model, tmp_path / "m.json")
@@ -36,7 +39,7 @@ def test_the_printed_command_solves_the_file(tmp_path, ending):
     assert run_json(*words)["value"] == "33/40"
 
 
-@pytest.mark.filterwarnings("ignore:.*two different")
+@pytest.mark.filterwarnings("ignore:.*two different", "ignore:.*name is empty")
 def test_control_characters_are_not_printed(tmp_path):
     save(awkward_model(), tmp_path / "m.json")
     printed = run_cli("convert", tmp_path / "m.json", "-o", tmp_path / "m.csv").stdout

@@ -72,3 +72,10 @@ def test_a_perturbed_random_model_is_the_plain_one_plus_noise():
 def test_bad_options_are_named(name, options, message):
     with pytest.raises(InputError, match=message):
         builtin(name, **options)
+
+
+def test_a_discounted_random_model_has_the_stationary_ones_rows():
+    stationary, discounted = random_model(stationary=True), random_model(discount="9/10")
+    assert stationary.is_stationary and list(stationary.rows()) == list(discounted.rows())
+    assert discounted.budget == Fraction(2, 5) * 10
+    assert random_model(horizon=2, discount="1/2").budget == Fraction(2, 5) * Fraction(3, 2)

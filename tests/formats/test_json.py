@@ -5,12 +5,15 @@ from decimal import Decimal
 from fractions import Fraction
 
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from exactcmdp import InputWarning, load, save
 from exactcmdp.formats import read_json, text
 from exactcmdp.formats.json_model import model_from_document
+from exactcmdp.strategies import models
 from tests.formats.support import awkward_model, refusal, written
-from tests.support import WEATHER, run_cli, tiny_model
+from tests.support import WEATHER, run_cli
 
 CLEAN = json.dumps(WEATHER, indent=1).replace("dry", "sèche €")
 
@@ -119,11 +122,13 @@ def test_a_pipe_is_read_as_json():
 
 
 @pytest.mark.filterwarnings("ignore:.*two different", "ignore:.*name is empty")
-def test_saving_loses_nothing(tmp_path):
-    models = [tiny_model(seed, constraints=1 + seed % 2, signs=True) for seed in range(12)]
-    for model in [*models, awkward_model(), tiny_model(3, hair=Fraction(1, 10**400))]:
-        save(model, tmp_path / "m.json")
-        assert load(tmp_path / "m.json") == model
+@given(models(constraints=st.integers(1, 2), signs=True, jitter=st.sampled_from([0, "1e-400"])))
+@example(awkward_model())
+@settings(max_examples=15)
+def test_saving_loses_nothing(tmp_path_factory, model):
+    path = tmp_path_factory.mktemp("saved") / "m.json"
+    save(model, path)
+    assert load(path) == model
 
 
 def test_flags_complete_a_json_model(tmp_path):

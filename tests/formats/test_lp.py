@@ -8,10 +8,12 @@ from dataclasses import replace
 from fractions import Fraction
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from exactcmdp import InputWarning, Rational, Row, build_model, load, save, solve
+from exactcmdp.strategies import models
 from tests.formats.support import awkward_model, refusal
-from tests.support import tiny_model
 
 needs_qsopt = pytest.mark.skipif(not shutil.which("esolver"), reason="needs QSopt_ex's esolver")
 
@@ -27,10 +29,20 @@ def qsopt_optimum(model, folder):
 
 
 @needs_qsopt
-@pytest.mark.parametrize("seed", range(24))
-def test_qsopt_finds_our_optimum(tmp_path, seed):
-    model = tiny_model(seed, constraints=1 + seed % 3, signs=True, hair=Fraction(seed % 2, 10**40))
-    assert qsopt_optimum(model, tmp_path) == solve(model).value
+@given(models(constraints=st.integers(1, 3), signs=True, jitter=st.sampled_from([0, "1e-40"])))
+@settings(max_examples=24)
+def test_qsopt_finds_our_optimum(tmp_path_factory, model):
+    assert qsopt_optimum(model, tmp_path_factory.mktemp("lp")) == solve(model).value
+
+
+@needs_qsopt
+@pytest.mark.parametrize("smoothing", [0, "1/5", 1])
+@pytest.mark.parametrize("discount", [0, "9/10"])
+def test_qsopt_finds_our_discounted_optimum(tmp_path, smoothing, discount):
+    rows = load("builtin:random,stationary=true,branching=2").rows()
+    setting = {"discount": discount, "smoothing": smoothing, "initial": "s0", "budget": 5}
+    model = build_model(rows, **setting)
+    assert qsopt_optimum(model, tmp_path) == solve(model).value is not None
 
 
 @needs_qsopt

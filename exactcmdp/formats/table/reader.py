@@ -14,7 +14,7 @@ from operator import itemgetter
 from flint import fmpq
 
 from exactcmdp.display import describe
-from exactcmdp.errors import InputError, InputWarning
+from exactcmdp.errors import InputError, InputWarning, quoted
 from exactcmdp.formats.lookalikes import respelt, warn_of_lookalikes
 from exactcmdp.formats.table.columns import COST_PREFIX, Line, Table, open_table
 from exactcmdp.formats.text import PathLike
@@ -70,17 +70,20 @@ def read(
     pairs = list(counts or summaries)
     warn_of_lookalikes((pair.state for pair in pairs), (pair.action for pair in pairs))
     steps = [pair.step or 0 for pair in summaries]
+    if H is None and discount is None and any(steps) and not all(steps):
+        line = next(summary.line for pair, summary in summaries.items() if pair.step is None)
+        raise InputError(f"line {line}: the step is empty; if it means every step, give --horizon")
     H = H or to_length(max(steps) if all(steps) else None, discount)
     ends, states = to_names(terminal), {pair.state for pair in summaries}
     names = respelt(lines.successors, states.union(ends))
     end = names[_ENDED] = _unused(TERMINAL_STATE, states | lines.successors | set(ends))
     _rename_successors(summaries.values(), names)
-    reached = set[str]().union(*(summary.next for summary in summaries.values()))
-    states |= reached
+    states = states.union(*(summary.next for summary in summaries.values()))
     # A terminal state to which only lines that are `done`, or impossible, lead needs no rows.
     spared = {names.get(name, name) for name in lines.successors} - states
     ends = [str(_as_in_table(name, states | spared)) for name in ends]
-    added = [Row(end, TERMINAL_ACTION, next={end: 1})] if end in reached else []
+    ends_early = any(end in x.next and (not H or (at.step or 1) < H) for at, x in summaries.items())
+    added = [Row(end, TERMINAL_ACTION, next={end: 1})] if ends_early else []
     model = build_model(
         chain((_row(*item, costs, H, lines.without_next) for item in summaries.items()), added),
         horizon=H,
@@ -113,7 +116,8 @@ def _check_objective(maximize: object, minimize: object) -> None:
 def _first_state(pairs: Iterable[Pair]) -> str:
     first = {pair.state for pair in pairs if pair.step in (None, 1)}
     if len(first) != 1:
-        raise InputError("the table does not say where the process starts; give --initial")
+        some = ", ".join(map(quoted, sorted(first)[:3])) + (", …" if len(first) > 3 else "")
+        raise InputError(f"the table may start in {some or 'no state'}; give --initial")
     return first.pop()
 
 
@@ -225,7 +229,7 @@ def _row(
     without_next: Mapping[Pair, int],
 ) -> Row:
     step, state, action = pair
-    if _NOWHERE in summary.next.weights and (H is None or (step or 1) < H):
+    if _NOWHERE in summary.next and (H is None or (step or 1) < H):
         raise InputError(
             f"line {without_next[pair]} ({pair}): 'next' is missing; "
             "only lines of the last step may leave it out"
