@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from decimal import Decimal
+from functools import partial
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
@@ -49,12 +50,17 @@ class _Flaw(NamedTuple):
 class _Hooks:
     def __init__(self, allows_nan: bool) -> None:
         self._allows_nan = allows_nan
+        self.keys = 0
         self.first_flaw: _Flaw | None = None
 
     def _flaw(self, cause: str) -> _Flaw:
         flaw = _Flaw(cause)
         self.first_flaw = self.first_flaw or flaw
         return flaw
+
+    def counted(self, members: dict[str, Any]) -> object:
+        self.keys += len(members)
+        return members
 
     def members(self, pairs: list[tuple[str, Any]]) -> object:
         members = dict(pairs)
@@ -90,13 +96,18 @@ def parse_json(text: str, *, allows_nan: bool = False) -> Any:
     """
     hooks = _Hooks(allows_nan)
     try:
-        document = json.loads(
-            text,
-            object_pairs_hook=hooks.members,
+        loads = partial(
+            json.loads,
             parse_int=hooks.number,
             parse_float=hooks.number,
             parse_constant=hooks.constant,
         )
+        # Listing each object's pairs doubles the time. If every colon belongs to a key that was
+        # kept, then no key is given twice, and we need not look.
+        document = loads(text, object_hook=hooks.counted)
+        if hooks.keys != text.count(":"):
+            hooks.first_flaw = None
+            document = loads(text, object_pairs_hook=hooks.members)
     except json.JSONDecodeError as error:
         raise InputError(_syntax_message(error)) from None
     except RecursionError:

@@ -1,14 +1,10 @@
-"""`solve` and `evaluate` for a finite horizon."""
+"""`solve` and `evaluate` for a finite horizon. Each loads only the code that it runs."""
 
 from typing import TypeVar
 
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.lp.results import Evaluation, Solution
-from exactcmdp.lp.structured import solve_structured
 from exactcmdp.model import Model, Problem
-from exactcmdp.planning.evaluation import totals
-from exactcmdp.planning.policy_values import PolicyValues
-from exactcmdp.policy_arrays import as_policy
 
 METHODS = ("structured", "simplex")
 
@@ -19,6 +15,8 @@ def solve(model: Model, *, budget: object = None, method: str = "structured") ->
     """`exactcmdp.solve` for a finite horizon."""
     model = posed(model, budget, method)
     if method == "structured":
+        from exactcmdp.lp.structured import solve_structured
+
         return solve_structured(model)
     from exactcmdp.lp.occupancy import solve_by_simplex
 
@@ -34,5 +32,9 @@ def posed(model: _Problem, budget: object, method: str) -> _Problem:
 
 def evaluate(model: Model, policy: object) -> Evaluation:
     """`exactcmdp.evaluate` for a finite horizon."""
+    from exactcmdp.planning.evaluation import totals
+    from exactcmdp.planning.policy_values import PolicyValues
+    from exactcmdp.policy_arrays import as_policy
+
     given = as_policy(model, policy)
     return Evaluation.of(model, totals(model, given), PolicyValues(model, given), solve)

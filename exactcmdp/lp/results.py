@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from flint import fmpq
 
@@ -71,8 +71,8 @@ class Solution:
 
     @classmethod
     def optimal(
-        cls, model: Model, totals: Sequence[fmpq], multipliers: Sequence[fmpq], policy: Policy
-    ) -> "Solution":
+        cls, model: Problem, totals: Sequence[fmpq], multipliers: Sequence[fmpq], policy: Policy
+    ) -> Self:
         """From (value, cost, …) in the signs of `model.canonical()`."""
         value, *costs = model.user_signs(totals)
         mu = model.per_constraint([to_rational(x) for x in multipliers])
@@ -80,8 +80,8 @@ class Solution:
 
     @classmethod
     def infeasible(
-        cls, model: Model, multipliers: Sequence[fmpq], least_cost: fmpq | None
-    ) -> "Solution":
+        cls, model: Problem, multipliers: Sequence[fmpq], least_cost: fmpq | None
+    ) -> Self:
         """From Farkas multipliers, and the least cost in the signs of `model.canonical()`."""
         scale = sum(multipliers, fmpq(0))
         mu = model.per_constraint([to_rational(x / scale) for x in multipliers])
