@@ -1,5 +1,6 @@
 """The constants that the paper defines more than once."""
 
+from dataclasses import replace
 from fractions import Fraction
 
 from proofs_checks import symbolic
@@ -44,7 +45,6 @@ def _clash(name: str, letter: str, setup: str, ratio: Identity, both: str) -> Co
         control=_equals_the_appendix("Algorithm 1's δ₁", agreeing),
         replay=Replay.of(name, _REPLAY.format(both=both, letter=letter, ratio=found)),
         severity="slip",
-        meaning=f"{letter} has a second formula.",
     )
 
 
@@ -65,7 +65,9 @@ def _printed(_: Lab) -> Finding:
         "eps3, eps1 * zeta / (8 * H)",
     )
     statement = "Algorithm 1, Section 4.2 and Appendix A define δ₁ and ε₃ in the same way."
-    return Finding(statement, [first, second])
+    meaning = "Section 4.2 gives δ₁ a formula that differs from the one that Algorithm 1 uses."
+    circular = replace(second, meaning="Its ε₃ is circular.")
+    return Finding(statement, [replace(first, meaning=meaning), circular])
 
 
 def _repaired(_: Lab) -> Finding:

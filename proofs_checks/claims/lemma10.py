@@ -111,7 +111,7 @@ def _other_reading() -> Slip:
         conclusion=Comparison("the right side with π¹", total, "=", difference, "the left side"),
         control=Comparison("the right side with π²", right_total, "=", difference, "the left side"),
         replay=Replay.of("lemma10", script, model=model),
-        meaning="It writes V^π for the values of π².",
+        meaning="The paper writes V^π for the values of π².",
     )
 
 

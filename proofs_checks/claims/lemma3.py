@@ -123,7 +123,7 @@ def _printed(lab: Lab) -> Finding:
         premises=[],
         conclusion=_most("the most roundings with SAH entries", 1, one, one, zero, A=2),
         control=_most("with SH entries", 1, one, one, zero),
-        meaning="It writes SAH for the SH entries of a vector.",
+        meaning="The paper writes SAH for the SH entries of a vector.",
     )
     return Finding(
         "Round a totally ordered set of vectors in [0, 2H] down to multiples of ε₁. At most "

@@ -95,7 +95,7 @@ def _union_is_too_weak() -> Slip:
         premises=[Comparison("steps whose bounds hold", true.horizon - outside, "≥", 1)],
         conclusion=Comparison("steps whose bounds fail", outside, "≤", 0),
         control=Comparison("with the true frequencies", steps_outside(true), "≤", 0),
-        meaning="It writes ∪ for ∩: true as it stands, but weaker than what Lemma 7 uses.",
+        meaning="The paper writes ∪ for ∩, which is true but weaker than what Lemma 7 uses.",
     )
 
 

@@ -112,7 +112,7 @@ def _printed(_: Lab) -> Finding:
         ),
         replay=Replay.of("lemma8", script, true=true, perturbed=perturbed),
         severity="slip",
-        meaning="Its statement divides by H, where its own proof has H + HKv.",
+        meaning="The statement divides by H, where its own proof has H + HKv.",
     )
     return Finding(
         "On the events of Lemmas 4 and 6, if the returned policy spends all of B′, then its λ* has "

@@ -200,7 +200,7 @@ def _lemma12(statement: str, setting: Setting, lab: Lab) -> Finding:
             "with a¹ = a²", _lasting_ties, itertools.combinations_with_replacement
         ),
         control=_on_twins("with a¹ ≠ a²", _lasting_ties, itertools.combinations),
-        meaning="It does not say that the two actions differ.",
+        meaning="The paper does not say that the two actions differ.",
     )
     return Finding(statement, [*evidence, slip] if setting == PRINTED else evidence)
 
@@ -230,7 +230,7 @@ def _lemma13_printed(lab: Lab) -> Finding:
             f"with unordered pairs at K = {_SMALL_K}", _shared_ties, unordered, _SMALL_K
         ),
         replay=Replay.of("lemma13", script, true=arms.true),
-        meaning="It does not say that a pair of actions is unordered.",
+        meaning="The paper does not say that a pair of actions is unordered.",
     )
     return Finding(
         "Fix two policies and two different z = (state, step, a¹, a²). Except with probability "
