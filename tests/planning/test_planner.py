@@ -102,3 +102,17 @@ def test_a_row_that_only_seems_worse_in_floats_is_kept():
     ]
     model = build_model(rows, horizon=2, initial="s")
     assert optimal_actions(model, [1, 0])[1, "s"] == ("at once",)
+
+
+def test_a_row_that_only_seems_worse_through_underflow_is_kept():
+    # Beside the penalty, 0.6 + 0.6 and 1.3 of the least float round to 2 and 1 of it.
+    least = Fraction(2, 2**1074)
+    rows = [
+        Row("s", "in two parts", least * Fraction(3, 5), next={"more": 1}, step=1),
+        Row("s", "at once", least * Fraction(13, 10), next={"done": 1}, step=1),
+        Row("more", "take", least * Fraction(3, 5), step=2),
+        Row("done", "rest", step=2),
+        Row("done", "penalty", -1, step=2),
+    ]
+    model = build_model(rows, horizon=2, initial="s")
+    assert optimal_actions(model, [1, 0])[1, "s"] == ("at once",)
