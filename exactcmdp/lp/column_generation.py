@@ -11,7 +11,7 @@ one round proves it. It ends, because each round adds a policy that was not ther
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Generic
+from typing import Generic, TypeAlias
 
 from flint import fmpq
 
@@ -21,6 +21,8 @@ from exactcmdp.lp.proposal import D, Gap, P, Proposal
 from exactcmdp.lp.proposal import Pricing as Pricing
 from exactcmdp.lp.proposal import propose as propose
 from exactcmdp.lp.simplex import Infeasible, Optimal
+
+_Weights: TypeAlias = Sequence[fmpq]
 
 
 @dataclass(frozen=True)
@@ -36,12 +38,12 @@ class Mixture(Generic[P]):
 def best_mixture(
     pricing: Pricing[P, D],
     budgets: Sequence[fmpq],
-    guess: Callable[[Mapping[P, fmpq], Sequence[fmpq]], Sequence[fmpq] | None] = lambda *_: None,
+    guess: Callable[[Mapping[P, fmpq], _Weights, int], _Weights | None] = lambda *_: None,
     proposal: Proposal[P] | None = None,
 ) -> Mixture[P]:
     """Solve exactly, from a `proposal` that `propose` has made already, or from a new one.
 
-    `guess` may offer other weights to try, given the master's shares and its weights.
+    `guess` may offer other weights to try, given the master's shares and weights, and the rounds done.
     """
     proposed, basis, farkas = proposal or propose(pricing, budgets)
     policies = list(proposed)
@@ -57,7 +59,7 @@ def best_mixture(
         played = answer.x if isinstance(answer, Optimal) else {}
         shares = {policies[j]: w for j, w in played.items()}
         prefer = policies[max(played, default=-1)]
-        if done and (other := guess(shares, weights)):
+        if other := guess(shares, weights, done):
             best = pricing.best(other, prefer)
             if best not in policies and dot(weights, priced := pricing.totals(best)) > bar:
                 policies.append(best)

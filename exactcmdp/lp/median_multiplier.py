@@ -20,18 +20,21 @@ from exactcmdp.planning.steps import Indexes
 
 _FEW = 4  # disputes that the master's own multipliers settle as fast
 _SAMPLES = 101  # their ties cost a tenth of a round at H = 1,000
+_MANY_STEPS = 100  # in dispute. With fewer, the first exact round usually proves the proposal.
 _PROBES = 7
 _PULL = 1 / 32  # of the rank towards the median, so that the next guess lands on the other side
 
 
 def median_weights(
-    planner: Planner, shares: Mapping[int, fmpq], weights: Sequence[fmpq]
+    planner: Planner, shares: Mapping[int, fmpq], weights: Sequence[fmpq], rounds: int
 ) -> list[fmpq] | None:
     """`weights`, with one moved to lie among the points where two policies' actions tie."""
+    if not rounds and len(planner.steps) < _MANY_STEPS:
+        return None
     choices = {policy: planner.choices(policy) for policy in shares}
-    disputes = {(a, b): _differences(choices[a], choices[b]) for a, b in combinations(shares, 2)}
+    disputes = {(a, b): list(planner.differences(a, b)) for a, b in combinations(shares, 2)}
     (first, second), pairs = max(disputes.items(), key=lambda d: len(d[1]), default=((0, 0), []))
-    if len(pairs) < _FEW:
+    if len(pairs) < _FEW or (not rounds and len({h for h, _ in pairs}) < _MANY_STEPS):
         return None
     # From the last step back, as values are computed. An odd stride sees alternating signs alike.
     sample = [
@@ -52,6 +55,8 @@ def median_weights(
     ties.sort()
     rank = float(shares[second if rising else first] / (shares[first] + shares[second]))
     below = min(int((rank + _PULL * (1 - 2 * rank)) * (len(ties) - 1)), len(ties) - 2)
+    if ties[below] == ties[below + 1]:  # a true tie, at which the master is already
+        return None
     between = _shortest_between(ties[below], ties[below + 1])
     return [*weights[:moved], fmpq(between, fmpz(1) << bits), *weights[moved + 1 :]]
 
@@ -79,8 +84,3 @@ def _shortest_between(low: fmpz, high: fmpz) -> fmpz:
     """A number near their middle that ends in many zero bits, so that the weight is short."""
     spare = max(0, (high - low).bit_length() - 3)
     return (low + high) >> (spare + 1) << spare
-
-
-def _differences(first: Sequence[Indexes], second: Sequence[Indexes]) -> list[tuple[int, int]]:
-    steps = enumerate(zip(first, second, strict=True))
-    return [(h, state) for h, (a, b) in steps for state in np.flatnonzero(a != b).tolist()]

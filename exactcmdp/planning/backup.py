@@ -8,7 +8,7 @@ from itertools import accumulate
 from operator import mul
 
 import numpy as np
-from flint import arb, ctx, fmpz, fmpz_mat
+from flint import arb, ctx, fmpq, fmpz, fmpz_mat
 
 from exactcmdp import memory
 from exactcmdp.model import Column
@@ -17,7 +17,7 @@ from exactcmdp.planning.steps import Indexes, Moves, Numbers, Step, array_of, nu
 from exactcmdp.rationals import common_denominator, to_fmpq
 
 _COPIES = 3  # of its result that a backup holds at once: the payoffs, the sums and their product
-_RECENT = 4  # matrices kept: a stationary policy's, and those of the rows that contest it
+_KEPT_CELLS = 2**18  # of the latest matrices, at 8 bytes each
 # A whole backup in FLINT's matrices makes no object for a term, but it passes over the zeros.
 # Against numpy's loop, with 20,000-bit values and one cost, it was 7 times as fast on full rows and
 # 0.9 times at 1/17 full. With its matrices kept, it was 1.4 times as fast at 1/33, even at 1/100.
@@ -27,6 +27,13 @@ _FLINT_DENSITY, _KEPT_FLINT_DENSITY = 1 / 8, 1 / 64
 def _whole_bits(column: Column) -> int:
     """About the bits before the point of its largest entry."""
     return max(map(fmpz.bit_length, column.numerators)) - column.denominator.bit_length()
+
+
+def _growth(step: Step, alpha: fmpq) -> fmpz:
+    """The denominator of the step's smoothed transitions."""
+    if step.moves is None:
+        return fmpz(1)
+    return step.moves.common_total * alpha.q * (step.moves.width if alpha else 1)
 
 
 class ExactBackup:
@@ -43,6 +50,7 @@ class ExactBackup:
         self.payoff_denominators = {
             step: common_denominator(c.denominator for c in step.columns) for step in set(steps)
         }
+        self._growth = {step: _growth(step, self._alpha) for step in set(steps)}
         # Denominators by the number of steps to go. All of them together would grow as H², so we
         # keep each one's short ratio to the one before, a few of them whole, and the latest.
         self._ratios: list[fmpz] = []
@@ -50,15 +58,9 @@ class ExactBackup:
         self._latest = 0, fmpz(1)
         self._recent: dict[tuple[Step, bytes], tuple[fmpz_mat, list[fmpz_mat]]] = {}
 
-    def _growth(self, step: Step) -> fmpz:
-        """The denominator of the step's smoothed transitions."""
-        if step.moves is None:
-            return fmpz(1)
-        return step.moves.common_total * self._alpha.q * (step.moves.width if self._alpha else 1)
-
     @cached_property
     def _bits(self) -> list[int]:
-        growth = {step: math.log2(int(self._growth(step))) for step in self.payoff_denominators}
+        growth = {step: math.log2(int(factor)) for step, factor in self._growth.items()}
         payoff = {
             step: common.bit_length() + max(0, *map(_whole_bits, step.columns))
             for step, common in self.payoff_denominators.items()
@@ -91,7 +93,7 @@ class ExactBackup:
         while at < wanted:
             if at == len(self._ratios):
                 step = self._steps[-1 - at]
-                growth, payoffs = self._growth(step), self.payoff_denominators[step]
+                growth, payoffs = self._growth[step], self.payoff_denominators[step]
                 self._ratios.append(growth * (payoffs // payoffs.gcd(value * growth)))
             at, value = at + 1, value * self._ratios[at]
             if at == len(self._whole) * self._stride:
@@ -136,7 +138,7 @@ class ExactBackup:
         step, alpha = self._steps[h], self._alpha
         # These three factors put the payoffs, P·V and Σ V over the step's denominator.
         payoff = self.denominator(h) // self.payoff_denominators[step]
-        spare = self._ratios[len(self._steps) - 1 - h] // self._growth(step)
+        spare = self._ratios[len(self._steps) - 1 - h] // self._growth[step]
         move = spare * (alpha.q - alpha.p) * (moves.width if alpha else 1)
         smoothing = spare * moves.common_total * alpha.p
         q: Numbers
@@ -177,10 +179,11 @@ class ExactBackup:
         return worth_copying and length * columns / 2 >= least * moves.width
 
     def _matrices(self, step: Step, moves: Moves, rows: Indexes) -> tuple[fmpz_mat, list[fmpz_mat]]:
-        """The rows' payoffs and moves. A stationary policy asks for the same ones at every step."""
+        """The rows' payoffs and moves. Neighbouring policies and steps often share them."""
         if (key := (step, rows.tobytes())) not in self._recent:
-            if len(self._recent) == _RECENT:
-                del self._recent[next(iter(self._recent))]
+            # 64 cells stand for the objects around even the smallest matrix.
+            if len(self._recent) * (len(rows) * moves.width + 64) > _KEPT_CELLS:
+                self._recent.clear()
             payoffs = fmpz_mat(self._payoff(step, EXACT)[rows].tolist())
             self._recent[key] = payoffs, moves.factors(rows)
         return self._recent[key]

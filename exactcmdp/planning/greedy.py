@@ -1,7 +1,8 @@
 """Backward induction for a weighted sum of the columns, with every tie found exactly."""
 
 from collections.abc import Iterator, Sequence
-from operator import eq
+from itertools import count, islice
+from operator import eq, mul
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -36,6 +37,9 @@ class Planner:
         self.exponents: Sequence[int] = self.floats.exponents
         self._tails: list[tuple[Indexes, int]] = []
         self._best_at: list[tuple[fmpq, int]] = []  # with one cost: its weight over the reward's
+        self._last_valued: tuple[int, list[fmpq]] | None = None
+        # (tail, row, later row): in proportion, what the first row gains over the second.
+        self._leads: dict[tuple[int, int, int], Column] = {}
         self._names: dict[tuple[bytes, int], int] = {}
         self.valuations = Valuations(self.steps, model.smoothing, lambda _, t: self._tails[t])
         self._start = np.zeros(len(model.layers[0].states))
@@ -71,8 +75,41 @@ class Planner:
         """Forward, unless ties have had most of the policy valued backward already."""
         early = len(self.steps) // 4
         if self.valuations.knows(early, self.tails(policy)[early]) or not suits_forward(self.model):
-            return self.valuations.totals(self.model.start, policy)
-        return forward_totals(self.model, self.steps, self.valuations, self.choices(policy))
+            totals = self.valuations.totals(self.model.start, policy)
+        else:
+            totals = forward_totals(self.model, self.steps, self.valuations, self.choices(policy))
+        if self._last_valued:
+            self._note_lead(policy, totals, *self._last_valued)
+        self._last_valued = policy, totals
+        return totals
+
+    def differences(self, first: int, second: int) -> Iterator[tuple[int, int]]:
+        """Each (h, state) at which two policies play different rows, in order."""
+        for h in count():
+            if first == second:
+                return
+            (mine, first), (theirs, second) = self._tails[first], self._tails[second]
+            yield from ((h, state) for state in np.flatnonzero(mine != theirs).tolist())
+
+    def _note_lead(self, first: int, mine: list[fmpq], second: int, theirs: list[fmpq]) -> None:
+        """Totals that differ through one choice differ by its advantage, times a positive chance.
+
+        So they decide that choice at any weights. An optimal mixture has such a choice, as a rule,
+        and floats can never decide it, since it is a tie.
+        """
+        pairs = list(islice(self.differences(first, second), 2))
+        if len(pairs) == 1 and mine != theirs:
+            [(h, state)] = pairs
+            a, b = (int(self.choices(policy)[h][state]) for policy in (first, second))
+            lead = [x - y if a < b else y - x for x, y in zip(mine, theirs, strict=True)]
+            self._leads[self.tails(first)[h + 1], min(a, b), max(a, b)] = Column.of(lead)
+
+    def _maximisers(self, h: int, tail: int, rows: list[int], weights: Column) -> list[int]:
+        if len(rows) == 2 and (lead := self._leads.get((tail, rows[0], rows[1]))):
+            ahead = sum(map(mul, weights.numerators, lead.numerators))
+            return rows if not ahead else rows[:1] if ahead > 0 else rows[1:]
+        # Most of these are true ties, which balls could not prove.
+        return self.valuations.maximisers(h, tail, rows, lambda _: weights.numerators, [EXACT])
 
     def propose(self, weights: Floats) -> tuple[list[Indexes], Floats]:
         """A policy that looks best in floats, and its totals; all in the floats' scaled units."""
@@ -123,12 +160,8 @@ class Planner:
             optimal = scores + errors >= least[step.state_of]
             unsure = np.flatnonzero(optimal & (step.count(optimal) > 1)[step.state_of])
             if len(unsure):
-                # The tail's exact values are needed in the end anyway, so balls would save nothing.
-                best = self.valuations.maximisers(
-                    h, tail, unsure.tolist(), lambda _: exact.numerators, [EXACT]
-                )
                 optimal[unsure] = False
-                optimal[best] = True
+                optimal[self._maximisers(h, tail, unsure.tolist(), exact)] = True
             rows = step.first(optimal)
             if preferred:
                 rows = np.where(optimal[preferred[h]], preferred[h], rows)

@@ -17,7 +17,7 @@ from exactcmdp import memory, progress
 from exactcmdp.model import Distribution
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.filters import EXACT, Precision
-from exactcmdp.planning.steps import Indexes, Numbers, Step, numbers
+from exactcmdp.planning.steps import Indexes, Mask, Numbers, Step, numbers
 
 # (h, tail) -> the row that each state takes at h, and the tail at h + 1.
 Tails: TypeAlias = Callable[[int, int], tuple[Indexes, int]]
@@ -96,21 +96,22 @@ class Valuations(ExactBackup):
             if not contests:
                 break
             entrants = np.array([row for contest in contests for row in contest])
-            lines = iter(self.q(h, tail, entrants, precision).tolist())
-            factors = weights(precision)
+            sizes = np.array([len(contest) for contest in contests])
+            q, factors = self.q(h, tail, entrants, precision), numbers(weights(precision))
             with ctx.workprec(precision or ctx.prec):
-                contests = [
-                    _unbeaten(contest, [next(lines) for _ in contest], factors)
-                    for contest in contests
-                ]
+                kept = entrants[_unbeaten(q, factors, sizes)].tolist()
+            if precision is EXACT:
+                return sorted(winners + kept)
+            contests = [list(group) for _, group in groupby(kept, state_of.__getitem__)]
         return sorted(winners + [row for contest in contests for row in contest])
 
 
-def _unbeaten(rows: list[int], q: list[list[Any]], weights: Sequence[Any]) -> list[int]:
-    """Drop each row that is proved worse than another. Overlapping balls prove nothing."""
-    first = q[0]
-    if all(line == first for line in q[1:]):  # true of balls only where they are exact points
-        return rows
-    scores = [sum(w * (x - y) for w, x, y in zip(weights, line, first, strict=True)) for line in q]
-    best = max(scores)
-    return [row for row, score in zip(rows, scores, strict=True) if not score < best]
+def _unbeaten(q: Numbers, weights: Numbers, sizes: Indexes) -> Mask:
+    """The rows of q that are not proved worse than another of their contest.
+
+    Overlapping balls prove nothing. Subtracting a contest's first row spares a tie long products.
+    """
+    starts = sizes.cumsum() - sizes
+    scores = (q - q[starts.repeat(sizes)]) @ weights
+    beaten: Mask = scores < np.maximum.reduceat(scores, starts).repeat(sizes)
+    return ~beaten
