@@ -48,14 +48,15 @@ def _with_bar(
         if time.monotonic() > deadline:
             from tqdm import tqdm  # slow to import, so quick work never does
 
-            interval = _TERMINAL_SECONDS if sys.stderr.isatty() else _LOG_SECONDS
+            terminal = sys.stderr.isatty()
             with tqdm(
                 iterator,
                 label,
                 total,
                 False,
                 initial=done,
-                mininterval=interval,
+                mininterval=_TERMINAL_SECONDS if terminal else _LOG_SECONDS,
+                position=None if terminal else 0,  # a log cannot move up a line
                 postfix=note and note(),
             ) as bar:
                 for later in bar:

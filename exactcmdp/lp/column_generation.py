@@ -43,7 +43,7 @@ def best_mixture(
 ) -> Mixture[P]:
     """Solve exactly, from a `proposal` that `propose` has made already, or from a new one.
 
-    `guess` may offer other weights to try, given the master's shares and weights, and the rounds done.
+    `guess` may offer other weights to try, given the master's shares, its weights and the round.
     """
     proposed, basis, farkas = proposal or propose(pricing, budgets)
     policies = list(proposed)

@@ -119,7 +119,7 @@ class ExactBackup:
     ) -> Numbers:
         """Q[row, column] from V[next state, column]. The smoothing is never expanded."""
         step = self._steps[h]
-        if precision is EXACT:
+        if precision is None:  # EXACT
             if step.moves is None or following is None:
                 return self._payoff(step, EXACT)[rows]
             return self._in_integers(h, step.moves, rows, following)
@@ -128,7 +128,7 @@ class ExactBackup:
             if step.moves is None or following is None:
                 return q
             move = numbers([1 - arb(self._alpha)]) / step.moves.totals[rows]
-            q += step.moves.weighted_sums(rows, following, precision) * move[:, None]
+            q = q + step.moves.weighted_sums(rows, following, precision) * move[:, None]
             if self._alpha:
                 q += following.sum(axis=0) * numbers([arb(self._alpha) / step.moves.width])
             return q

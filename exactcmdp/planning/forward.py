@@ -18,7 +18,7 @@ from flint import fmpq, fmpz
 from exactcmdp import progress
 from exactcmdp.model import Model
 from exactcmdp.planning.backup import ExactBackup
-from exactcmdp.planning.steps import Indexes, Step, numbers
+from exactcmdp.planning.steps import Indexes, Numbers, Step, numbers
 from exactcmdp.rationals import common_denominator, to_fmpq
 
 # H sources pay where α has this many bits for each step. At H = 50, going forward took 1.5 times as
@@ -41,9 +41,9 @@ def forward_totals(
     widths = math.lcm(*{len(rows) for rows in choices}) if alpha else 1
     # mass[source, state] is over `denominator`; sums[power of β, column] over that times `unit`.
     denominator = fmpz(start.total * widths)
-    mass = np.zeros((1, len(choices[0])), object)
+    mass: Numbers = np.zeros((1, len(choices[0])), object)
     mass[0, list(start.successors)] = [fmpz(weight * widths) for weight in start.weights]
-    sums = np.zeros((len(steps) if alpha else 1, len(steps[0].columns)), object)
+    sums: Numbers = np.zeros((len(steps) if alpha else 1, len(steps[0].columns)), object)
     for h, step in enumerate(progress.track(steps, "exact totals")):
         gains, arrivals = backup.forward(h, choices[h], mass)
         gains *= numbers([unit // backup.payoff_denominators[step]])
