@@ -2,13 +2,15 @@
 
 import itertools
 import json
-import random
+from dataclasses import replace
 from fractions import Fraction
 
 from click.testing import CliRunner
+from hypothesis import strategies as st
 
 from exactcmdp.cli import main
-from exactcmdp.formats.json_model import model_from_document
+from exactcmdp.model import Column
+from exactcmdp.strategies import models
 
 WEATHER = {
     "format": "exactcmdp/1",
@@ -48,51 +50,6 @@ def run_json(*arguments):
     return json.loads(run_cli(*arguments, "--json").stdout)
 
 
-def tiny_document(seed, *, constraints=1, states=3, actions=3, horizon=3, hair=0, signs=False):
-    """A ragged model on a coarse grid, so ties abound. `hair` moves some numbers by that much."""
-    rng = random.Random(seed)
-    H = rng.randint(1, horizon)
-    counts = [rng.randint(1, states) for _ in range(H)]
-    grid = rng.choice([1, 2, 2, 4, 12])
-    names = [f"c{i}" for i in range(constraints)]
-
-    def number():
-        return str(Fraction(rng.randint(0, grid), grid) + hair * rng.randint(-1, 1))
-
-    def distribution(count):
-        draws = [rng.randrange(count) for _ in range(rng.choice([1, 2, 3]))]
-        return {f"s{s}": f"{draws.count(s)}/{len(draws)}" for s in sorted(set(draws))}
-
-    def shaped(make):
-        return make() if constraints == 1 else {name: make() for name in names}
-
-    def budget():
-        sense = ">=" if signs and rng.random() < 0.5 else ""
-        return f"{sense}{Fraction(rng.randint(1, 3 * H), 4)}"
-
-    rows = [
-        {"step": h + 1, "state": f"s{s}", "action": f"a{a}", "reward": number()}
-        | {"cost": shaped(number)}
-        | ({"next": distribution(counts[h + 1])} if h + 1 < H else {})
-        for h in range(H)
-        for s in range(counts[h])
-        for a in range(rng.randint(1, actions))
-    ]
-    return {
-        "format": "exactcmdp/1",
-        "horizon": H,
-        "initial": distribution(counts[0]),
-        "budget": shaped(budget),
-        "smoothing": rng.choice(["0", "0", "1/5"]),
-        "minimize": signs and rng.random() < 0.5,
-        "rows": rows,
-    }
-
-
-def tiny_model(seed, **options):
-    return model_from_document(tiny_document(seed, **options))
-
-
 def action_table(model):
     """{(step, state): {action: ((reward, cost, …), smoothed transition)}}."""
     rows = list(model.rows(per_step=True))
@@ -130,3 +87,14 @@ def value_vectors(table, policy):
 def from_start(model, values):
     terms = [[p * x for x in values[1, state]] for state, p in model.initial.items()]
     return tuple(map(sum, zip(*terms, strict=True)))
+
+
+@st.composite
+def flat_models(draw, **options):
+    """The reward is the first cost or nothing, so that the optimal face is large."""
+    model, pays = draw(models(states=2, signs=True, **options)), draw(st.booleans())
+    layers = (
+        replace(layer, reward=layer.costs[0] if pays else Column.of([0] * len(layer.actions)))
+        for layer in model.layers
+    )
+    return replace(model, layers=tuple(layers))

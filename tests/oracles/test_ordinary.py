@@ -4,36 +4,34 @@ import sys
 from fractions import Fraction
 
 import pytest
+from hypothesis import given, settings
 
 from exactcmdp import InputError, Row, build_model
 from exactcmdp.examples import example1
 from exactcmdp.formats.json_model import model_from_document
 from exactcmdp.learning.empirical import estimate
 from exactcmdp.oracles.ordinary import ORACLES, highs, installed_oracles, lowest_index
+from exactcmdp.strategies import models
 from tests.oracles.lp_vertices import graded, optimal_vertices, policies_of
-from tests.support import WEATHER, tiny_document, tiny_model
-
-
-def flat_model(seed):
-    """The reward is the cost or nothing, so that the optimal face is large."""
-    document = tiny_document(seed, states=2, horizon=2 + seed % 2, signs=True)
-    for row in document["rows"]:
-        row["reward"] = row["cost"] if seed % 3 else 0
-    return model_from_document(document)
+from tests.support import WEATHER, flat_models
 
 
 def test_lowest_index_is_the_lexicographically_greatest_optimal_vertex():
-    several = 0
-    for seed in range(150):
-        model = flat_model(seed)
+    several = []
+
+    @settings(max_examples=150)
+    @given(flat_models())
+    def compare(model):
         vertices = optimal_vertices(model)
         policy = lowest_index(model)
         if not vertices:
             assert policy is None
-            continue
-        assert dict(policy) in policies_of(max(vertices, key=lambda d: list(d.values()))), seed
-        several += len(vertices) > 2
-    assert several > 30
+            return
+        assert dict(policy) in policies_of(max(vertices, key=lambda d: list(d.values())))
+        several.append(len(vertices) > 2)
+
+    compare()
+    assert sum(several) > 30
 
 
 def test_lowest_index_fills_example1_in_order_whatever_the_counts():
@@ -49,15 +47,18 @@ def test_lowest_index_fills_example1_in_order_whatever_the_counts():
 def test_every_oracle_is_optimal_or_finds_the_model_infeasible(name):
     slack = Fraction(1, 10**9) if name == "highs" else 0
     statuses = set()
-    for seed in range(40):
-        model = tiny_model(seed, states=2, actions=2, signs=True)
+
+    @given(models(states=2, actions=2, signs=True))
+    def compare(model):
         vertices, policy = optimal_vertices(model), ORACLES[name](model)
         statuses.add(policy is None)
-        assert (policy is None) == (not vertices), seed
+        assert (policy is None) == (not vertices)
         if vertices:
             value, cost = graded(model, policy)
             assert abs(value - graded(model, policies_of(vertices[0])[0])[0]) <= slack
             assert any(model.constraints[0].admits(cost + x) for x in (slack, -slack))
+
+    compare()
     assert statuses == {True, False}
 
 

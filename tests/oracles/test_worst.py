@@ -3,47 +3,44 @@
 from fractions import Fraction
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from exactcmdp import InputError, Row, build_model, learn, solve
 from exactcmdp.examples import example1, gridworld
-from exactcmdp.formats.json_model import model_from_document
 from exactcmdp.learning.empirical import estimate
 from exactcmdp.oracles.worst import cost_range, worst_oracle
 from tests.oracles.lp_vertices import graded, optimal_vertices, policies_of
-from tests.support import tiny_document
-
-
-def tie_heavy(seed, constraints):
-    document = tiny_document(seed, constraints=constraints, states=2, actions=2, signs=True)
-    for row in document["rows"]:
-        cost = row["cost"] if constraints == 1 else row["cost"]["c0"]
-        row["reward"] = cost if seed % 3 else 0
-    return model_from_document(document)
+from tests.support import flat_models
 
 
 @pytest.mark.parametrize("constraints", [1, 2])
 def test_the_extremes_are_those_of_all_optimal_vertices(constraints):
-    wide = 0
-    for seed in range(120):
-        true = tie_heavy(seed, constraints)
-        empirical = estimate(true, (2, 30)[seed // 3 % 2], seed=seed)
+    wide = []
+
+    @settings(max_examples=150)
+    @given(flat_models(constraints=constraints, actions=2), st.sampled_from([2, 30]))
+    def compare(true, samples):
+        empirical = estimate(true, samples, seed=0)
         found = cost_range(empirical, true, constraint=true.constraints[-1].name)
         vertices = optimal_vertices(empirical)
         if not vertices:
             assert found is None
-            continue
+            return
         policies = [policy for vertex in vertices for policy in policies_of(vertex)]
         costs = sorted(graded(true, policy)[-1] for policy in policies)
         if true.constraints[-1].at_least:
             costs.reverse()
-        assert (found.best.cost, found.worst.cost) == (costs[0], costs[-1]), seed
+        assert (found.best.cost, found.worst.cost) == (costs[0], costs[-1])
         assert found.complete
         assert found.vertices <= len(vertices)  # twin actions count once
         for end in (found.worst, found.best):
             assert dict(end.policy) in policies
             assert graded(true, end.policy)[-1] == end.cost
-        wide += costs[0] != costs[-1]
-    assert wide > 10
+        wide.append(costs[0] != costs[-1])
+
+    compare()
+    assert sum(wide) > 10
 
 
 def detour(lands_on, first_cost):

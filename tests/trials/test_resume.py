@@ -15,9 +15,9 @@ import psutil
 import pytest
 
 from exactcmdp.errors import InputError, InputWarning
+from exactcmdp.examples import random_model
 from exactcmdp.trials import Runner
 from exactcmdp.trials.fingerprint import fingerprint
-from tests.support import tiny_model
 from tests.trials.sample_trials import Logged, complain, draw
 from tests.trials.test_runner import expected
 
@@ -25,6 +25,7 @@ ROOT = Path(__file__).parents[2]
 PROGRAM = """
 import sys
 from pathlib import Path
+from exactcmdp.examples import random_model
 from exactcmdp.trials import Runner
 from tests.trials.sample_trials import Logged
 folder = Path(sys.argv[1])
@@ -141,12 +142,12 @@ def with_model(model, seed):
     [
         {"seed": 1},
         {"label": "y"},
-        {"trial": partial(with_model, tiny_model(2))},
-        {"trial": partial(with_model, tiny_model(1).with_budget("1/1000"))},
+        {"trial": partial(with_model, random_model(seed=2))},
+        {"trial": partial(with_model, random_model(seed=1).with_budget("1/1000"))},
     ],
 )
 def test_another_campaigns_file_is_refused_and_kept(tmp_path, change):
-    journal, first = tmp_path / "journal", {"trial": partial(with_model, tiny_model(1))}
+    journal, first = tmp_path / "journal", {"trial": partial(with_model, random_model(seed=1))}
     run(journal, **first)
     before = journal.read_bytes()
     with pytest.raises(InputError, match="another campaign"):
@@ -192,7 +193,7 @@ def test_a_resumed_run_warns_as_the_first_did(tmp_path):
 
 
 def test_a_fingerprint_ignores_caches_and_sharing():
-    model = tiny_model(3)
+    model = random_model(seed=3)
     before = fingerprint(model)
     assert model.layers[0].state_of
     assert fingerprint(model) == before == fingerprint(pickle.loads(pickle.dumps(model)))
