@@ -581,7 +581,8 @@ def add(*terms: Ratio) -> Ratio:
 
 def compare(x: Ratio, y: Ratio) -> int:
     """An integer with the sign of x − y."""
-    return x[0] - y[0] if x[1] == y[1] else x[0] * y[1] - y[0] * x[1]
+    scale, rest = divmod(y[1], x[1])  # x is often y in lowest terms, which spares long products
+    return x[0] * y[1] - y[0] * x[1] if rest else x[0] * scale - y[0]
 
 
 def shown(value: object) -> str:

@@ -39,6 +39,16 @@ Weights = tuple[int, int]  # of R and of C
 Rows = list[set[int]]  # some rows of each step
 
 
+class Factors(NamedTuple):
+    """Q = payoff·(the row's payoff)/payoff_divisor + P·(kept·V + even·ΣV)/later_divisor."""
+
+    payoff: int
+    payoff_divisor: int
+    kept: int
+    even: int
+    later_divisor: int
+
+
 class Induction:
     """Backups in integers. Exact values at step h are over units[h]; rounded ones are floored."""
 
@@ -52,32 +62,33 @@ class Induction:
             model, lambda s: (max(abs(r + c) for r, c in s.payoffs), s.unit)
         )
         self.units = [1] * (len(self.steps) + 1)
-        # What a step's payoffs, and then its smoothed later values, are multiplied and divided by.
-        self.factors = [(1, 1, 1, 1)] * len(self.steps)
-        width = 1
+        self.factors: list[Factors] = []
+        # Smoothing the values, to (1−α)·V + α·mean(V), is the same as smoothing the moves.
+        (a, b), n = model.smoothing, 1
         for h, step in reversed(list(enumerate(self.steps))):
-            spread = model.smoothing[1] * (width if model.smoothing[0] else 1)
-            self.factors[h] = 1, step.unit, 1, spread
+            factors = Factors(1, step.unit, (b - a) * n, a, b * n)
             if exact:  # a unit so fine that no division leaves a remainder
-                later = self.units[h + 1] * spread
+                later = self.units[h + 1] * b * n
                 unit = self.units[h] = math.lcm(later * step.move_unit, step.unit)
-                self.factors[h] = unit // step.unit, 1, unit // later, 1
-            width = len(step.states)
+                scale = unit // later
+                factors = Factors(unit // step.unit, 1, factors.kept * scale, a * scale, 1)
+            self.factors.append(factors)
+            n = len(step.states) if a else 1
+        self.factors.reverse()
+        self.start_unit = self.units[0] * model.initial[2]
 
     def q(self, h: int, rows: Sequence[int], weights: Weights, later: list[int]) -> list[int]:
-        step, (up, down, later_up, later_down) = self.steps[h], self.factors[h]
-        x, y = weights[0] * up, weights[1] * up
-        q = [(x * r + y * c) // down for r, c in map(step.payoffs.__getitem__, rows)]
+        step, (payoff, payoff_divisor, kept, even, later_divisor) = self.steps[h], self.factors[h]
+        x, y = weights[0] * payoff, weights[1] * payoff
+        q = [(x * r + y * c) // payoff_divisor for r, c in map(step.payoffs.__getitem__, rows)]
         if not later:
             return q
-        # Smoothing the values, to (1−α)·V + α·mean(V), is the same as smoothing the moves.
-        a, b = self.model.smoothing
-        kept, spread = (b - a) * (len(later) if a else 1) * later_up, a * sum(later) * later_up
-        ahead = [(kept * value + spread) // later_down for value in later].__getitem__
+        share = even * sum(later)
+        ahead = [(kept * value + share) // later_divisor for value in later].__getitem__
         moves = map(step.moves.__getitem__, rows)
         return [
-            payoff + sum(map(mul, chances, map(ahead, states))) // whole
-            for payoff, (states, chances, whole) in zip(q, moves, strict=True)
+            now + sum(map(mul, chances, map(ahead, states))) // whole
+            for now, (states, chances, whole) in zip(q, moves, strict=True)
         ]
 
     def shortfalls(self, at: Ratio) -> Iterator[list[int]]:
@@ -129,8 +140,8 @@ def check(model: reader.Problem, certificate: Any, track: reader.Track = iter) -
 
     exact, rounded = Induction(model, exact=True), Induction(model, exact=False)
     points = (examine(exact, rounded, entries[i], labels[i]) for i in track(range(len(entries))))
-    totals = Totals(exact)
-    vertices: list[list[Ratio]] = []
+    is_frontier = "vertices" in certificate
+    vertices: list[list[int]] = []
     before: Rows = [set() for _ in model.steps]
     most = 0
     for i, (point, following) in enumerate(pairwise(chain(points, [None]))):
@@ -144,13 +155,13 @@ def check(model: reader.Problem, certificate: Any, track: reader.Track = iter) -
         most = max(most, policies)
         if holds and policies > 2:  # two policies that differ at one state are always ordered
             require_chain(exact, point.at, label)
-        if "bracket" in entry and ("lambda" in entry or "vertices" in certificate):
-            totals.follow(before)
-            totals.require_tie(number(entry.get("lambda"), f"{label}: lambda"), point.at, label)
-        if after and "vertices" in certificate:
-            totals.follow(after)
-            if (vertex := totals.from_start()) not in vertices[-1:]:
-                vertices.append(vertex)
+        if after and "bracket" in entry and ("lambda" in entry or is_frontier):
+            at = number(entry.get("lambda"), f"{label}: lambda")
+            added = switch(exact, before, after, at, label)
+            if is_frontier and any(added):
+                vertices.append([x + y for x, y in zip(vertices[-1], added, strict=True)])
+        elif after and is_frontier and (vertex := totals_on(exact, after)) not in vertices[-1:]:
+            vertices.append(vertex)
         before = after or before
 
     confirm(certificate.get("breakpoint_count"), (len(listed), 1), "breakpoint_count")
@@ -162,8 +173,8 @@ def check(model: reader.Problem, certificate: Any, track: reader.Track = iter) -
     else:
         require(lemma2.get("witness") is None, "lemma2: only a failure has a witness")
     proved = f"the list of breakpoints ({len(listed):,}) and their ties is complete"
-    if "vertices" in certificate:
-        require_vertices(model, certificate["vertices"], vertices)
+    if is_frontier:
+        require_vertices(exact, certificate["vertices"], vertices)
         proved += f", with every lambda and vertex ({len(vertices):,}) exact"
     second = {True: "holds", False: "fails", None: "was left undecided, and is not certified"}
     return f"{proved}; Lemma 1 {first}; Lemma 2 {second[holds]}"
@@ -292,48 +303,76 @@ def require_witness(exact: Induction, witness: dict[str, Any]) -> None:
     require(not ordered, "lemma2: the witness's value vectors are ordered")
 
 
-class Totals:
-    """The exact R and C, at every step and state, of a policy that is optimal on a piece."""
-
-    COLUMNS = (1, 0), (0, 1)
-
-    def __init__(self, exact: Induction) -> None:
-        self.exact = exact
-        self.followed: Rows = [set() for _ in exact.steps]
-        self.values: list[list[list[int]]] = [[[], []] for _ in exact.units]
-
-    def follow(self, piece: Rows) -> None:
-        """Go to this piece. Steps later than its last change keep their values."""
-        changed = [h for h, rows in enumerate(piece) if rows != self.followed[h]]
-        for h in range(max(changed, default=-1), -1, -1):
-            one_each = {self.exact.state_of[h][row]: row for row in sorted(piece[h])}
-            self.values[h] = self.q(h, list(one_each.values()))
-        self.followed = piece
-
-    def q(self, h: int, rows: list[int]) -> list[list[int]]:
-        columns = zip(self.COLUMNS, self.values[h + 1], strict=True)
-        return [self.exact.q(h, rows, weights, later) for weights, later in columns]
-
-    def require_tie(self, at: Ratio, optimal: Rows, label: str) -> None:
-        """`at` is where a bracket's two lines cross: that of the row followed, and the other."""
-        ((h, new),) = [(h, r) for h, rows in enumerate(optimal) for r in rows - self.followed[h]]
-        state = self.exact.state_of[h][new]
-        r, c = (q[0] - v[state] for q, v in zip(self.q(h, [new]), self.values[h], strict=True))
-        require(at[0] * (r + c) == at[1] * c, f"{label}: its two actions do not tie at lambda")
-
-    def from_start(self) -> list[Ratio]:
-        states, chances, whole = self.exact.model.initial
-        unit = self.exact.units[0] * whole
-        return [(sum(map(mul, chances, map(v.__getitem__, states))), unit) for v in self.values[0]]
+def totals_on(exact: Induction, piece: Rows) -> list[int]:
+    """R and C from the start, over `exact.start_unit`, of a policy that is optimal on a piece."""
+    columns: list[list[int]] = [[], []]
+    for h in reversed(range(len(piece))):
+        rows = list({exact.state_of[h][row]: row for row in sorted(piece[h])}.values())
+        columns = [exact.q(h, rows, (1, 0), columns[0]), exact.q(h, rows, (0, 1), columns[1])]
+    initial = exact.model.initial
+    return [reader.mean(initial, values, initial[2]) for values in columns]
 
 
-def require_vertices(model: reader.Problem, stated: Any, vertices: list[list[Ratio]]) -> None:
+def switch(exact: Induction, before: Rows, after: Rows, at: Ratio, label: str) -> list[int]:
+    """Require that a bracket's two rows tie at `at`, and return what the switch adds to R and C.
+
+    That is the new row's gain over the old one, times the chance of reaching their state. Both are
+    found with long numbers only once a step, where `totals_on` would need them at every state.
+    """
+    policy = [sorted(rows) for rows in before]
+    ((h, new),) = [(h, row) for h, rows in enumerate(after) for row in rows - before[h]]
+    state = exact.state_of[h][new]
+    r, c = gain(exact, policy, h, {new: 1, policy[h][state]: -1})
+    require(at[0] * (r + c) == at[1] * c, f"{label}: its two actions do not tie at lambda")
+    chance = reach(exact, policy, h, state)
+    return [chance * r, chance * c]
+
+
+def gain(exact: Induction, policy: list[list[int]], first: int, flows: dict[int, int]) -> list[int]:
+    """Σ flow·Q for R and for C, over units[first], where the rows' flows sum to 0.
+
+    The flows are carried forward. What smoothing adds to every state alike cancels in that sum.
+    """
+    paid = []
+    for h in range(first, len(policy)):
+        step = exact.steps[h]
+        paid.append([sum(x * step.payoffs[row][k] for row, x in flows.items()) for k in (0, 1)])
+        if h + 1 < len(policy):
+            arrivals = [0] * len(policy[h + 1])
+            for row, flow in flows.items():
+                reader.spread(arrivals, flow, step.moves[row], step.move_unit)
+            flows = {row: x for row, x in zip(policy[h + 1], arrivals, strict=True) if x}
+    totals = [0, 0]
+    for h in reversed(range(first, len(policy))):
+        factors, now = exact.factors[h], paid.pop()
+        kept = factors.kept // exact.steps[h].move_unit
+        totals = [factors.payoff * x + kept * later for x, later in zip(now, totals, strict=True)]
+    return totals
+
+
+def reach(exact: Induction, policy: list[list[int]], last: int, state: int) -> int:
+    """What 1/units[last] more at one state adds to a total from the start, over `start_unit`.
+
+    It is backed up as scale·values + shift, so that smoothing leaves the values themselves short.
+    """
+    values, scale, shift = [int(i == state) for i in range(len(policy[last]))], 1, 0
+    for h in reversed(range(last)):
+        step, factors = exact.steps[h], exact.factors[h]
+        shift = factors.kept * shift + factors.even * (scale * sum(values) + shift * len(values))
+        scale *= factors.kept // step.move_unit
+        values = [reader.mean(step.moves[row], values, step.move_unit) for row in policy[h]]
+    initial = exact.model.initial
+    return scale * reader.mean(initial, values, initial[2]) + shift * initial[2]
+
+
+def require_vertices(exact: Induction, stated: Any, vertices: list[list[int]]) -> None:
     fits = isinstance(stated, list) and len(stated) == len(vertices)
     require(fits, f"vertices is not a list of the frontier's {len(vertices):,}")
-    for place, (given, vertex) in enumerate(zip(stated, vertices[:: model.signs[1]], strict=True)):
-        require(isinstance(given, dict), f"vertex {place + 1} is not a JSON object")
-        for key, sign, total in zip(("reward", "cost"), model.signs, vertex, strict=True):
-            confirm(given.get(key), reader.times(sign, total), f"vertex {place + 1}: {key}")
+    signs = exact.model.signs
+    for place, (given, vertex) in enumerate(zip(stated, vertices[:: signs[1]], strict=True), 1):
+        require(isinstance(given, dict), f"vertex {place} is not a JSON object")
+        for key, sign, total in zip(("reward", "cost"), signs, vertex, strict=True):
+            confirm(given.get(key), (sign * total, exact.start_unit), f"vertex {place}: {key}")
 
 
 def section(document: dict[str, Any], key: str) -> dict[str, Any]:
