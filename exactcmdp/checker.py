@@ -61,6 +61,8 @@ class Step(NamedTuple):
 
 @dataclass
 class Problem:
+    """A model as the proofs use it. `Model` reads one from JSON data."""
+
     steps: Sequence[Step]
     initial: Mixture
     smoothing: Ratio
@@ -401,7 +403,7 @@ class Model(Problem):
     def read_moves(self, given: Any, what: str, *, is_last: bool) -> Named:
         if self.discount or not is_last:
             return probabilities(given, what)
-        if given is not None:  # it is not used, but the solver refuses a NaN even there
+        if given and type(given) is not str:  # unused, but the solver refuses a NaN even there
             numbers_by_name(given, what)
         return (), (), 1
 

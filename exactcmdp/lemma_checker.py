@@ -2,7 +2,7 @@
 
     python lemma_checker.py MODEL CERTIFICATE [--budget B] [--json]
 
-Keep checker.py beside this file: it reads the model. The exit statuses are the same as there.
+Keep checker.py beside this file: it reads the files and numbers. The exit statuses are the same.
 
 At λ in [0, 1], a row (one action of one state at one step) pays λR − (1−λ)C, and it is *optimal* if
 no row of its state has a greater Q. The *points* are 0, the breakpoints and 1, and a *piece* is the
@@ -18,7 +18,8 @@ import math
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice, pairwise, product
 from operator import le, mul
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -54,6 +55,7 @@ class Induction:
 
     def __init__(self, model: reader.Problem, *, exact: bool) -> None:
         self.model, self.steps = model, model.steps
+        # By step: each state's rows, each row's state, and the greatest |R + C| of a row.
         self.choices = once_a_step(model, lambda s: [list(r.values()) for r in s.states.values()])
         self.state_of = once_a_step(
             model, lambda s: [i for i, rows in enumerate(s.states.values()) for _ in rows]
@@ -107,7 +109,7 @@ class Induction:
         return Counter(map(self.state_of[h].__getitem__, rows))
 
 
-def once_a_step(model: reader.Problem, make: Any) -> list[Any]:
+def once_a_step(model: reader.Problem, make: Callable[[reader.Step], Any]) -> list[Any]:
     """`make` of each step. The steps of a stationary model are one object, and share it."""
     made = {key: make(step) for key, step in {id(step): step for step in model.steps}.items()}
     return [made[id(step)] for step in model.steps]
@@ -142,7 +144,7 @@ def check(model: reader.Problem, certificate: Any, track: reader.Track = iter) -
     points = (examine(exact, rounded, entries[i], labels[i]) for i in track(range(len(entries))))
     is_frontier = "vertices" in certificate
     vertices: list[list[int]] = []
-    before: Rows = [set() for _ in model.steps]
+    before: Rows = [set() for _ in model.steps]  # the piece below a point; `after` is that above
     most = 0
     for i, (point, following) in enumerate(pairwise(chain(points, [None]))):
         assert point is not None
@@ -270,7 +272,8 @@ def require_chain(exact: Induction, optimal: Rows, label: str) -> None:
     tails: list[list[int]] = [[]]
     for h in reversed(range(len(optimal))):
         require(len(tails) <= MAX_VECTORS, f"lemma2 is not proved: {label} has too many vectors")
-        rows, vectors = sorted(optimal[h]), []
+        rows = sorted(optimal[h])
+        vectors: list[list[int]] = []
         for tail in tails:
             options: list[set[int]] = [set() for _ in exact.choices[h]]
             for row, q in zip(rows, exact.q(h, rows, (1, 1), tail), strict=True):
@@ -389,7 +392,7 @@ def with_progress(points: range) -> Iterable[int]:
 
 def main() -> int:
     about = "Check the file that `exactcmdp check --certificate` or `frontier` wrote."
-    return reader.run(lambda *given: check(*given, with_progress), about, needs_budgets=False)
+    return reader.run(partial(check, track=with_progress), about, needs_budgets=False)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,9 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from exactcmdp import checker, lemma_checker, progress
+from exactcmdp.breakpoints.columns import total_and_cost
 from exactcmdp.breakpoints.points import Point, Rows
-from exactcmdp.breakpoints.sweep import Sweep, total_and_cost
+from exactcmdp.breakpoints.sweep import Sweep
 from exactcmdp.certificates.problem import problem_of
 from exactcmdp.planning.floats import FloatBackup
 from exactcmdp.planning.steps import steps_of

@@ -74,3 +74,25 @@ def test_a_model_without_a_budget_is_bad_input(write):
     model = write("model.json", {key: WEATHER[key] for key in WEATHER if key != "budget"})
     finished = run_cli("verify", model, write("result.json", {}))
     assert finished.exit_code == 2 and "--budget" in finished.stderr
+
+
+def test_a_certificate_of_the_lemmas_needs_no_budget(write, tmp_path):
+    model = write("model.json", WEATHER | {"budget": None})
+    printed = run_json("check", model, "--certificate", tmp_path / "lemmas.json")
+    verdict = run_json("verify", model, tmp_path / "lemmas.json")
+    assert (verdict["valid"], verdict["budget"]) == (True, None)
+    finished = run_cli("verify", model, write("printed.json", printed))
+    assert finished.exit_code == 1 and "which --certificate writes" in finished.stdout
+
+
+@pytest.mark.parametrize(("cost", "flags"), [(1, ["--budget=1"]), (1, ["--budget=-1"]), (0, [])])
+def test_a_discounted_model(write, cost, flags):
+    go = {"state": "s", "action": "go", "reward": 1, "cost": cost, "next": {"s": 1}}
+    rows = [go, {"state": "s", "action": "wait", "next": {"s": 1}}]
+    document = {"format": "exactcmdp/1", "discount": 0.9, "initial": "s", "rows": rows}
+    model = write("model.json", document)
+    result = write("result.json", run_json("solve", model, *flags))
+    assert run_cli("verify", model, result, *flags).exit_code == 0
+    assert run_cli("verify", model, result, *flags, "--discount=1/2").exit_code == int(
+        "--budget=-1" not in flags
+    )
