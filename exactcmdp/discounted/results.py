@@ -75,7 +75,7 @@ class DiscountedSolution(Solution):
         values: Callable[[], list[Column]],
     ) -> "DiscountedSolution":
         policy = cast(Policy, StationaryPolicy(model, plays))
-        solution = cast(DiscountedSolution, cls.optimal(model, totals, multipliers, policy))
+        solution = cls.optimal(model, totals, multipliers, policy)
         return replace(solution, _proof=_Proof(model, bound, values))
 
     @classmethod
@@ -89,7 +89,7 @@ class DiscountedSolution(Solution):
         """From multipliers for which even `cheapest`, the minimiser of μ·C, exceeds μ·B."""
         mu = [x / sum(farkas, fmpq(0)) for x in farkas]
         least_cost = iteration.totals(cheapest)[1] if len(mu) == 1 else None
-        solution = cast(DiscountedSolution, cls.infeasible(model, mu, least_cost))
+        solution = cls.infeasible(model, mu, least_cost)
         bound = weighted(lagrangian(mu, reward=0), iteration.values(cheapest))
         return replace(solution, _proof=_Proof(model, bound, None))
 
