@@ -1,6 +1,7 @@
 """The MODEL argument and the flags that complete it."""
 
 import functools
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +11,7 @@ from exactcmdp.errors import InputError
 from exactcmdp.formats import load_source, model_of
 from exactcmdp.formats.specs import parse_budgets, parse_initial
 from exactcmdp.model import Problem, require_horizon
+from exactcmdp.model.build import SpareTerminal
 from exactcmdp.model.samples import SampleLog
 
 _Command = Callable[..., None]
@@ -56,7 +58,8 @@ def _load(source: str | None, flags: dict[str, Any]) -> Problem | SampleLog | No
                 raise InputError(f"--{name} needs --model")
         return None
     parsed = {"budget": parse_budgets(flags["budget"]), "initial": parse_initial(flags["initial"])}
-    return load_source(source, **flags | parsed)
+    with warnings.catch_warnings(action="error", category=SpareTerminal):
+        return load_source(source, **flags | parsed)
 
 
 def takes_model(command: _Command) -> _Command:

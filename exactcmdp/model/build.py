@@ -29,6 +29,13 @@ from exactcmdp.rationals import (
 )
 
 
+class SpareTerminal(InputWarning, InputError):
+    """A terminal state that changes nothing. The command line raises it, and Python warns.
+
+    A program may well pass one list of names for several models.
+    """
+
+
 def build_model(
     rows: Iterable[Row],
     *,
@@ -52,6 +59,8 @@ def build_model(
     length = to_length(horizon, discount)
     H = length or 2  # of two steps with the same rows, the first leads to its own states
     alpha, minimize = to_share(smoothing, "smoothing"), to_switch(minimize, "minimize")
+    if isinstance(rows, Row | str) or not isinstance(rows, Iterable):
+        raise InputError(f"rows: expected a list of exactcmdp.Row, not {quoted(rows)}")
     reader = ProbabilityReader()
     numbered: Iterable[tuple[int, Row]] = enumerate(progress.track(rows, "reading rows"), start=1)
     ends, mentioned = to_names(terminal), set[object]()
@@ -88,7 +97,10 @@ def _step(value: object, H: int | None) -> int:
 
 
 def _read_row(row: Row, position: int, H: int | None, reader: ProbabilityReader) -> ReadRow:
-    read, cost = ReadRow(position, row.place), row.cost
+    try:
+        read, cost = ReadRow(position, row.place), row.cost
+    except AttributeError:
+        raise InputError(f"row {position}: expected an exactcmdp.Row, not {quoted(row)}") from None
     try:
         if row.step is not None:
             read.step = _step(row.step, H)
@@ -133,8 +145,8 @@ def _constraints(budget: object, rows: Sequence[ReadRow]) -> tuple[Constraint, .
 
 
 def _noting(row: Row, mentioned: set[object]) -> Row:
-    if isinstance(row.next, Mapping):
-        mentioned.update(row.next)
+    if isinstance(successors := getattr(row, "next", None), Mapping):
+        mentioned.update(successors)
     return row
 
 
@@ -150,30 +162,40 @@ def _terminal_rows(
         return []
     known = {name for name in mentioned if isinstance(name, str)}
     known.update(to_name(name) for name in mentioned if isinstance(name, Integral | tuple))
-    own: dict[str, dict[int | None, ReadRow]] = {name: {} for name in ends}
+    own: dict[str, list[ReadRow]] = {name: [] for name in ends}
     arrivals: dict[str, set[int | None]] = {name: {1} if name in first else set() for name in ends}
     for row in rows:
         if row.state in own:
-            own[row.state].setdefault(row.step, row)
+            own[row.state].append(row)
         for name in arrivals.keys() & row.successors:
             arrivals[name].add(row.step and row.step + 1)  # None stands for all but the first
     added = []
     for name, given in own.items():
         steps: list[int | None] = [None]
         if given:
-            steps = [] if None in given else [h for h in range(1, H + 1) if h not in given]
+            taken = {row.step for row in given}
+            steps = [] if None in taken else [h for h in range(1, H + 1) if h not in taken]
             if not any(h in arrivals[name] or (h != 1 and None in arrivals[name]) for h in steps):
-                row = next(iter(given.values()))
-                raise InputError(
-                    f"--terminal: {quoted(name)} has rows of its own, such as {row}, so the "
-                    "process would not end there; remove those rows, or the flag"
-                )
+                _report_own_rows(name, given)
         elif name not in known and name not in first:
-            hint = suggestion(name, known)
-            raise InputError(f"--terminal: no row leads to {quoted(name)}{hint}")
+            message = f"--terminal: no row leads to {quoted(name)}{suggestion(name, known)}"
+            warnings.warn(message, SpareTerminal, stacklevel=3)
         stay = ReadRow(len(rows) + 1, "terminal", None, name, TERMINAL_ACTION)
         added += [replace(stay, step=h, successors=[name], weights=(1,)) for h in steps]
     return added
+
+
+def _report_own_rows(name: str, rows: Sequence[ReadRow]) -> None:
+    start = f"--terminal: {quoted(name)} has rows of its own"
+    for row in rows:
+        pays = any(amount for amount, _ in (row.reward, *(row.costs or {}).values()))
+        if pays or set(row.successors) - {name}:
+            raise InputError(
+                f"{start}, such as {row}, so the process would not end there; remove those rows, "
+                "or the flag"
+            )
+    message = f"{start}, and they already end the process; leave out the flag"
+    warnings.warn(message, SpareTerminal, stacklevel=4)
 
 
 def _check_blank_states(rows: Sequence[ReadRow], first: Sequence[str]) -> None:

@@ -46,7 +46,7 @@ def _plain(part: object) -> object:
 
 def to_names(given: Iterable[object]) -> list[str]:
     """From one name, or several."""
-    several = [given] if isinstance(given, str | numbers.Integral) else given
+    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return list(dict.fromkeys(map(to_name, several)))
 
 

@@ -43,6 +43,8 @@ def test_a_terminal_that_does_nothing_is_refused(tmp_path):
     path = written(tmp_path, "m.csv", f"{HEADER}\nA,bet,bust,1,1,0\nbust,bet,A,1,1,0\n")
     assert "'bust' has rows" in error("solve", path, *FROM_A, "--terminal", "bust")
     assert "did you mean 'bust'" in error("solve", path, *FROM_A, "--terminal", "busty")
+    path.write_text(f"{HEADER}\nA,bet,bust,1,1,0\nbust,wait,bust,1,0,0\n")
+    assert "m.csv: --terminal: 'bust' has" in error("solve", path, *FROM_A, "--terminal", "bust")
 
 
 def test_a_table_without_costs_needs_no_budget(tmp_path):

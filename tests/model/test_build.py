@@ -167,10 +167,19 @@ def test_rounded_floats_become_the_fractions_they_share():
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
-        ([LOOP], {"terminal": ["s"]}, "'s' has rows of its own, such as row 1"),
-        ([LOOP], {"terminal": ["t"]}, "no row leads to 't'"),
+        ([LOOP._replace(cost=1)], {"terminal": ["s"]}, "'s' has rows of its own, such as row 1"),
         (
-            [Row("s", "a", next={"t": 1}, step=1), Row("t", "a", step=2)],
+            [LOOP, Row("t", "stay", next={"t": 1}), Row("t", "leave", next={"s": 1})],
+            {"terminal": ["t"]},
+            "such as row 3",
+        ),
+        ([LOOP], {"terminal": None}, "a name must be"),
+        ([LOOP, ("s", "b")], {"terminal": ["t"]}, "row 2: expected an exactcmdp.Row"),
+        ([{"state": "s", "action": "a"}], {}, "row 1: expected an exactcmdp.Row"),
+        (LOOP, {}, "expected a list of exactcmdp.Row"),
+        (None, {}, "expected a list of exactcmdp.Row"),
+        (
+            [Row("s", "a", next={"t": 1}, step=1), Row("t", "a", 1, step=2)],
             {"terminal": ["t"]},
             "'t' has rows of its own",
         ),
@@ -187,6 +196,13 @@ def test_rounded_floats_become_the_fractions_they_share():
 def test_no_slip_passes_in_silence(rows, options, message):
     with pytest.raises(InputError, match=message):
         build_model(rows, **{"horizon": 2, "initial": "s", **options})
+
+
+@pytest.mark.parametrize(("name", "message"), [("pit", "no row leads"), ("end", "already end")])
+def test_a_terminal_that_changes_nothing_is_a_warning_in_python(name, message):
+    rows = [Row("s", "a", 3, next={"end": 1}), Row("end", "wait", cost=0, next={"end": 1})]
+    with pytest.warns(InputWarning, match=message):
+        assert solve(build_model(rows, horizon=2, initial="s", terminal=[name])).value == 3
 
 
 def test_a_terminal_state_may_lie_past_the_horizon():
