@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -28,6 +29,13 @@ def as_policy(model: Problem, given: Any) -> Policy:
         if endless:
             raise InputError(_NO_STEPS)
         return given
+    if isinstance(given, str | os.PathLike):
+        raise InputError(
+            f"policy: expected a Policy, not {quoted(given)}; read a file first with "
+            "exactcmdp.formats.load_policy(...)"
+        )
+    if hasattr(given, "policy") and not callable(given):
+        raise InputError(f"policy: this is a {type(given).__name__}; pass its .policy")
     menus = menus_of(model.layers)
     axes = Axes(menus)
     if isinstance(given, Mapping):
@@ -120,15 +128,20 @@ def _as_given(state: str) -> object:
     return state
 
 
+def _accepts(function: Callable[..., Any], argument_count: int) -> bool:
+    try:
+        with suppress(ValueError):  # some built-in functions do not tell
+            inspect.signature(function).bind(*[None] * argument_count)
+    except TypeError:
+        return False
+    return True
+
+
 def _from_function(function: Callable[..., Any], menus: Sequence[Menu], endless: bool) -> _Entries:
     """Of (state) or of (step, state). It is not asked about a state that a reader added."""
-    try:
-        inspect.signature(function).bind(None)
-        takes_step = False
-    except TypeError:
-        takes_step = True
-    except ValueError:  # some built-in functions do not tell
-        takes_step = False
+    takes_step = not _accepts(function, 1)
+    if takes_step and not _accepts(function, 2):
+        raise InputError("policy: the function must take (state), or (step, state)")
     if takes_step and endless:
         raise InputError(
             "policy: a discounted model has no steps, so the function takes the state alone"

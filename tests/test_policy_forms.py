@@ -157,3 +157,18 @@ def test_a_policy_prints_where_the_output_is_not_utf8(monkeypatch, encoding):
 def test_numbered_actions_that_pandas_wrote_as_floats(tmp_path):
     path = written(tmp_path, "p.csv", "state,action\n0,1.0\n1,0.0\n2,\n")
     assert evaluate(NUMBERED, load_policy(path)).value == 1
+
+
+def test_a_model_prints_where_the_output_is_not_utf8(monkeypatch):
+    model = build_model([Row("s", "a")], horizon=1, initial="s", budget={"燃": 1})
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    print(model, flush=True)
+    assert b"\\u71c3" in sys.stdout.buffer.getvalue()
+
+
+def test_what_is_nearly_a_policy_gets_the_way_in():
+    model = build_model([Row("s", "a")], horizon=1, initial="s")
+    assert "pass its .policy" in refusal(evaluate, model, solve(model))
+    assert "load_policy" in refusal(evaluate, model, "policy.csv")
+    for function in (lambda: "a", lambda step, state, rng: "a"):
+        assert "must take (state), or (step, state)" in refusal(evaluate, model, function)

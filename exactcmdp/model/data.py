@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
 from flint import fmpq, fmpz
 
+from exactcmdp.console import printed
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.limits import MAX_STEP_BITS
 from exactcmdp.memory import require_room
@@ -324,6 +325,7 @@ class Model(Problem):
     def __hash__(self) -> int:
         return hash((self.horizon, self.constraints))
 
+    @printed
     def __repr__(self) -> str:
         return (
             f"<Model: S = {self.state_count}, A = {self.action_count}, H = {self.horizon}, "
