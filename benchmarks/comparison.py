@@ -1,6 +1,7 @@
 """Each row runs exactcmdp beside its peers, and compares their exact answers."""
 
 import importlib.util
+import random
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from pathlib import Path
 from benchmarks.bench import Bench, Run, Skipped, random_model
 from benchmarks.line import Line
 from benchmarks.peers import INFEASIBLE, Exact, Peers
+from exactcmdp import build_model, from_gymnasium, load, save
 from exactcmdp.rationals import to_fmpq
 
 _NOT_AT_START_UP = {"sympy", "matplotlib", "dask", "distributed", "gymnasium", "highspy"}
@@ -39,8 +41,7 @@ class Comparison:
         return ", ".join(words), [self.bench.file(".json", source)]
 
     def gym(self, name: str, H: int | None, *flags: str) -> Named:
-        if importlib.util.find_spec("gymnasium") is None:
-            raise Skipped('Gymnasium is not installed; run: pip install ".[bench]"')
+        _require_gymnasium()
         H = H and (H // 10 if self.quick else H)
         source, label = "gym:Taxi-v4", name
         if name != "Taxi":
@@ -48,6 +49,29 @@ class Comparison:
         length = f"--horizon={H}" if H else "--discount=99/100"
         model = self.bench.file(".json", source, length, *flags)
         return f"{label}, {f'H = {H}' if H else 'γ = 99/100'}", [model]
+
+    def taxi_with_fuel(self) -> Named:
+        """Each move costs 1, which gives the sweep its breakpoints."""
+        _require_gymnasium()
+        import gymnasium
+
+        H, path = 5 if self.quick else 100, self.bench.folder / "taxi.json"
+        taxi = gymnasium.make("Taxi-v4")
+        save(from_gymnasium(taxi, horizon=H, cost=lambda _, action, *__: action < 4), path)
+        return f"Taxi with a cost for each move, H = {H}", [path]
+
+    def with_penalty(self) -> Named:
+        """A tenth of the rewards are lowered by 10³⁰, which hides the others' digits from floats."""
+        label, (source,) = self.family(60, 30, plain=True, branching=5)
+        model, path, rng = load(str(source)), self.bench.folder / "penalty.json", random.Random(0)
+        rows = [
+            row._replace(reward=row.reward - 10**30 * (rng.random() < 0.1)) for row in model.rows()
+        ]
+        save(
+            build_model(rows, horizon=model.horizon, initial=model.initial, budget=model.budget),
+            path,
+        )
+        return f"{label}, penalties of 10³⁰", [path]
 
     def dpm(self) -> Named:
         if self.power_manager is None:
@@ -132,6 +156,11 @@ class Comparison:
         return f"Example 1, S = {S:,}", [self.bench.file(".json", f"builtin:example1,states={S}")]
 
 
+def _require_gymnasium() -> None:
+    if importlib.util.find_spec("gymnasium") is None:
+        raise Skipped('Gymnasium is not installed; run: pip install ".[bench]"')
+
+
 def _optimum(run: Run) -> Exact:
     result = run.json()
     return to_fmpq(result["value"]) if result["status"] == "optimal" else INFEASIBLE
@@ -167,6 +196,7 @@ ROWS: dict[str, Callable[[Comparison], Line]] = {
     "solve-long": lambda c: c.beside_baseline(
         "solve", c.family(20, 1000, stationary=True, branching=3)
     ),
+    "solve-penalty": lambda c: c.beside_baseline("solve", c.with_penalty()),
     "simplex-20": lambda c: c.solve(c.family(20, 10), _SIMPLEX),
     "simplex-sparse": lambda c: c.solve(c.family(20, 10, branching=2), _SIMPLEX),
     "simplex-30": lambda c: c.solve(c.family(30, 20), _SIMPLEX),
@@ -188,8 +218,9 @@ ROWS: dict[str, Callable[[Comparison], Line]] = {
         "check --perturb --budget 1/1000", c.gym("8x8", 30)
     ),
     "check-example1": lambda c: c.beside_baseline("check --perturb", c.example1()),
+    "check-penalty": lambda c: c.beside_baseline("check", c.with_penalty()),
     "verdicts-dpm": lambda c: c.beside_baseline("check --verdicts-only", c.dpm()),
-    "verdicts-taxi": lambda c: c.beside_baseline("check --verdicts-only", c.gym("Taxi", 100)),
+    "verdicts-taxi": lambda c: c.beside_baseline("check --verdicts-only", c.taxi_with_fuel()),
     "verify-30": lambda c: c.verify(c.family(30, 20)),
     "verify-lemmas-10": lambda c: c.verify_lemmas(c.family(10, 10)),
     "verify-lemmas-50": lambda c: c.verify_lemmas(c.family(50, 20)),

@@ -35,7 +35,7 @@ plot_option = click.option(
 def draw(path: str | None, figure: Callable[[Any], Any]) -> None:
     """Save `figure(exactcmdp.plots)`, if --plot was given. Only then is that module loaded."""
     if path:
-        exactcmdp.plots.save_figure(figure(exactcmdp.plots), path)  # type: ignore[attr-defined]
+        exactcmdp.plots.save_figure(figure(exactcmdp.plots), path)
 
 
 def figure_for(model: Model, path: str | None, with_one_constraint: str) -> str:

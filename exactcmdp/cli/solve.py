@@ -47,12 +47,11 @@ def command(
         require_savable(save_policy, policy=True)
     result = solve(model, method=method)
     emit(as_json, result.to_json, lambda: repr(result))
-    if save_policy is not None and result.policy is None:
-        warnings.warn(
-            "--save-policy wrote nothing: no policy is feasible", InputWarning, stacklevel=1
-        )
-    elif save_policy is not None:
-        save(result.policy, save_policy)
+    if save_policy is not None:
+        if result.policy is None:
+            warnings.warn("--save-policy wrote nothing: no policy is feasible", InputWarning, 1)
+        else:
+            save(result.policy, save_policy)
     draw(plot, lambda plots: plots.plot_frontier(model))
     if result.status == "infeasible":
         raise click.exceptions.Exit(EXIT_NEGATIVE)

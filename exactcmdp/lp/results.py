@@ -126,7 +126,7 @@ class Evaluation:
     feasible: bool | None
     optimum: Rational | None
     # The policy's `reward` and `cost` from each [step, state], or [state] if it is discounted.
-    values: Mapping[Any, Value] = field(default=None, repr=False, compare=False)  # type: ignore[assignment]
+    values: Mapping[Any, Value] = field(default=None, repr=False, compare=False)  # type: ignore[arg-type]
 
     @classmethod
     def of(

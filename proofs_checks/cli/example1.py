@@ -1,5 +1,6 @@
 """`exactcmdp example1`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -20,7 +21,9 @@ def _split(_context: click.Context, _option: click.Parameter, text: str | None) 
     return None if text is None else [item.strip() for item in text.split(",")]
 
 
-def _list_option(flag: str, item: str, text: str, default: str | None = None) -> Any:
+def _list_option(
+    flag: str, item: str, text: str, default: str | None = None
+) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
         flag, metavar=f"{item},…", default=default, show_default=True, callback=_split, help=text
     )

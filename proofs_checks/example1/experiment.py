@@ -113,7 +113,7 @@ def _results(trial: OracleTrial, count: int, seed: int, runner: Runner) -> dict[
     without it stay whole.
     """
     label = f"S = {trial.true.state_count}, N = {samples_word(trial.samples)}"
-    results = {}
+    results: dict[str, list[Any]] = {}
     for revision, is_sweep in (1, False), (2, True):
         if oracles := tuple(name for name in trial.oracles if (name == "sweep") == is_sweep):
             part = replace(trial, oracles=oracles)
