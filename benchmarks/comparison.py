@@ -61,7 +61,7 @@ class Comparison:
         return f"Taxi with a cost for each move, H = {H}", [path]
 
     def with_penalty(self) -> Named:
-        """A tenth of the rewards are lowered by 10³⁰, which hides the others' digits from floats."""
+        """A tenth of the rewards are lowered by 10³⁰, which dwarfs all the others."""
         label, (source,) = self.family(60, 30, plain=True, branching=5)
         model, path, rng = load(str(source)), self.bench.folder / "penalty.json", random.Random(0)
         rows = [
