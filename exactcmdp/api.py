@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from exactcmdp.errors import InputError
 from exactcmdp.model import DiscountedModel, Model, Problem, require_model
+from exactcmdp.rationals import to_switch
 
 if TYPE_CHECKING:
     from exactcmdp.lemmas.results import LemmaCheck
@@ -57,6 +58,7 @@ def frontier(model: Problem, *, values: bool = False, certificate: _Path | None 
     `certificate` is a file to write for `verify`. With several constraints, the result has the
     `.cells` of the weight simplex in place of breakpoints.
     """
+    values = to_switch(values, "values")
     if certificate is None:
         return _function("frontier", model, "breakpoints")(model, values=values)
     from exactcmdp.certificates.writing import certified_frontier
@@ -77,6 +79,8 @@ def check(
     `verdicts_only` may stop once both lemmas are refuted, and leave the counts None. `certificate`
     is a file to write for `verify`.
     """
+    entrywise = None if entrywise is None else to_switch(entrywise, "entrywise")
+    verdicts_only = to_switch(verdicts_only, "verdicts_only")
     if certificate is None:
         from exactcmdp import lemmas
 

@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from exactcmdp.errors import InputError
+from exactcmdp.errors import InputError, quoted
 
 
-def require_writable(path: str) -> None:
+def require_writable(path: str | os.PathLike[str]) -> None:
     """Refuse now a path that would otherwise fail only after long work."""
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"expected the name of a file, not {quoted(path)}")
     folder = Path(os.path.realpath(path)).parent
     if os.path.isdir(path):
         raise InputError(f"cannot write {path}: it is a folder")

@@ -43,3 +43,16 @@ def test_a_state_that_leads_to_a_gap_in_the_policy_has_no_value():
     grade = evaluate(model, {(1, "here"): "go", (2, "here"): "go", (1, "there"): "go"})
     assert {at: x.reward for at, x in grade.values.items()} == {(1, "here"): 2, (2, "here"): 1}
     assert (grade.feasible, grade.optimum, solve(model).value) == (True, 2, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "keyword", "given"),
+    [
+        ("frontier", "values", "no"),
+        ("check", "verdicts_only", "no"),
+        ("check", "certificate", True),
+    ],
+)
+def test_a_keyword_of_the_wrong_type_is_refused(name, keyword, given):
+    with pytest.raises(InputError, match="expected"):
+        getattr(exactcmdp, name)(exactcmdp.examples.example1(2), **{keyword: given})

@@ -47,10 +47,16 @@ def certified_frontier(model: Model, path: str | os.PathLike[str], **options: An
     return curve
 
 
-def _sweep(model: Model, purpose: str, path: str | os.PathLike[str]) -> Sweep:
+def require_certifiable(model: Model, purpose: str, path: str | os.PathLike[str]) -> None:
+    """Refuse now what would otherwise be refused after other work."""
     require_horizon(model, f"a certificate of {purpose}")
-    require_writable(os.fspath(path))
-    return Sweep(model, f"a certificate of {purpose}", balanced=True)
+    model.require_one_constraint(f"a certificate of {purpose}")
+    require_writable(path)
+
+
+def _sweep(model: Model, purpose: str, path: str | os.PathLike[str]) -> Sweep:
+    require_certifiable(model, purpose, path)
+    return Sweep(model, purpose, balanced=True)
 
 
 def _certificate(

@@ -91,6 +91,11 @@ def command(
         raise InputError("--grid takes several K only with --trials")
     if save_model is not None:
         require_savable(save_model)
+    if certificate is not None:
+        from exactcmdp.certificates.writing import require_certifiable
+
+        refuse_flags("--verdicts-only", because="cannot go with --certificate, which lists all")
+        require_certifiable(model, "check", certificate)
     figure = figure_for(model, plot, "plot_breakpoints")
     chosen, checked = None, model
     if perturb:

@@ -6,7 +6,7 @@ from exactcmdp.api import frontier
 from exactcmdp.cli.model_input import takes_any_model
 from exactcmdp.cli.output import certificate_option, emit, filters_option, json_option
 from exactcmdp.cli.plot_option import draw, figure_for, plot_option
-from exactcmdp.model import Model
+from exactcmdp.model import Model, require_horizon
 
 
 @click.command("frontier")
@@ -32,6 +32,8 @@ def command(
     Example:
       exactcmdp frontier builtin:gridworld --plot frontier.png
     """
+    if plot and values:
+        require_horizon(model, "--plot with --values")
     figure = figure_for(model, plot, "plot_chain" if values else "plot_frontier")
     curve = frontier(model, values=values, certificate=certificate)
     emit(as_json, curve.to_json, curve.summary)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 
 import click
 
+from exactcmdp.console import for_console
 from exactcmdp.planning.filters import filters_off
 
 json_option = click.option(
@@ -34,4 +35,4 @@ def emit(
     as_json: bool, document: Callable[[], Mapping[str, object]], summary: Callable[[], str]
 ) -> None:
     """Print one of the two forms. Only that one is computed."""
-    click.echo(json.dumps(document()) if as_json else summary())
+    click.echo(json.dumps(document()) if as_json else for_console(summary()))

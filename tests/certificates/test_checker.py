@@ -230,8 +230,9 @@ def test_verdicts_on_altered_results_match_the_definition():
             [LONG, 0],
             [LONG, LONG - 1, LONG + 1000],
         ),
+        ([(0, -1000, 0), (1000, 0, 1), (-1, 0, 0)], [], [LONG - 1, -LONG - 1, 3000], []),
     ],
-    ids=["payoffs", "moves"],
+    ids=["payoffs", "moves", "one too low and one too high"],
 )
 def test_leading_bits_never_rule_out_the_best_row(payoffs, moves, weights, ahead):
     step = checker.Step({"s": {"a": 0, "b": 1, "c": 2}}, payoffs, 1, moves, 1000 if moves else 1)
