@@ -192,10 +192,7 @@ class Envelope:
                 optimal[far_end, loser] = False
 
     def _settle(self, piece: int, rows: list[int], point: Point) -> list[int]:
-        best = self._maximisers(piece, rows, point.weights)
-        if self._filtered and len(best) < len(rows):
-            self._valuations.note_close_call()
-        return best
+        return self._maximisers(piece, rows, point.weights)
 
     def _maximisers(self, piece: int, rows: Sequence[int], weights: Weights) -> list[int]:
         tail = self._first_tail + piece

@@ -38,6 +38,7 @@ class Tie:
     def to_json(self) -> dict[str, object]:
         return {"step": self.step, "state": self.state, "actions": list(self.actions)}
 
+    @printed
     def __str__(self) -> str:
         actions = " = ".join(map(printable, self.actions))
         return f"step {self.step}, {printable(self.state)}: {actions}"
@@ -129,6 +130,7 @@ class Frontier:
             if getattr(self, name) is not None
         }
 
+    @printed
     def summary(self) -> str:
         """What the command prints: the counts, and the two ends of each table."""
         parts = [f"breakpoints: {len(self.breakpoints):,}, vertices: {len(self.vertices):,}"]

@@ -28,6 +28,8 @@ class StepSchedule:
 
     def rows_on(self, piece: int) -> Indexes:
         count = self.pieces.searchsorted(piece, "right")
+        if not count:
+            return self.first.copy()
         latest = np.arange(len(self.first))  # each state's place in `first` and `rows` joined
         np.maximum.at(latest, self.states[:count], np.arange(len(latest), len(latest) + count))
         return np.concatenate([self.first, self.rows[:count]])[latest]

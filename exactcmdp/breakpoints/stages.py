@@ -15,20 +15,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 from flint import arb, fmpq
 
-from exactcmdp.planning.filters import EXACT, Precision, ladder
+from exactcmdp.planning.filters import EXACT, Precision, filters_enabled, ladder
 from exactcmdp.planning.fixed import FixedBackup
 from exactcmdp.planning.floats import exponent_of
 from exactcmdp.planning.steps import Floats, Indexes, Mask, Numbers, Step, numbers
-from exactcmdp.planning.valuations import Tails, Valuations
+from exactcmdp.planning.valuations import Tails, Valuations, Weights
 
 if TYPE_CHECKING:
     from exactcmdp.breakpoints.envelope import Window
     from exactcmdp.breakpoints.points import Point
 
-# On FrozenLake 8x8, a close call takes 3.5 ms in balls, and a piece 0.05 to 0.1 ms a step in fixed
-# point. The first few close calls are free, so that a small model seldom starts again.
-_PIECES_A_CLOSE_CALL = 32
-_FREE_CLOSE_CALLS = 16
+# Measured on FrozenLake 8x8: a backup in balls takes 0.4 ms, and fixed point 0.05 ms a piece, after
+# about 6 ms for the window. The balls may cost that much before the sweep starts again.
+_PIECES_A_BACKUP = 8
+_PIECES_A_WINDOW = 128
 _SPARE_BITS = 60  # below the least difference of two payoffs; the error takes about 20 of them
 _MOST_BITS = 400  # the time grows as the square of the bits, and closer calls are left to balls
 
@@ -42,18 +42,32 @@ class Stages(Valuations):
 
     def __init__(self, steps: Sequence[Step], alpha: Fraction, tails: Tails) -> None:
         super().__init__(steps, alpha, tails)
-        self._credit = _FREE_CLOSE_CALLS * _PIECES_A_CLOSE_CALL
+        self._backups = self._credit = 0
 
     def stages(self, h: int) -> list[Precision]:
         return ladder(self.bits(h))
 
     def hold(self, window: "Window | None") -> None:
         """Take up a window, or with None end the sweep."""
-        self._credit += len(window.q) if window else 0
+        self._credit += len(window.q) + _PIECES_A_WINDOW if window else 0
 
-    def note_close_call(self) -> None:
-        """Ties are not counted, since fixed point could not prove them either."""
-        self._credit -= _PIECES_A_CLOSE_CALL
+    def backup(
+        self, h: int, rows: Indexes, following: Numbers | None, precision: Precision = EXACT
+    ) -> Numbers:
+        self._backups += 1
+        return super().backup(h, rows, following, precision)
+
+    def maximisers(
+        self, h: int, tail: int, rows: Sequence[int], weights: Weights, stages: Sequence[Precision]
+    ) -> list[int]:
+        before = self._backups
+        best = super().maximisers(h, tail, rows, weights, stages)
+        if filters_enabled() and len(best) < len(rows):  # a tie would need integers in any case
+            self.note_close_call(self._backups - before)
+        return best
+
+    def note_close_call(self, backups: int) -> None:
+        self._credit -= backups * _PIECES_A_BACKUP
         if self._credit < 0:
             raise TooManyCloseCalls
 
@@ -71,7 +85,7 @@ class FixedStages(Stages):
     def hold(self, window: "Window | None") -> None:
         self._window = window
 
-    def note_close_call(self) -> None:
+    def note_close_call(self, backups: int) -> None:
         pass
 
     def stages(self, h: int) -> list[Precision]:

@@ -98,6 +98,7 @@ class Witness:
         sizes = Counter(len(tie.actions) for tie in self.ties)
         return math.prod(size**times for size, times in sizes.items())
 
+    @printed
     def summary(self) -> str:
         """The ties, with what each policy plays there. Those where the policies part come first."""
         first, *others = self.policies
@@ -188,6 +189,7 @@ class LemmaCheck:
     def _counts(self) -> dict[str, object]:
         return {"breakpoint_count": self.breakpoint_count}
 
+    @printed
     def summary(self) -> str:
         """What the command prints: the verdicts, and a witness against each lemma that fails."""
         return "\n\n".join([labelled(self._verdicts(), 13), *self._witnesses()])

@@ -58,7 +58,7 @@ def floats_off_by(monkeypatch):
             return Envelope(window._replace(q=q), step, floats, valuations)
 
         monkeypatch.setattr(sweep, "Envelope", envelope)
-        monkeypatch.setattr(Stages, "note_close_call", lambda _: None)
+        monkeypatch.setattr(Stages, "note_close_call", lambda *_: None)
 
     return arrange
 
@@ -226,6 +226,6 @@ def test_penalties_in_both_columns_are_settled_in_bulk(penalty, monkeypatch):
     in_bulk = len(backups)
     assert frontier(model).breakpoints == expected
     backups.clear()
-    monkeypatch.setattr(Stages, "note_close_call", lambda _: None)
+    monkeypatch.setattr(Stages, "note_close_call", lambda *_: None)
     check(model, entrywise=False)
     assert 3 * in_bulk < len(backups)

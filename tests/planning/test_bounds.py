@@ -172,3 +172,14 @@ def test_digits_that_cancel_are_rounded_after_they_cancel():
     digits = Digits(200, 1)
     above, below = (digits.split(numbers([2**190 + x]), digits.count) for x in (2, -3))
     assert digits.rounded(above - below).tolist() == [5]
+
+
+def test_the_bound_by_a_rows_own_size_counts_every_state_of_the_mean():
+    # All the payoff comes through the mean, so its roundings are not made small by α = 2⁻¹⁰.
+    model = fan([0, *[Fraction(9, 10)] * 4000], [1], smoothing=Fraction(1, 1024))
+    steps, weights = steps_of(model), np.array([1.0, 0.0])
+    floats = FloatBackup(steps, model.smoothing)
+    q = floats.q(0, floats.q(1, None)[:, steps[1].starts])
+    sizes = floats.sizes(0, weights, floats.sizes(1, weights, None))
+    true = Fraction(9, 10) * Fraction(4000, 4001) / 1024 / Fraction(2) ** floats.exponents[0]
+    assert abs(Fraction(q[0, 0]) - true) <= floats.row_errors(0, sizes)[0] / 2
