@@ -1,8 +1,10 @@
 """Solving the altered forms of one draw, and grading each policy in the true model."""
 
+import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from flint import fmpq
@@ -15,6 +17,7 @@ from exactcmdp.learning.theta import round_model, rounding_bound
 from exactcmdp.model import Column, Model
 from exactcmdp.oracles.highs import highs
 from exactcmdp.planning.evaluation import totals
+from exactcmdp.policy import Policy
 from exactcmdp.rationals import Rational, to_fmpq, to_rational
 from exactcmdp.studies.lemma_rates import verdicts_of
 from exactcmdp.studies.precision.floats import FloatFormat, cast_model
@@ -45,6 +48,7 @@ def rounded_runs(run: StagedRun, theta: Rational) -> dict[Stage, StagedRun]:
 class Grader:
     def __init__(self, run: StagedRun) -> None:
         self._run, self._verdicts = run, verdicts_of(run.perturbed)
+        self._pure_totals: dict[tuple[str, ...], list[fmpq]] = {}
         self.unrounded = Run(**self._solved(run))
 
     def rounded(self, theta: Rational) -> Iterator[RoundedRun]:
@@ -107,11 +111,26 @@ class Grader:
         if (policy := solution.policy) is None:
             return found
         claimed = solution.value, *_listed(solution.cost)
-        exact = claimed if is_same else totals(unaltered, policy)
+        exact = claimed if is_same else self._unaltered_totals(policy)
         moves = (abs(to_fmpq(x) - to_fmpq(y)) for x, y in zip(claimed, exact, strict=True))
         mixing = (p for pair in policy.randomised for p in policy[pair].values())
         bits = max(map(bit_size, (*claimed, *_listed(solution.multiplier), *mixing)))
         return found | self._graded(run) | {"error": to_rational(max(moves)), "solution_bits": bits}
+
+    def _unaltered_totals(self, policy: Policy) -> list[fmpq]:
+        """The policy's totals in the perturbed model, as a mixture of deterministic policies'.
+
+        Those recur from θ to θ, and their numbers are not lengthened by a mixing probability.
+        """
+        pairs, sums = list(policy), [fmpq(0)] * (1 + len(self._run.perturbed.constraints))
+        for actions in product(*(policy[pair] for pair in pairs)):
+            pure = dict(zip(pairs, actions, strict=True))
+            if actions not in self._pure_totals:
+                found = totals(self._run.perturbed, Policy(pure))
+                self._pure_totals[actions] = list(map(to_fmpq, found))
+            share = math.prod(to_fmpq(policy[pair][pure[pair]]) for pair in policy.randomised)
+            sums = [x + share * y for x, y in zip(sums, self._pure_totals[actions], strict=True)]
+        return sums
 
     def _graded(self, run: StagedRun) -> dict[str, Any]:
         grade, policy, other = run.grade, run.policy, self._run.policy
