@@ -82,10 +82,10 @@ class Parameters:
 
     @property
     def origin_text(self) -> str:
-        """Such as "the sharp constants, with your v and B′"."""
+        """Such as "the sharp constants, but your v and B′"."""
         text = f"{'your' if self.constants == 'own' else 'the'} {self.constants} constants"
         symbols = " and ".join(_SYMBOLS[name] for name in self.replaced)
-        return f"{text}, with your {symbols}" if symbols else text
+        return f"{text}, but your {symbols}" if symbols else text
 
     @property
     def noise_text(self) -> str:

@@ -27,7 +27,7 @@ def test_rows_come_by_bits_and_stage_with_exact_numbers():
 def test_the_summary_leads_with_the_answer_and_its_reason():
     lines = run_cli("precision", TWO, "--bits", "1,7,40").stdout.splitlines()
     assert "before perturbing, as the paper does: use 11 bits. That is proved" in lines[1]
-    assert "after perturbing: use θ = 1/629145600000. That is proved" in lines[2]
+    assert "after perturbing: use θ = 1/629145600000. That is proved for this exact θ" in lines[2]
 
 
 def test_trials_give_rates_whatever_the_jobs_and_expose_a_lucky_draw():

@@ -60,8 +60,10 @@ def advice_text(rows: Sequence[RoundedRun], plain: Run, proof: Proof, chosen: Pa
             text += f" The grade alone is proved for {bits_text(proof.grade_theta)}."
         return f"{text} {_next_step(rows[-1], plain, chosen)}"
     text = f"use {bits_text(best.theta)}."
+    if best.basis == "proved" and best.bits is not None:
+        return f"{text} That is proved, for more bits too."
     if best.basis == "proved":
-        return f"{text} That is proved{'' if best.bits is None else ', for more bits too'}."
+        return f"{text} That is proved for this exact θ, which divides v; --json has every digit."
     row = next(row for row in rows if row.theta == best.theta)
     upper = max(count.interval.upper for count in row.failure_counts.values())
     rate = Interval(Rational(0), upper)
