@@ -69,6 +69,7 @@ class CellFrontier:
             "vertices": [vertex.to_json() for vertex in self.vertices],
         }
 
+    @printed
     def summary(self) -> str:
         """What the command prints: the counts, and the two ends of each table."""
         names = list(map(printable, self.names))

@@ -37,7 +37,8 @@ from exactcmdp.planning.greedy import Planner
 from exactcmdp.planning.steps import Indexes
 from exactcmdp.rationals import Rational, to_rational
 
-# docs/constraints.md has the time and memory that it takes to get to each.
+# Each row is backed up once on each cell, in 15 to 40 µs on the models of docs/constraints.md.
+MAX_BACKUPS = 20_000_000
 MAX_CELLS = 100_000
 MAX_CORNER_BYTES = 2**30
 
@@ -69,8 +70,17 @@ class Subdivision:
         self.cells = [Region(simplex(size), -1)]
         # Row r of step h has bit _offsets[h] + r. The first bits are the simplex's own.
         self._offsets = [0] * model.horizon
+        backups, rows_left = 0, sum(len(layer.actions) for layer in model.layers)
         for h in progress.track(range(model.horizon)[::-1], "steps"):
-            self._offsets[h], size = size, size + len(model.layers[h].actions)
+            # Cells are only ever cut, so it is known early that the rest would take too long.
+            if backups + len(self.cells) * rows_left > MAX_BACKUPS:
+                raise LimitReached(
+                    f"with {len(self.cells):,} cells already and {h + 1:,} step(s) to go, the work "
+                    f"would pass the cap of {MAX_BACKUPS:,} backups; a shorter horizon has fewer"
+                )
+            rows = len(model.layers[h].actions)
+            backups, rows_left = backups + len(self.cells) * rows, rows_left - rows
+            self._offsets[h], size = size, size + rows
             cutter = _Cutter(self.planner, h, self._offsets[h])
             tracked = progress.track(self.cells, f"cells at step {h + 1}")
             self.cells = _within_caps((p for cell in tracked for p in cutter.parts(cell)), h)

@@ -21,6 +21,7 @@ from exactcmdp.breakpoints.at_weight import ties_at
 from exactcmdp.breakpoints.cell_polytopes import Corner
 from exactcmdp.breakpoints.cells import Subdivision, Weight, weight_of
 from exactcmdp.breakpoints.points import Ties
+from exactcmdp.console import printed
 from exactcmdp.display import describe, printable
 from exactcmdp.lemmas import chains
 from exactcmdp.lemmas.chains import Chain, Incomparable, Vector, order_at
@@ -33,7 +34,7 @@ from exactcmdp.planning.steps import Indexes, steps_of, stored_columns
 from exactcmdp.policy import Policy
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class CellCheck(LemmaCheck):
     """Lemmas 1 and 2 over the weight simplex. The counts are None if the check stopped early.
 
@@ -51,6 +52,10 @@ class CellCheck(LemmaCheck):
     def to_json(self) -> dict[str, object]:
         first = {"holds": self.lemma1.holds, "max_excess": None} | self.lemma1.to_json()
         return super().to_json() | {"lemma1": first}
+
+    @printed
+    def __repr__(self) -> str:
+        return f"CellCheck({self.lemma1}, {self.lemma2}, cell_count={self.cell_count})"
 
     def _verdicts(self) -> dict[str, str]:
         first, m = self.lemma1, len(self.cost_is_chain)

@@ -95,6 +95,7 @@ def test_a_frontier_survives_pickling():
 @pytest.mark.parametrize(
     ("module", "cap", "command", "message"),
     [
+        (cells, "MAX_BACKUPS", "check", "the work would pass the cap of 3 backups"),
         (cells, "MAX_CELLS", "check", "the cells pass the cap of 3 at step 1"),
         (cells, "MAX_CORNER_BYTES", "frontier", "the cells' vertices pass the cap"),
         (cell_polytopes, "MAX_CORNERS", "check", "one cell passes the cap of 3 vertices"),
