@@ -1,11 +1,13 @@
 """`learn`: from a user's arguments to a run of Algorithm 1, and from the run to its result."""
 
 import os
+import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from exactcmdp.display import bit_size
-from exactcmdp.errors import InputError, quoted
+from exactcmdp.errors import InputError, InputWarning, quoted
 from exactcmdp.learning.constants import parameters, per_constraint, require_constrained
 from exactcmdp.learning.empirical import check_rewards, out_of_range, require_unit_range, to_samples
 from exactcmdp.learning.oracle_choice import chosen_oracle
@@ -50,6 +52,7 @@ def learn(
     run, N = prepare(source, **options), None
     if not isinstance(source, SampleLog):
         N = to_samples("theorem" if samples is None else samples, run.parameters.N)
+    warn_if_rewards_unused(run, [N])
     run = run.but(samples=N, seed=seed)
     if not wants_bounds:
         return _learned(run)
@@ -85,6 +88,10 @@ def prepare(
         for name in ("v", "alpha", "perturbation"):
             if settings.pop(name, None) is not None:
                 raise InputError(f"{name} has no effect where nothing is perturbed")
+        if settings.get("grid") is not None:
+            warnings.warn(
+                "grid adds no noise where nothing is perturbed", InputWarning, stacklevel=3
+            )
         chosen = parameters(model, known=known, v=0, alpha=0, **settings).unperturbed()
     if theta is None:
         unit = default_theta(model, chosen)
@@ -94,6 +101,13 @@ def prepare(
     check_noise_size(model, bit_size(chosen.v))
     run = StagedRun(source, chosen, rewards=rewards, theta=unit, oracle=oracle)
     return run.but(optimum=run.optimum)  # solved now, so that trials share it
+
+
+def warn_if_rewards_unused(run: StagedRun, sizes: Sequence[int | None]) -> None:
+    if run.rewards != "exact" and not any(sizes):
+        warnings.warn(
+            "rewards has no effect where no samples are drawn", InputWarning, stacklevel=3
+        )
 
 
 def _learned(run: StagedRun) -> Learned:

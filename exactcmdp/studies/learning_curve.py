@@ -9,7 +9,7 @@ from typing import Any
 from exactcmdp.console import printed
 from exactcmdp.display import decimal_text, exact_text, labelled, samples_text, table
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.learning.algorithm import prepare
+from exactcmdp.learning.algorithm import prepare, warn_if_rewards_unused
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.empirical import samples_word, to_samples
 from exactcmdp.learning.results import parameters_lines
@@ -148,6 +148,7 @@ def learning_curve(
         count = to_count(trials, least=1)
     run = prepare(model, **options)
     sizes = _sample_sizes("theorem" if samples is None else samples, run.parameters.N)
+    warn_if_rewards_unused(run, sizes)
     running = runner or Runner()
     rows = tuple(_point(run.but(samples=N), count, seed, running) for N in sizes)
     return LearningCurve(rows, run.parameters, run.theta)

@@ -123,6 +123,10 @@ def test_what_would_have_no_effect_or_a_wild_one_is_pointed_out():
         parameters(TWO_COSTS, b_prime=1)
     with pytest.raises(InputError, match="minimize: expected True or False"):
         Simulator(print, states=1, actions=1, horizon=1, initial=0, budget=1, minimize="false")
+    with pytest.warns(InputWarning, match="grid adds no noise"):
+        learn(example1(2), perturb=False, grid=5)
+    with pytest.warns(InputWarning, match="rewards has no effect"):
+        learn(example1(2), samples="exact", rewards="bernoulli")
     with pytest.warns(InputWarning, match="--grid sets K"):
         parameters(example1(2), v="1/100")
 
