@@ -18,10 +18,10 @@ from exactcmdp.model import Column
 from exactcmdp.planning.greedy import Planner
 from exactcmdp.planning.steps import Indexes
 
-_FEW = 4  # disputes that the master's own multipliers settle as fast
-_SAMPLES = 101  # their ties cost a tenth of a round at H = 1,000
+_FEW = 4  # fewer disputes are left to the multipliers of the master
+_SAMPLES = 101  # they fix the rank to 1%, for a small part of the time of a round
 _MANY_STEPS = 100  # in dispute. With fewer, the first exact round usually proves the proposal.
-_PROBES = 7
+_PROBES = 7  # the latest disputes, which show in what order they change sides
 _PULL = 1 / 32  # of the rank towards the median, so that the next guess lands on the other side
 
 

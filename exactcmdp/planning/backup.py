@@ -33,7 +33,7 @@ def _growth(step: Step, alpha: fmpq) -> fmpz:
     """The denominator of the step's smoothed transitions."""
     if step.moves is None:
         return fmpz(1)
-    return step.moves.common_total * alpha.q * (step.moves.width if alpha else 1)
+    return fmpz(step.moves.common_total * alpha.q * (step.moves.width if alpha else 1))
 
 
 class ExactBackup:

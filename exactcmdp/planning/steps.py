@@ -65,7 +65,7 @@ class Moves:
     def entries(self, rows: Indexes) -> Indexes:
         """Where the successors and the weights of these rows stand."""
         lengths = self.lengths[rows]
-        shifts = (self.offsets[rows] - lengths.cumsum() + lengths).repeat(lengths)
+        shifts: Indexes = (self.offsets[rows] - lengths.cumsum() + lengths).repeat(lengths)
         return shifts + np.arange(len(shifts))
 
     def weighted_sums(self, rows: Indexes, values: Numbers, bits: int = 0) -> Numbers:
@@ -94,7 +94,7 @@ class Moves:
         for first in range(0, len(entries), batch):
             some = entries[first : first + batch]
             shares = flow[..., lines[first : first + batch]] * self.weights[some]
-            np.add.at(arrived, (..., self.successors[some]), shares)
+            np.add.at(arrived, (..., self.successors[some]), shares)  # type: ignore[arg-type]
         return arrived
 
     def factors(self, rows: Indexes) -> list[fmpz_mat]:
