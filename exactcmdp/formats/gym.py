@@ -1,7 +1,7 @@
 """Gymnasium's toy-text environments, read from their table `P`."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -63,15 +63,17 @@ def from_gymnasium(
         _rows(env.P, _cost_function(env, cost), reader),
         horizon=horizon,
         discount=discount,
-        initial=_start(env) if initial is None else initial,
+        initial=_start(env, initial),
         budget=budget,
     )
     reader.warn()
     return model
 
 
-def _start(env: Any) -> dict[int, object]:
-    distribution = getattr(env, "initial_state_distrib", None)
+def _start(env: Any, initial: Any) -> object:
+    if initial is not None and not (isinstance(initial, list) or getattr(initial, "ndim", 0) == 1):
+        return initial
+    distribution = getattr(env, "initial_state_distrib", None) if initial is None else initial
     if distribution is None:
         raise InputError(f"{type(env).__name__} has no initial_state_distrib; give `initial`")
     return {state: p for state, p in enumerate(distribution) if p}
@@ -81,10 +83,11 @@ def _cost_function(env: Any, cost: object) -> Cost | None:
     if cost is None or callable(cost):
         return cost
     kinds = {kind.__name__ for kind in type(env).__mro__}
-    if cost == "hole" and "FrozenLakeEnv" in kinds:
+    name = cost if isinstance(cost, str) else None  # an array would compare entry by entry
+    if name == "hole" and "FrozenLakeEnv" in kinds:
         holes = {state for state, letter in enumerate(env.desc.flat) if letter == b"H"}
         return lambda state, _, next_state, *__: next_state in holes and state not in holes
-    if cost == "cliff" and "CliffWalkingEnv" in kinds:
+    if name == "cliff" and "CliffWalkingEnv" in kinds:
         # The fall leads back to the start, so only its reward tells it from a step there.
         return lambda _, __, ___, reward, ____: reward == _CLIFF_REWARD
     raise InputError(
@@ -97,6 +100,8 @@ def _rows(table: Mapping[Any, Any], cost: Cost | None, reader: ProbabilityReader
     for state, actions in table.items():
         if to_name(state) == TERMINAL_STATE:
             raise InputError(f"the environment has a state {TERMINAL_STATE!r} of its own")
+        if not isinstance(actions, Iterable):
+            raise InputError(f"P[{to_name(state)}]: expected its actions, not {quoted(actions)}")
         pairs = actions.items() if isinstance(actions, Mapping) else enumerate(actions)
         for action, entries in pairs:
             yield _row(state, action, entries, cost, reader)
@@ -126,15 +131,15 @@ def _entries(given: Any, place: str) -> list[tuple[Any, ...]]:
     """Some tables put the cost fourth, and it must not pass for `terminated`."""
     with suppress(TypeError, ValueError):
         entries = list(map(tuple, given))
-        if all(len(x) == 4 or (len(x) == 5 and _is_in_order(*x[3:])) for x in entries):
+        if all(len(x) in (4, 5) and _is_in_order(*x[3:]) for x in entries):
             return entries
     fields = "probability, next state, reward, terminated"
     raise InputError(f"{place}: expected a list of ({fields}) or of ({fields}, cost)")
 
 
-def _is_in_order(terminated: Any, cost: Any) -> bool:
+def _is_in_order(terminated: Any, cost: Any = None) -> bool:
     truth = [isinstance(x, bool | np.bool_) for x in (terminated, cost)]
-    return truth[0] or (terminated in (0, 1) and not truth[1])
+    return truth[0] or (terminated in (0, 1, None) and not truth[1])
 
 
 def _mean_cost(outcomes: Outcomes, costs: list[Any]) -> fmpq | dict[Any, fmpq]:

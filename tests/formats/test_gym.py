@@ -125,3 +125,17 @@ def test_a_horizon_past_the_time_limit_is_pointed_out():
 def test_a_discounted_environment():
     model = load("gym:FrozenLake-v1,desc=SFG,is_slippery=false", discount="9/10")
     assert solve(model).value == Fraction(9, 10)  # the second move pays
+
+
+@pytest.mark.parametrize("fourth", [0.3, "False"])
+def test_only_a_truth_value_says_that_the_episode_ends(fourth):
+    env = SimpleNamespace(P={0: {0: [(1.0, 0, 1, fourth)]}})
+    assert "P[0][0]: expected a list of" in refusal(from_gymnasium, env, horizon=2, initial=0)
+
+
+def test_a_start_vector_and_arguments_of_the_wrong_kind():
+    env = SimpleNamespace(P={s: [[(1.0, s, s, False)]] for s in (0, 1)})
+    assert solve(from_gymnasium(env, horizon=1, initial=[0.25, 0.75])).value == Fraction(3, 4)
+    assert "any function" in refusal(from_gymnasium, env, horizon=1, initial=0, cost=np.ones(2))
+    env.P[1] = None
+    assert "P[1]: expected its actions" in refusal(from_gymnasium, env, horizon=1, initial=0)
