@@ -57,8 +57,12 @@ def as_policy(model: Problem, given: Any) -> Policy:
 
 def _named(choice: Any, actions: Sequence[str], axes: Axes) -> object:
     """An action or {action: probability}, from those, an action's position or a vector."""
+    if np.ma.is_masked(choice):  # a masked probability is 0, and a masked action is missing
+        choice = choice.filled(0) if choice.ndim else None
     if hasattr(choice, "__array__"):
         choice = np.asarray(choice)[()]
+    if isinstance(choice, tuple) and _is_vector(choice) and to_name(choice) not in actions:
+        choice = list(choice)
     if isinstance(choice, list | np.ndarray):
         if is_forced(actions):
             return actions[0]
@@ -82,6 +86,11 @@ def _named(choice: Any, actions: Sequence[str], axes: Axes) -> object:
         [int(name)] if is_forced(actions) else axes.actions.positions(actions, axes.actions.size)
     )
     return dict(zip(map(str, columns or ()), actions, strict=False)).get(name, name)
+
+
+def _is_vector(choice: tuple[Any, ...]) -> bool:
+    """A tuple of integers is more likely an action's name, even where the state lacks it."""
+    return any(isinstance(x, float | np.floating) for x in choice)
 
 
 def _from_mapping(given: Mapping[Any, Any], menus: Sequence[Menu], endless: bool) -> _Entries:
@@ -156,8 +165,9 @@ def _from_function(function: Callable[..., Any], menus: Sequence[Menu], endless:
 
 
 def _from_array(given: Any, menus: Sequence[Menu], axes: Axes, endless: bool) -> _Entries:
+    convert = np.asanyarray if np.ma.is_masked(given) else np.asarray
     try:
-        array = np.asarray(given) if hasattr(given, "__array__") else np.array(given, dtype=object)
+        array = convert(given) if hasattr(given, "__array__") else np.array(given, dtype=object)
     except ValueError:
         raise InputError("policy: the array's rows differ in length") from None
     if array.ndim not in (1, 2, 3):

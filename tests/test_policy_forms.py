@@ -172,3 +172,25 @@ def test_what_is_nearly_a_policy_gets_the_way_in():
     assert "load_policy" in refusal(evaluate, model, "policy.csv")
     for function in (lambda: "a", lambda step, state, rng: "a"):
         assert "must take (state), or (step, state)" in refusal(evaluate, model, function)
+
+
+def three_arms():
+    rows = [Row(s, a, reward=a, next={0: 1}) for s in (0, 1) for a in (0, 1, 2)]
+    return build_model(rows, horizon=1, initial=0)
+
+
+def test_what_lies_under_a_mask_is_not_played():
+    masked = np.ma.masked_array
+    probabilities = masked([[0.5, 0.5, 0.9], [1, 1, 1]], [[0, 0, 1], [1, 1, 1]])
+    assert evaluate(three_arms(), probabilities).value == Fraction(1, 2)
+    assert evaluate(three_arms(), masked([2, 7], [0, 1])).value == 2
+    assert "no action at step 1, state '0'" in refusal(
+        evaluate, three_arms(), masked([2, 2], [1, 0])
+    )
+
+
+def test_a_tuple_of_floats_is_a_vector_unless_it_names_an_action():
+    assert evaluate(three_arms(), lambda state: (0.5, 0, 0.5)).value == 1
+    assert "no action '(0, 0, 1)'" in refusal(evaluate, three_arms(), lambda state: (0, 0, 1))
+    model = build_model([Row("s", (0.0, 1.0), 5), Row("s", "other")], horizon=1, initial="s")
+    assert evaluate(model, {"s": (0.0, 1.0)}).value == 5
