@@ -84,6 +84,7 @@ def _listed() -> Enumeration:
         "to the bound where there are far more policies than that.",
         steps,
         controls,
+        meaning="After the noise, few policies are optimal at any weight, ordered or not.",
     )
 
 
