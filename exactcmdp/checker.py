@@ -33,6 +33,7 @@ from typing import Any, NamedTuple
 
 RESULT_FORMAT, LEMMAS_FORMAT = "exactcmdp-result/1", "exactcmdp-lemmas/1"
 MAX_EXPONENT, MAX_HORIZON, MAX_STEP_ROWS = 2_000_000, 1_000_000, 50_000_000
+MAX_POWER_DIGITS = 10**9  # that one file's exponents, from 1,000 up, may ask for together
 Ratio = tuple[int, int]  # a numerator and a positive denominator, not reduced: a gcd is slow
 Vector = tuple[list[int], int]  # a numerator for each state, and their one denominator
 Mixture = tuple[Sequence[int], Sequence[int], int]  # indices, their positive weights, and the sum
@@ -610,6 +611,18 @@ class DecimalText(str):
     """A JSON number with a point or an exponent. It keeps its digits, and is not a name."""
 
 
+def power_digits(value: object) -> int:
+    """The large exponents added up, before any power is taken: 1e2000000 fills 830 kB."""
+    if isinstance(value, dict):
+        value = [x for key, x in value.items() if key not in ("state", "action")]
+    if isinstance(value, list):
+        return sum(map(power_digits, value))
+    has_e = isinstance(value, str) and ("e" in value or "E" in value)
+    match = has_e and DECIMAL.fullmatch(str(value).strip())
+    size = abs(int(match[4][:20])) if match else 0
+    return size if 1000 <= size <= MAX_EXPONENT else 0  # `number` refuses a larger one
+
+
 def read_json(path: str) -> Any:
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(fields := dict(pairs)) < len(pairs):
@@ -622,9 +635,12 @@ def read_json(path: str) -> Any:
 
     try:
         with open(path, "rb") as file:
-            return json.load(
+            document = json.load(
                 file, object_pairs_hook=unique, parse_int=digits, parse_float=DecimalText
             )
+        fits = power_digits(document) <= MAX_POWER_DIGITS
+        require(fits, f"its exponents add up to more than {MAX_POWER_DIGITS:,}")
+        return document
     except (OSError, ValueError, RecursionError) as error:
         raise Rejected(f"cannot read it: {getattr(error, 'strerror', error)}") from None
 

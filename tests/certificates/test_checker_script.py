@@ -49,6 +49,15 @@ def test_rejects_a_result_for_another_budget(run):
     }
 
 
+def test_many_large_exponents_are_refused_before_any_is_computed(run):
+    rows = [{"state": "s", "action": i, "reward": "7e1999990"} for i in range(600)]
+    model = {"format": "exactcmdp/1", "horizon": 1, "initial": "s", "rows": rows}
+    finished = run(OPTIMAL, model=model)
+    assert finished.returncode == 2 and "exponents add up" in finished.stderr
+    names = [{"state": "s", "action": f"{i}e1999990"} for i in range(600)]
+    assert run(OPTIMAL, model=model | {"rows": names}).stdout.startswith("rejected")
+
+
 def test_reads_a_bare_integer_past_the_digit_limit(run):
     text = json.dumps(OPTIMAL).replace('"33/40"', "9" * 5000)
     assert run(text).stdout.startswith("rejected: value is stated as")
