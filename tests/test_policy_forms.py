@@ -159,11 +159,11 @@ def test_numbered_actions_that_pandas_wrote_as_floats(tmp_path):
     assert evaluate(NUMBERED, load_policy(path)).value == 1
 
 
-def test_a_model_prints_where_the_output_is_not_utf8(monkeypatch):
+def test_a_model_and_a_grade_print_where_the_output_is_not_utf8(monkeypatch):
     model = build_model([Row("s", "a")], horizon=1, initial="s", budget={"燃": 1})
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252"))
-    print(model, flush=True)
-    assert b"\\u71c3" in sys.stdout.buffer.getvalue()
+    print(model, evaluate(model, {"s": "a"}), flush=True)
+    assert sys.stdout.buffer.getvalue().count(b"\\u71c3") == 2
 
 
 def test_what_is_nearly_a_policy_gets_the_way_in():

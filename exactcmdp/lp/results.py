@@ -1,7 +1,7 @@
 """What `solve` and `evaluate` return."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, NamedTuple, Self, TypeVar
 
 from flint import fmpq
@@ -142,6 +142,11 @@ class Evaluation:
             return cls(value, model.per_constraint(costs), None, None, values)
         feasible = all(c.admits(cost) for c, cost in zip(model.constraints, costs, strict=True))
         return cls(value, model.per_constraint(costs), feasible, solve(model).value, values)
+
+    @printed
+    def __repr__(self) -> str:
+        grade = ", ".join(f"{x.name}={getattr(self, x.name)!r}" for x in fields(self) if x.repr)
+        return f"Evaluation({grade})"
 
     def to_json(self, *, values: bool = False) -> dict[str, object]:
         grade = record_json(replace(self, values={}))
