@@ -10,7 +10,7 @@ from exactcmdp import memory, progress
 from exactcmdp.breakpoints.cell_polytopes import volume
 from exactcmdp.breakpoints.cells import Region, Subdivision, Weight, weight_of
 from exactcmdp.breakpoints.deferred import Deferred, Record
-from exactcmdp.breakpoints.results import _JSON_GROWTH, Vertex, shortened
+from exactcmdp.breakpoints.results import JSON_GROWTH, Vertex, shortened
 from exactcmdp.console import printed
 from exactcmdp.display import bit_size, brief, decimal_text, printable
 from exactcmdp.model import Model
@@ -63,7 +63,7 @@ class CellFrontier:
         if first := self.cells[0].values:
             count = len(self.cells) * len(first) * (1 + len(self.names))
             each = sum(bit_size(value.reward) for value in first.values()) // len(first)
-            memory.require_room(_JSON_GROWTH * count, each, "the values of all the cells")
+            memory.require_room(JSON_GROWTH * count, each, "the values of all the cells")
         return {
             "cells": [cell.to_json() for cell in progress.track(self.cells, "exact cells")],
             "vertices": [vertex.to_json() for vertex in self.vertices],

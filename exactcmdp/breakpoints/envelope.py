@@ -67,7 +67,9 @@ class Envelope:
         after = at[:-1] & at[1:]  # just above point i
         before = after.copy()  # just below point i + 1
         inside: dict[int, list[Point]] = {}
-        for piece, state in np.argwhere(~self._any(after)).tolist():
+        for piece, state in self._pairs(at[:-1] ^ after):
+            if self._rows(after[piece], state):
+                continue  # it loses a row here, and keeps another
             ends = self._rows(at[piece], state), self._rows(at[piece + 1], state)
             first, last = self._by_slope(piece, ends[0], 1), self._by_slope(piece, ends[1], -1)
             after[piece, first] = before[piece, last] = True
@@ -80,7 +82,7 @@ class Envelope:
         changed[0] |= (step.count(at[0]) > 1)[step.state_of] if below is None else at[0] ^ below
         if points[-1].crossing:  # the next window begins there, and knows both sides
             changed[-1] = False
-        for i, state in np.argwhere(self._any(changed)).tolist():
+        for i, state in self._pairs(changed):
             above = self._rows(after[i], state) if i < len(after) else ()
             points[i].events.append(Event(self._h, state, self._rows(at[i], state), above))
 
@@ -94,8 +96,11 @@ class Envelope:
         parents = np.arange(len(after)).repeat(splits)
         return Refined(step.first(after[0]), before[-1].copy(), refined, parents)
 
-    def _any(self, mask: Mask) -> Mask:
-        return np.logical_or.reduceat(mask, self._step.starts, axis=1)
+    def _pairs(self, mask: Mask) -> list[tuple[int, int]]:
+        """In order, each (index, state) that has a row in the sparse mask[index, row]."""
+        indexes, rows = np.divmod(np.flatnonzero(mask), mask.shape[1])
+        pairs = zip(indexes.tolist(), self._step.state_of[rows].tolist(), strict=True)
+        return list(dict.fromkeys(pairs))
 
     def _rows(self, mask: Mask, state: int) -> Rows:
         return tuple(row for row in self._step.layer.rows_of(state) if mask[row])

@@ -19,7 +19,7 @@ from exactcmdp.rationals import Rational
 _T = TypeVar("_T")
 _ENDS = 6  # lines shown at each end of a long table
 # A fraction's two parts are held as integers, and as 2.4 times as much text in three copies.
-_JSON_GROWTH = 16
+JSON_GROWTH = 16
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class Frontier:
             first = self.pieces[0].values.values()
             bits = sum(bit_size(value.reward) + bit_size(value.cost) for value in first)
             count, each = 2 * len(first) * len(self.pieces), bits // (2 * len(first))
-            memory.require_room(_JSON_GROWTH * count, each, "the values of all the pieces")
+            memory.require_room(JSON_GROWTH * count, each, "the values of all the pieces")
         return {
             name: [item.to_json() for item in progress.track(getattr(self, name), f"exact {name}")]
             for name in ("breakpoints", "vertices", "pieces")

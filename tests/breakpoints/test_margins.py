@@ -102,13 +102,13 @@ def test_the_drift_bounds_what_a_row_gains(error, floats_off_by, monkeypatch):
         assert Fraction(width) * (abs(Fraction(a) - Fraction(b)) + 2 * Fraction(error)) <= drift
 
 
-def rounded_apart():
-    """A tie at λ = 1 alone, where nothing drifts: 1/10 + 2/10 is not 3/10 once they are rounded."""
+def rounded_apart(now=Fraction(1, 10), later=Fraction(2, 10)):
+    """A tie at λ = 1 alone, where nothing drifts: rounded, the two parts may miss their sum."""
     rows = [
-        Row("s", "now", "3/10", 0, {"poor": 1}, step=1),
-        Row("s", "later", "1/10", "1/7", {"rich": 1}, step=1),
+        Row("s", "now", now + later, 0, {"poor": 1}, step=1),
+        Row("s", "later", now, "1/7", {"rich": 1}, step=1),
         Row("poor", "stay", 0, step=2),
-        Row("rich", "stay", "2/10", step=2),
+        Row("rich", "stay", later, step=2),
     ]
     return build_model(rows, horizon=2, initial="s")
 
@@ -146,7 +146,9 @@ def test_ties_survive_beside_a_penalty(column):
 
 
 def test_a_tie_at_an_end_survives_beside_a_penalty():
-    assert check(with_penalties(rounded_apart(), "reward")).lemma1.max_optimal_policies == 2
+    for k in range(1, 11):
+        model = with_penalties(rounded_apart(later=Fraction(k, 11)), "reward")
+        assert check(model).lemma1.max_optimal_policies == 2
 
 
 @pytest.mark.parametrize("column", ["reward", "cost"])

@@ -75,10 +75,7 @@ def test_errors_and_magnitudes_add_up_over_the_steps():
 
 
 def test_a_long_row_rounds_once_for_each_successor():
-    # The first term is just over 1, and each of the others is too small to change it.
-    n, rest = 1024, Fraction(1, 1024)
-    values = [1 + 2 * rest, *[U * Fraction(99, 100) * n / rest] * n]
-    assert float_share(fan(values, [1 - rest, *[rest / n] * n])) <= 1 / 2
+    assert float_share(fan([Fraction(9, 10)] * 2000, [Fraction(1, 2000)] * 2000)) <= 1 / 2
 
 
 def test_the_smoothing_rounds_once_for_each_state():
