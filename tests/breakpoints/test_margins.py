@@ -148,7 +148,8 @@ def test_ties_survive_beside_a_penalty(column):
 def test_a_tie_at_an_end_survives_beside_a_penalty():
     for k in range(1, 11):
         model = with_penalties(rounded_apart(later=Fraction(k, 11)), "reward")
-        assert check(model).lemma1.max_optimal_policies == 2
+        *_, at_one = Sweep(model, "a test", balanced=True).stops()
+        assert at_one.optimal_policies == 2
 
 
 @pytest.mark.parametrize("column", ["reward", "cost"])

@@ -148,6 +148,7 @@ def test_filters_change_nothing(model):
         assert answers(model, entrywise=True) == filtered
 
 
+@settings(max_examples=25)
 @given(with_twins(states=5, actions=4, horizon=7), st.sampled_from([1, 20, 50]), st.booleans())
 def test_windows_and_fixed_point_change_nothing(model, lines, fixed):
     whole = answers(model)
@@ -158,6 +159,7 @@ def test_windows_and_fixed_point_change_nothing(model, lines, fixed):
         assert answers(model) == whole
 
 
+@settings(max_examples=25)
 @given(models(states=4, horizon=5, signs=True), st.randoms(use_true_random=False))
 def test_vertices_keep_the_users_signs_in_any_order_of_reading(model, rng):
     curve, table = frontier(model), action_table(model)

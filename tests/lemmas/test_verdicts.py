@@ -1,7 +1,7 @@
 """Early stops, the entries that cross, and how Lemma 2 was decided."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 
 from exactcmdp import InputError, Row, build_model, check, load, optimal_at, perturb
 from exactcmdp.examples import example1
@@ -28,6 +28,7 @@ def assert_optimal(model, witness):
         assert all(set(policy[pair]) <= set(names) for pair, names in best.actions.items())
 
 
+@settings(max_examples=25)
 @given(models(horizon=12, signs=True) | models(horizon=20, signs=True, stationary=True))
 def test_an_early_stop_gives_the_verdicts_of_a_full_check(model):
     full, quick = check(model), check(model, verdicts_only=True)

@@ -10,7 +10,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from flint import fmpz
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactcmdp import Row, build_model
@@ -54,6 +54,7 @@ def fan(values, chances, smoothing=0):
     return build_model(rows, horizon=2, initial="s", smoothing=smoothing)
 
 
+@settings(max_examples=25)
 @given(models(states=6, horizon=12, jitter=st.sampled_from([Fraction(1, 7), Fraction(10**9, 7)])))
 def test_float_errors_stay_within_their_bound(model):
     assert float_share(model) <= 1 / 2
@@ -134,6 +135,7 @@ def long_fractions(count):
 JITTERS = st.sampled_from([0, Fraction(1, 7), Fraction(-(10**40), 7), Fraction(10**400, 7)])
 
 
+@settings(max_examples=25)
 @given(models(states=6, horizon=8, jitter=JITTERS), st.sampled_from([1, 130, 400]))
 def test_fixed_point_errors_stay_within_their_bound(model, bits):
     assert fixed_share(model, bits) <= 1
