@@ -60,10 +60,11 @@ def command(
     plot: str | None,
     as_json: bool,
 ) -> None:
-    """Decide Lemmas 1 and 2 for every λ in [0, 1].
+    """Decide Lemmas 1 and 2 over all λ in [0, 1].
 
     Lemma 1: at most two deterministic policies are optimal at any λ, and they differ at one
-    (step, state). Lemma 2: the optimal policies' value vectors are ordered, entry by entry.
+    (step, state). Lemma 2: across all λ, the optimal policies' value vectors are ordered, entry
+    by entry.
     A single check exits with 1 if either fails. With m constraints, a point of the weight simplex
     takes the place of λ, and Lemma 1 allows m extra optimal actions.
 
