@@ -182,3 +182,23 @@ def test_the_bound_by_a_rows_own_size_counts_every_state_of_the_mean():
     sizes = floats.sizes(0, weights, floats.sizes(1, weights, None))
     true = Fraction(9, 10) * Fraction(4000, 4001) / 1024 / Fraction(2) ** floats.exponents[0]
     assert abs(Fraction(q[0, 0]) - true) <= floats.row_errors(0, sizes)[0] / 2
+
+
+def test_the_bound_by_a_rows_own_size_counts_each_weight():
+    # Summed in order, which a BLAS may do, each of the fifty small terms is lost whole.
+    costs = dict.fromkeys(range(50), 1)
+    model = build_model([Row("s", "a", 1, costs)], horizon=1, initial="s", budget=costs)
+    floats, weights = FloatBackup(steps_of(model), 0), np.array([1.0, *[2.0**-53] * 50])
+    terms = weights * floats.q(0, None)[:, 0]
+    error = sum(map(Fraction, terms)) - Fraction(terms.cumsum()[-1])
+    assert 0 < error <= floats.row_errors(0, floats.sizes(0, weights, None))[0] / 2
+
+
+def test_the_bound_by_a_rows_own_size_counts_the_weighing():
+    # The payoff, the weight and their product each round down by almost half a unit.
+    payoff, weight = (1 + Fraction(1, 2**k) + Fraction(127, 2**60) for k in (26, 27))
+    model = build_model([Row("s", "a", payoff)], horizon=1, initial="s").for_solving()
+    floats, weights = FloatBackup(steps_of(model), 0), np.array([float(weight)])
+    score = Fraction((weights @ floats.q(0, None))[0])
+    error = payoff * weight / 2 ** floats.exponents[0] - score
+    assert score * 2**-52 < error <= floats.row_errors(0, floats.sizes(0, weights, None))[0] / 2
