@@ -108,10 +108,14 @@ class Peers:
         )
 
         def read() -> Exact:
-            text = solution.read_text()
-            return (
-                INFEASIBLE if text.startswith("No primal") else objective_at(lp.read_text(), text)
-            )
+            if not solution.read_text().startswith("No primal"):
+                return objective_at(lp.read_text(), solution.read_text())
+            # It also says that when it gives up. Only a dual ray, from an untimed run, tells.
+            ray = lp.with_suffix(".ray")
+            subprocess.run([program, *_SOPLEX_EXACT, "-v0", f"-Y={ray}", lp], capture_output=True)
+            if "Dual ray" not in ray.read_text():
+                raise Failed(f"it gave up after {run.seconds:.1f} s")
+            return INFEASIBLE
 
         return _answer(run, read)
 

@@ -25,6 +25,15 @@ def test_a_wrong_optimum_fails_and_a_missing_peer_is_named(tmp_path):
     assert "- SoPlex skipped" in finished.stdout and "- solve-dpm skipped" in finished.stdout
 
 
+def test_a_peer_that_gives_up_has_not_found_the_model_infeasible(tmp_path):
+    soplex = tmp_path / "soplex"
+    soplex.write_text('#!/bin/sh\necho "No primal (rational) solution available." > "${8#-?=}"\n')
+    soplex.chmod(0o755)
+    flags = ["--quick", "--soplex", str(soplex), "--esolver", str(tmp_path / "absent")]
+    finished = CliRunner().invoke(main, ["solve-30", *flags], catch_exceptions=False)
+    assert finished.exit_code == 0 and "- SoPlex failed: it gave up" in finished.stdout
+
+
 def test_an_unknown_row():
     finished = CliRunner().invoke(main, ["solve-31"])
     assert finished.exit_code == 2 and "solve-30" in finished.stderr
