@@ -1,5 +1,6 @@
 """Gymnasium's toy-text environments, read from their table `P`."""
 
+import inspect
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -20,8 +21,8 @@ from exactcmdp.rationals import to_fmpq
 _CLIFF_REWARD = -100
 _WORDS = {"true": True, "false": False, "none": None}
 
-# (state, action, next_state, reward, terminated) -> a number, or {name: number}
-Cost = Callable[[Any, Any, Any, Any, bool], Any]
+_COST_ARGUMENTS = "state", "action", "next_state", "reward", "terminated"
+Cost = Callable[[Any, Any, Any, Any, bool], Any]  # gives a number, or {name: number}
 
 
 def from_gymnasium(
@@ -80,7 +81,10 @@ def _start(env: Any, initial: Any) -> object:
 
 
 def _cost_function(env: Any, cost: object) -> Cost | None:
-    if cost is None or callable(cost):
+    if cost is None:
+        return None
+    if callable(cost):
+        _check_arguments(cost)
         return cost
     kinds = {kind.__name__ for kind in type(env).__mro__}
     name = cost if isinstance(cost, str) else None  # an array would compare entry by entry
@@ -94,6 +98,14 @@ def _cost_function(env: Any, cost: object) -> Cost | None:
         f"cost: {quoted(cost)} does not apply to {type(env).__name__}; "
         "'hole' is for FrozenLake and 'cliff' for CliffWalking, and Python takes any function"
     )
+
+
+def _check_arguments(cost: Cost) -> None:
+    try:
+        with suppress(ValueError):  # a compiled function may have no signature
+            inspect.signature(cost, follow_wrapped=False).bind(*_COST_ARGUMENTS)
+    except TypeError:
+        raise InputError(f"cost: expected a function of ({', '.join(_COST_ARGUMENTS)})") from None
 
 
 def _rows(table: Mapping[Any, Any], cost: Cost | None, reader: ProbabilityReader) -> Iterator[Row]:

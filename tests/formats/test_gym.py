@@ -85,6 +85,7 @@ def test_a_table_of_ones_own_with_named_costs():
     [
         ("FrozenLake-v1", {"horizon": None}, "give --horizon"),
         ("FrozenLake-v1", {"cost": "cliff"}, "does not apply to FrozenLakeEnv"),
+        ("FrozenLake-v1", {"cost": lambda state, action: 1}, "(state, action, next_state, reward"),
         ("FrozenLake-v1", {"limit": "a<=1"}, "--limit does not apply"),
         ("FrozenLake-v1,map_name=9x9", {}, "9x9"),
         ("FrozenLake-v1,colour=red", {}, "colour"),
