@@ -33,6 +33,7 @@ IMPORT_PATHS = {
     "exactcmdp.learning.constants": "Parameters parameters slater_number",
     "exactcmdp.learning.empirical": "estimate",
     "exactcmdp.learning.theta": "round_model rounding_bound",
+    "exactcmdp.lp": "Evaluation Solution evaluate solve",
     "exactcmdp.lp.occupancy": "occupancy_lp",
     "exactcmdp.lp.simplex": "Infeasible LinearProgram Optimal Unbounded maximise",
     "exactcmdp.planning.filters": "filters_off",
