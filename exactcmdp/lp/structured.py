@@ -23,4 +23,5 @@ def optimum(planner: Planner) -> Answer:
 
 
 def solve_structured(model: Model) -> Solution:
-    return Solution.of(model, optimum(Planner(model.canonical())))
+    policies_in_use = len(model.constraints) + 2  # the m + 1 of a mixture, and a newcomer
+    return Solution.of(model, optimum(Planner(model.canonical(), policies_in_use)))

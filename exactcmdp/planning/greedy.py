@@ -30,7 +30,7 @@ class Planner:
     policy is the tail that starts at the first step, so it is passed around as that number.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, policies_in_use: int | None = None) -> None:
         self.model = model
         self.steps = steps_of(model)
         self.floats = FloatBackup(self.steps, model.smoothing)
@@ -41,7 +41,9 @@ class Planner:
         # (tail, row, later row): in proportion, what the first row gains over the second.
         self._leads: dict[tuple[int, int, int], Column] = {}
         self._names: dict[tuple[bytes, int], int] = {}
-        self.valuations = Valuations(self.steps, model.smoothing, lambda _, t: self._tails[t])
+        self.valuations = Valuations(
+            self.steps, model.smoothing, lambda _, tail: self._tails[tail], policies_in_use
+        )
         self._start = np.zeros(len(model.layers[0].states))
         self._start[list(model.start.successors)] = [
             weight / model.start.total for weight in model.start.weights

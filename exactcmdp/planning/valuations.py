@@ -28,11 +28,22 @@ _CACHE_BYTES = 256 * 2**20  # or a quarter of the free memory, if that is less
 
 
 class Valuations(ExactBackup):
-    """Values tails. Policies that share a tail share its values, and the latest are kept."""
+    """Values tails. Policies that share a tail share its values, and the latest are kept.
 
-    def __init__(self, steps: Sequence[Step], alpha: Fraction, tails: Tails) -> None:
+    Given `policies_in_use`, it keeps room for only that many whole policies: reusing the memory of
+    older ones is faster than touching fresh memory.
+    """
+
+    def __init__(
+        self,
+        steps: Sequence[Step],
+        alpha: Fraction,
+        tails: Tails,
+        policies_in_use: int | None = None,
+    ) -> None:
         super().__init__(steps, alpha)
         self._tails = tails
+        self._policies_in_use = policies_in_use
         self._cache: OrderedDict[tuple[int, int, Precision], tuple[Numbers, int]] = OrderedDict()
         self._cached_bytes = 0
 
@@ -70,7 +81,14 @@ class Valuations(ExactBackup):
 
     @cached_property
     def _capacity(self) -> int:
-        return min(_CACHE_BYTES, memory.free_bytes() // 4)
+        most = min(_CACHE_BYTES, memory.free_bytes() // 4)
+        if self._policies_in_use is None:
+            return most
+        one_policy = sum(
+            memory.bytes_of(len(step.starts) * len(step.columns), self.bits(h))
+            for h, step in enumerate(self._steps)
+        )
+        return min(most, max(memory.SMALL_BYTES, self._policies_in_use * one_policy))
 
     def q(self, h: int, tail: int, rows: Indexes, precision: Precision = EXACT) -> Numbers:
         """Q[row, column] at h, when `tail` is followed from h + 1 on."""

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactcmdp import Row, build_model, load
+from exactcmdp import Row, build_model, load, memory
 from exactcmdp.model import Column
 from exactcmdp.planning import backup, steps
 from exactcmdp.planning.evaluation import totals
@@ -129,3 +129,17 @@ def test_the_totals_of_two_neighbours_decide_the_choice_between_them(monkeypatch
     for mu, optimal in (2 - HAIR, {"take"}), (2, {"take", "leave"}), (2 + HAIR, {"leave"}):
         _, (_, mask, _), _ = planner.induct([1, -mu])
         assert set(np.array(planner.model.layers[1].actions)[mask]) == optimal
+
+
+@pytest.mark.parametrize(("in_use", "kept"), [(None, [0, 1, 2]), (2, [1, 2]), (1, [2])])
+def test_only_the_policies_in_use_keep_their_values(monkeypatch, in_use, kept):
+    monkeypatch.setattr(memory, "SMALL_BYTES", 100)
+    model = load("builtin:random,states=3,actions=3,horizon=4")
+    planner = Planner(model, in_use)
+    choices = [[step.starts + action for step in planner.steps] for action in range(3)]
+    policies = [planner.name(rows) for rows in choices]
+    for policy in policies:
+        planner.valuations.values(0, policy)
+    assert [i for i, policy in enumerate(policies) if planner.valuations.knows(0, policy)] == kept
+    expected = list(map(to_fmpq, totals(model, Policy.from_rows(model, choices[0]))))
+    assert planner.valuations.totals(model.start, policies[0]) == expected
