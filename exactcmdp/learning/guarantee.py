@@ -15,7 +15,6 @@ from exactcmdp.lp.structured import optimum
 from exactcmdp.model import Constraint, Model
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.planning.evaluation import plays_of
-from exactcmdp.planning.greedy import Planner
 from exactcmdp.rationals import Rational, to_fmpq, to_rational
 
 # Any multiplier gives a bound on the optimum. These multiples of the estimate's own are tried.
@@ -133,7 +132,7 @@ def _dual_bound(model: Model, plausible: PlausibleModels, signs: Sequence[fmpq])
     """Weak duality, in canonical signs: V* ≤ μ·B + the most that R − μ·C can be, for any μ ≥ 0."""
     canonical = model.canonical()
     budgets = [to_fmpq(budget) for budget in canonical.require_budgets()]
-    own = optimum(Planner(canonical)).multipliers
+    own = optimum(canonical).multipliers
 
     def bound(mu: Sequence[fmpq]) -> fmpq:
         weights = [sign * w for sign, w in zip(signs, [fmpq(1), *(-x for x in mu)], strict=True)]

@@ -11,9 +11,10 @@ from exactcmdp.planning.greedy import Planner
 from exactcmdp.rationals import to_fmpq
 
 
-def optimum(planner: Planner) -> Answer:
-    """Solve the planner's model, which must be canonical."""
-    budgets = [to_fmpq(budget) for budget in planner.model.require_budgets()]
+def optimum(model: Model) -> Answer:
+    """Solve a model, which must be canonical."""
+    budgets = [to_fmpq(budget) for budget in model.require_budgets()]
+    planner = Planner(model, policies_in_use=len(budgets) + 2)  # a mixture's m + 1, and a newcomer
     mixture = best_mixture(planner, budgets, partial(median_weights, planner))
     if not mixture.shares:
         return Answer(mixture.totals, mixture.multipliers, None, {})
@@ -23,5 +24,4 @@ def optimum(planner: Planner) -> Answer:
 
 
 def solve_structured(model: Model) -> Solution:
-    policies_in_use = len(model.constraints) + 2  # the m + 1 of a mixture, and a newcomer
-    return Solution.of(model, optimum(Planner(model.canonical(), policies_in_use)))
+    return Solution.of(model, optimum(model.canonical()))
