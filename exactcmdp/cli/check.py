@@ -66,8 +66,8 @@ def command(
     (step, state). Lemma 2: across all λ, the optimal policies' value vectors are ordered, entry
     by entry.
     A single check exits with 1 if either fails. With m constraints, a point of the weight simplex
-    takes the place of λ, and Lemma 1 allows m extra optimal actions. The lemmas depend on a
-    budget's direction, and not on its size.
+    takes the place of λ, and Lemma 1 allows m extra optimal actions. A budget says whether
+    its cost is bounded above or below. Its size matters only where it sets the noise's constants.
 
     \b
     Examples:

@@ -25,9 +25,9 @@ def command(
 ) -> None:
     """List every λ breakpoint and Pareto vertex.
 
-    λ weighs λ·reward − (1−λ)·cost. The model needs no budget; one that is given sets the cost's
-    direction, and --plot draws it. With several constraints, the cells of the weight simplex take
-    the place of the breakpoints.
+    λ weighs λ·reward − (1−λ)·cost. The model needs no budget; one that is given says whether the
+    cost is bounded above or below, and --plot draws it. With several constraints, the cells of the
+    weight simplex take the place of the breakpoints.
 
     \b
     Example:
