@@ -1,4 +1,4 @@
-"""Journals that commit 8b40696 wrote are continued whole, on the user's word."""
+"""Journals that version 0.1 wrote are continued whole, on the user's word."""
 
 import json
 import shlex

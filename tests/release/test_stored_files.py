@@ -1,4 +1,4 @@
-"""Files that commit 8b40696 wrote still open. Never write those in `files/` again."""
+"""Files that version 0.1 wrote still open. Never write those in `files/` again."""
 
 import importlib
 import json
