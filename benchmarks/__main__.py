@@ -16,7 +16,7 @@ from benchmarks import comparison, scaling
 from benchmarks.bench import Bench, Failed, Skipped
 from benchmarks.line import HEADERS
 from benchmarks.peers import Peers
-from exactcmdp import display
+from exactcmdp.support import display
 
 
 def _chosen(patterns: Sequence[str], names: Iterable[str]) -> list[str]:

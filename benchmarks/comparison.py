@@ -13,7 +13,7 @@ from benchmarks.bench import Bench, Run, Skipped, random_model
 from benchmarks.line import Line
 from benchmarks.peers import INFEASIBLE, Exact, Peers
 from exactcmdp import build_model, from_gymnasium, load, save
-from exactcmdp.rationals import to_fmpq
+from exactcmdp.arithmetic.rationals import to_fmpq
 
 _NOT_AT_START_UP = {"sympy", "matplotlib", "dask", "distributed", "gymnasium", "highspy"}
 _LAKE = "gym:FrozenLake-v1,map_name={}"
@@ -68,7 +68,9 @@ class Comparison:
             row._replace(reward=row.reward - 10**30 * (rng.random() < 0.1)) for row in model.rows()
         ]
         save(
-            build_model(rows, horizon=model.horizon, initial=model.initial, budget=model.budget),
+            build_model(
+                rows, horizon=len(model.layers), initial=model.initial, budget=model.budget
+            ),
             path,
         )
         return f"{label}, penalties of 10³⁰", [path]

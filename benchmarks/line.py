@@ -7,7 +7,7 @@ from flint import fmpq
 
 from benchmarks.bench import Failed, Run, Skipped
 from benchmarks.peers import Answer, Exact
-from exactcmdp.display import bit_size
+from exactcmdp.support.display import bit_size
 
 HEADERS = ("Row", "Work", "exactcmdp", "Beside", "Answer", "Ratio")
 _LEAST_PATIENCE = 20  # seconds

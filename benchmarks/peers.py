@@ -21,7 +21,7 @@ from flint import fmpq
 
 from benchmarks.bench import Bench, Failed, Run, Skipped
 from exactcmdp import DiscountedModel, Model, build_model, load, solve
-from exactcmdp.rationals import to_fmpq
+from exactcmdp.arithmetic.rationals import to_fmpq
 
 # Without all of these SoPlex stops at a tolerance.
 _SOPLEX_EXACT = (

@@ -2,14 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from exactcmdp import moved
-from exactcmdp.lazy import lazy_names
+from exactcmdp.compat import moved
+from exactcmdp.support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from exactcmdp.api import check as check
     from exactcmdp.api import evaluate as evaluate
     from exactcmdp.api import frontier as frontier
     from exactcmdp.api import solve as solve
+    from exactcmdp.arithmetic.rationals import Rational as Rational
     from exactcmdp.breakpoints import optimal_at as optimal_at
     from exactcmdp.certificates import verify as verify
     from exactcmdp.errors import InputError as InputError
@@ -31,7 +32,6 @@ if TYPE_CHECKING:
     from exactcmdp.oracles.worst import cost_range as cost_range
     from exactcmdp.oracles.worst import worst_oracle as worst_oracle
     from exactcmdp.policy import Policy as Policy
-    from exactcmdp.rationals import Rational as Rational
     from exactcmdp.studies.learning_curve import learning_curve as learning_curve
     from exactcmdp.studies.lemma_rates import failure_rates as failure_rates
     from exactcmdp.studies.precision import precision as precision
@@ -51,7 +51,7 @@ _HOMES = {
     "model": "DiscountedModel Model Row build_model",
     "oracles.worst": "cost_range worst_oracle",
     "policy": "Policy",
-    "rationals": "Rational",
+    "arithmetic.rationals": "Rational",
     "studies.learning_curve": "learning_curve",
     "studies.lemma_rates": "failure_rates",
     "studies.precision": "precision",

@@ -1,24 +1,22 @@
-"""The public planning functions. Each checks its model, and hands it to the code for its kind."""
+"""The public planning functions. Each checks its model, and hands it to the code for its kind.
 
-import importlib
+That code is imported inside each function, so that a command loads only what it runs.
+"""
+
 import os
-from typing import TYPE_CHECKING, Any, TypeAlias, cast
+from typing import TYPE_CHECKING, TypeAlias, cast
 
+from exactcmdp.arithmetic.rationals import to_switch
 from exactcmdp.errors import InputError
 from exactcmdp.model import DiscountedModel, Model, Problem, require_model
-from exactcmdp.rationals import to_switch
 
 if TYPE_CHECKING:
-    from exactcmdp.lemmas.results import LemmaCheck
-    from exactcmdp.lp.results import Evaluation, Solution
+    from exactcmdp.breakpoints.cells.cell_frontier import CellFrontier
+    from exactcmdp.breakpoints.records import Frontier
+    from exactcmdp.lemmas.verdicts import LemmaCheck
+    from exactcmdp.solving.solution import Evaluation, Solution
 
 _Path: TypeAlias = str | os.PathLike[str]
-
-
-def _function(name: str, model: Problem, finite_home: str) -> Any:
-    require_model(model, name)
-    home = "discounted" if isinstance(model, DiscountedModel) else finite_home
-    return getattr(importlib.import_module(f"exactcmdp.{home}"), name)
 
 
 def solve(model: Problem, *, budget: object = None, method: str = "structured") -> "Solution":
@@ -33,8 +31,14 @@ def solve(model: Problem, *, budget: object = None, method: str = "structured") 
     >>> result.value, result.multiplier, result.policy[1, "s"]
     (5/6, 5/3, {'bold': 5/6, 'idle': 1/6})
     """
-    solution: Solution = _function("solve", model, "lp")(model, budget=budget, method=method)
-    return solution
+    require_model(model, "solve")
+    if isinstance(model, DiscountedModel):
+        from exactcmdp.solving.stationary import methods as stationary
+
+        return stationary.solve(model, budget=budget, method=method)
+    from exactcmdp.solving.finite import methods as finite
+
+    return finite.solve(cast(Model, model), budget=budget, method=method)
 
 
 def evaluate(model: Problem, policy: object) -> "Evaluation":
@@ -47,11 +51,19 @@ def evaluate(model: Problem, policy: object) -> "Evaluation":
     >>> grade.value, grade.feasible, grade.values[2, "s1"]
     (1/2, True, Value(reward=1, cost=1))
     """
-    evaluation: Evaluation = _function("evaluate", model, "lp")(model, policy)
-    return evaluation
+    require_model(model, "evaluate")
+    if isinstance(model, DiscountedModel):
+        from exactcmdp.solving.stationary import evaluation as stationary
+
+        return stationary.evaluate(model, policy)
+    from exactcmdp.solving.finite import methods as finite
+
+    return finite.evaluate(cast(Model, model), policy)
 
 
-def frontier(model: Problem, *, values: bool = False, certificate: _Path | None = None) -> Any:
+def frontier(
+    model: Problem, *, values: bool = False, certificate: _Path | None = None
+) -> "Frontier | CellFrontier":
     """Every breakpoint of λ·reward − (1−λ)·cost with its ties, and the Pareto vertices.
 
     `values` adds `.pieces`: the policy and its value vectors between each two breakpoints.
@@ -59,11 +71,18 @@ def frontier(model: Problem, *, values: bool = False, certificate: _Path | None 
     `.cells` of the weight simplex in place of breakpoints.
     """
     values = to_switch(values, "values")
-    if certificate is None:
-        return _function("frontier", model, "breakpoints")(model, values=values)
-    from exactcmdp.certificates.writing import certified_frontier
+    require_model(model, "frontier")
+    if certificate is not None:
+        from exactcmdp.certificates.writing import certified_frontier
 
-    return certified_frontier(cast(Model, model), certificate, values=values)
+        return certified_frontier(cast(Model, model), certificate, values=values)
+    if isinstance(model, DiscountedModel):
+        from exactcmdp.breakpoints import stationary
+
+        return stationary.frontier(model, values=values)
+    from exactcmdp.breakpoints import finite
+
+    return finite.frontier(cast(Model, model), values=values)
 
 
 def check(

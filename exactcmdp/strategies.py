@@ -11,9 +11,9 @@ from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from exactcmdp.arithmetic.rationals import to_count, to_rational
 from exactcmdp.errors import import_extra, located
 from exactcmdp.model import Model, Row, build_model
-from exactcmdp.rationals import to_count, to_rational
 
 if TYPE_CHECKING:
     from hypothesis import strategies as st
@@ -87,7 +87,7 @@ def models(
             _rows(steps, stationary),
             horizon=len(steps),
             initial=_distribution(draw(moves), len(steps[0])),
-            budget=_per_constraint([budget() for _ in range(m)]),
+            budget=_named([budget() for _ in range(m)]),
             smoothing=draw(st.sampled_from(_SMOOTHINGS)) if smoothing else 0,
             minimize=signs and draw(st.booleans()),
         )
@@ -107,7 +107,7 @@ def _rows(steps: Sequence[list[list[_Action]]], stationary: bool) -> list[Row]:
             f"s{s}",
             f"a{a}",
             action.payoffs[0],
-            _per_constraint(action.payoffs[1:]),
+            _named(action.payoffs[1:]),
             _distribution(action.moves, len(steps[step])) if step < len(steps) else None,
             None if stationary else step,
         )
@@ -122,5 +122,5 @@ def _distribution(moves: list[int], states: int) -> dict[str, Fraction]:
     return {f"s{s}": Fraction(counts[s], len(moves)) for s in sorted(counts)}
 
 
-def _per_constraint(values: Sequence[object]) -> object:
+def _named(values: Sequence[object]) -> object:
     return values[0] if len(values) == 1 else {f"c{i}": value for i, value in enumerate(values)}

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from exactcmdp.lazy import lazy_names
+from exactcmdp.support.lazy import lazy_names
 
 if TYPE_CHECKING:
     from proofs_checks.auditing import audit as audit

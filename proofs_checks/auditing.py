@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import replace
 
+from exactcmdp.arithmetic.rationals import to_count
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.model.build import suggestion
-from exactcmdp.progress import showing, track
-from exactcmdp.rationals import to_count
+from exactcmdp.support.progress import showing, track
 from exactcmdp.trials import Runner
 from proofs_checks.claims import all_claims
 from proofs_checks.lab import Claim, Lab

@@ -8,14 +8,14 @@ from random import Random
 
 from numpy.random import SeedSequence
 
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.errors import InputWarning
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.lemmas import check
-from exactcmdp.lemmas.results import LemmaCheck
-from exactcmdp.lp.results import Solution
+from exactcmdp.lemmas.verdicts import LemmaCheck
 from exactcmdp.model import Model
-from exactcmdp.rationals import Rational
+from exactcmdp.solving.solution import Solution
 from proofs_checks.families import Family, per_model
 
 DELTA = Fraction(1, 10)

@@ -11,8 +11,8 @@ from typing import Literal, Protocol
 
 from flint import arb, ctx, fmpq
 
-from exactcmdp.display import brief, exact_text
-from exactcmdp.rationals import to_fmpq, to_rational
+from exactcmdp.arithmetic.rationals import to_fmpq, to_rational
+from exactcmdp.support.display import brief, exact_text
 
 Relation = Literal["=", "≠", "<", "≤", ">", "≥"]
 

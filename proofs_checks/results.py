@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from exactcmdp import console
-from exactcmdp.display import table
+from exactcmdp.support import console
+from exactcmdp.support.display import table
 from proofs_checks.evidence import SEVERITIES, Finding, Replay, Severity
 from proofs_checks.summary import summary
 

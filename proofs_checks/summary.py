@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from exactcmdp.display import samples_text
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import parameters
+from exactcmdp.support.display import samples_text
 
 if TYPE_CHECKING:
     from proofs_checks.results import ClaimResult

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 import sympy
 
-from exactcmdp.display import decimal_text
+from exactcmdp.support.display import decimal_text
 
 Expression: TypeAlias = Any  # sympy ships no annotations
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from numpy.random import SeedSequence
 
-from exactcmdp.breakpoints.sweep import Sweep
+from exactcmdp.breakpoints.sweep.windows import Sweep
 from exactcmdp.model import Model
 from proofs_checks.draws import DELTA, PRINTED, UNPERTURBED, Draw, Setting
 from proofs_checks.evidence import Calculation, Finding, Tally, Trials

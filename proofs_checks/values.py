@@ -7,14 +7,14 @@ from random import Random
 
 from flint import fmpq
 
-from exactcmdp.breakpoints import frontier
-from exactcmdp.breakpoints.sweep import Sweep
+from exactcmdp.arithmetic.rationals import to_fmpq, to_rational
+from exactcmdp.breakpoints.sweep.vertices import swept_frontier
+from exactcmdp.breakpoints.sweep.windows import Sweep
 from exactcmdp.model import Model
 from exactcmdp.planning.bellman import backup
 from exactcmdp.planning.evaluation import plays_of, values_by_step
 from exactcmdp.planning.greedy import optimal_actions
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import to_fmpq, to_rational
 from proofs_checks.families import per_model
 
 Pair = tuple[int, str]  # (step, state)
@@ -41,7 +41,11 @@ def random_policy(model: Model, rng: Random) -> Policy:
 
 def critical_lambdas(model: Model) -> list[Fraction]:
     """0, 1 and every breakpoint. Whatever is optimal at some λ is optimal at one of these."""
-    return [Fraction(0), *(point.lambda_ for point in frontier(model).breakpoints), Fraction(1)]
+    return [
+        Fraction(0),
+        *(point.lambda_ for point in swept_frontier(model).breakpoints),
+        Fraction(1),
+    ]
 
 
 def optimal_at(model: Model, lambda_: Fraction) -> Mapping[Pair, tuple[str, ...]]:
@@ -78,7 +82,7 @@ def action_values(model: Model, policy: Policy) -> dict[Pair, dict[str, tuple[Fr
 @per_model
 def _outline(model: Model) -> tuple[list[fmpq], list[tuple[fmpq, fmpq]]]:
     """The breakpoints, and each vertex's (reward, cost)."""
-    curve = frontier(model)
+    curve = swept_frontier(model)
     corners = [(to_fmpq(vertex.reward), to_fmpq(vertex.cost)) for vertex in curve.vertices]
     return [to_fmpq(point.lambda_) for point in curve.breakpoints], corners
 

@@ -8,8 +8,8 @@ from fractions import Fraction
 from click.testing import CliRunner
 from hypothesis import strategies as st
 
+from exactcmdp.arithmetic.column import Column
 from exactcmdp.cli import main
-from exactcmdp.model import Column
 from exactcmdp.strategies import models
 
 WEATHER = {

@@ -1,7 +1,7 @@
 import pytest
 
 from exactcmdp import InputError
-from exactcmdp.files import write_whole
+from exactcmdp.support.files import write_whole
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -7,12 +7,13 @@ from fractions import Fraction
 import pytest
 from flint import fmpz
 
-from exactcmdp import Row, build_model, memory, solve
+from exactcmdp import Row, build_model, solve
 from exactcmdp.errors import LimitReached
 from exactcmdp.lp.occupancy import occupancy_lp
 from exactcmdp.lp.simplex import maximise
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.steps import steps_of
+from exactcmdp.support import memory
 
 
 def chain(horizon, leak=Fraction(1, 3**40)):
@@ -28,7 +29,7 @@ def chain(horizon, leak=Fraction(1, 3**40)):
 def test_the_limits_of_the_process_count(limit):
     program = f"""
 import resource
-from exactcmdp import memory
+from exactcmdp.support import memory
 resource.setrlimit(resource.{limit}, (2**30, 2**30))
 memory.require_room(100, 8 * 2**20, "few")
 memory.require_room(1024, 8 * 2**20, "many")

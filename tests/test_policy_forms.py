@@ -11,7 +11,7 @@ from hypothesis import given
 
 from exactcmdp import InputWarning, Policy, Row, build_model, evaluate, load, save, solve
 from exactcmdp.formats import load_policy
-from exactcmdp.policy_arrays import as_policy
+from exactcmdp.policy.arrays import as_policy
 from exactcmdp.strategies import models
 from tests.formats.support import awkward_model, refusal, written
 

@@ -2,7 +2,8 @@
 
 import pytest
 
-from exactcmdp import load, progress, solve
+from exactcmdp import load, solve
+from exactcmdp.support import progress
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,8 @@ import sympy
 from flint import fmpq, fmpz
 
 from exactcmdp import InputError, Rational
-from exactcmdp.display import decimal_text, describe
-from exactcmdp.rationals import to_count, to_rational
+from exactcmdp.arithmetic.rationals import to_count, to_rational
+from exactcmdp.support.display import decimal_text, describe
 
 
 @pytest.mark.parametrize(

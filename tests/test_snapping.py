@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from exactcmdp import from_arrays
-from exactcmdp.rationals import to_rational
+from exactcmdp.arithmetic.rationals import to_rational
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,12 @@ window    A run of neighbouring pieces, few enough for all their lines to be hel
 quotient  The model in which rows and states that behave alike are merged into one.
 """
 
-from exactcmdp.breakpoints.at_weight import optimal_at
-from exactcmdp.breakpoints.pareto import frontier
+from typing import TYPE_CHECKING
 
-__all__ = ["frontier", "optimal_at"]
+from exactcmdp.support.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from exactcmdp.breakpoints.at_weight import optimal_at as optimal_at
+    from exactcmdp.breakpoints.finite import frontier as frontier
+
+lazy_names(__name__, {"at_weight": "optimal_at", "finite": "frontier"})

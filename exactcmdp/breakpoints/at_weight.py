@@ -6,16 +6,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from exactcmdp.breakpoints.points import Rows, Ties
-from exactcmdp.breakpoints.results import Tie
-from exactcmdp.console import printed
-from exactcmdp.display import brief, describe
+from exactcmdp.arithmetic.rationals import Rational, to_rational
+from exactcmdp.breakpoints.records import Tie
+from exactcmdp.breakpoints.sweep.points import Rows, Ties
 from exactcmdp.errors import InputError, located
 from exactcmdp.model import Model, require_horizon
 from exactcmdp.planning.greedy import Planner
 from exactcmdp.planning.steps import Indexes
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational, to_rational
+from exactcmdp.support.console import printed
+from exactcmdp.support.display import brief, describe
 
 
 @dataclass(frozen=True, repr=False)

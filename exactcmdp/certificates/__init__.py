@@ -8,11 +8,11 @@ from typing import Any, Protocol, runtime_checkable
 
 from exactcmdp import checker, lemma_checker
 from exactcmdp.certificates.problem import problem_of
+from exactcmdp.compat.moved import keep_former_names
 from exactcmdp.errors import InputError
 from exactcmdp.formats import read_json
 from exactcmdp.model import Problem, require_model
-from exactcmdp.moved import keep_former_names
-from exactcmdp.progress import track
+from exactcmdp.support.progress import track
 
 keep_former_names(__name__)
 

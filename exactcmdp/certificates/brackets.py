@@ -12,13 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq, fmpz
 
-from exactcmdp import checker, lemma_checker, progress
-from exactcmdp.breakpoints.columns import total_and_cost
-from exactcmdp.breakpoints.points import Point, Rows
-from exactcmdp.breakpoints.sweep import Sweep
+from exactcmdp import checker, lemma_checker
+from exactcmdp.breakpoints.sweep.columns import total_and_cost
+from exactcmdp.breakpoints.sweep.points import Point, Rows
+from exactcmdp.breakpoints.sweep.windows import Sweep
 from exactcmdp.certificates.problem import problem_of
 from exactcmdp.planning.floats import FloatBackup
 from exactcmdp.planning.steps import steps_of
+from exactcmdp.support import progress
 
 _FLOAT_BITS = 48  # of the ends of a bracket that comes from floats
 _BLOCK_ENTRIES = 2**18  # points × rows that are backed up at once

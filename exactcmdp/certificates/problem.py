@@ -1,14 +1,12 @@
 """A model in the checkers' own form: plain integers, with the signs flipped."""
 
 from exactcmdp import checker
+from exactcmdp.arithmetic.rationals import common_denominator
 from exactcmdp.model import DiscountedModel, Layer, Problem
-from exactcmdp.rationals import common_denominator
 
 
 def problem_of(model: Problem) -> checker.Problem:
-    signs = [
-        -1 if flip else 1 for flip in (model.minimize, *(c.at_least for c in model.constraints))
-    ]
+    signs = list(model.signs)
     steps = {layer: _step(layer, signs) for layer in set(model.layers)}
     return checker.Problem(
         steps=[steps[layer] for layer in model.layers],

@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from exactcmdp import progress
-from exactcmdp.breakpoints.pareto import frontier_of
-from exactcmdp.breakpoints.points import Rows
-from exactcmdp.breakpoints.results import Frontier
-from exactcmdp.breakpoints.sweep import Sweep
+from exactcmdp.arithmetic.rationals import to_fmpq
+from exactcmdp.breakpoints.records import Frontier
+from exactcmdp.breakpoints.sweep.points import Rows
+from exactcmdp.breakpoints.sweep.vertices import frontier_of
+from exactcmdp.breakpoints.sweep.windows import Sweep
 from exactcmdp.certificates.brackets import Brackets, Switch
 from exactcmdp.checker import LEMMAS_FORMAT
-from exactcmdp.display import exact_text
-from exactcmdp.files import require_writable, write_whole
 from exactcmdp.lemmas.deciding import decide
-from exactcmdp.lemmas.results import LemmaCheck
+from exactcmdp.lemmas.verdicts import LemmaCheck
 from exactcmdp.model import Model, require_horizon
-from exactcmdp.rationals import to_fmpq
+from exactcmdp.support import progress
+from exactcmdp.support.display import exact_text
+from exactcmdp.support.files import require_writable, write_whole
 
 
 class _Change(NamedTuple):

@@ -11,10 +11,10 @@ from typing import Any
 
 import click
 
-from exactcmdp import progress
 from exactcmdp.cli.overwrites import refuse_overwrites
 from exactcmdp.cli.streams import guard_streams
 from exactcmdp.errors import InputError, InputWarning, LimitReached
+from exactcmdp.support import progress
 
 EXIT_NEGATIVE, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_INTERRUPTED = 1, 2, 3, 130
 

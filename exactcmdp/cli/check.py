@@ -11,17 +11,17 @@ from exactcmdp.cli.output import certificate_option, emit, filters_option, json_
 from exactcmdp.cli.perturbation_options import SETTINGS_FLAGS, seed_option, takes_constants
 from exactcmdp.cli.plot_option import draw, figure_for, plot_option
 from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner, trials_option
-from exactcmdp.display import labelled
 from exactcmdp.errors import InputError
 from exactcmdp.formats import require_savable, save
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.perturbation import perturb_with
-from exactcmdp.lemmas.results import LemmaCheck
+from exactcmdp.lemmas.verdicts import LemmaCheck
 from exactcmdp.model import Model
 from exactcmdp.studies.lemma_rates import (
     failure_rates,
     replayed,
 )
+from exactcmdp.support.display import labelled
 from exactcmdp.trials import Runner
 
 

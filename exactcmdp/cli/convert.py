@@ -7,9 +7,9 @@ import click
 
 from exactcmdp.cli.model_input import takes_any_model
 from exactcmdp.cli.output import emit, json_option
-from exactcmdp.display import printable
 from exactcmdp.formats import flags_to_load, save
 from exactcmdp.model import Problem
+from exactcmdp.support.display import printable
 
 
 def _shell_word(word: str) -> str:

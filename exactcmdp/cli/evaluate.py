@@ -5,12 +5,13 @@ import click
 from exactcmdp.api import evaluate
 from exactcmdp.cli.model_input import takes_any_model
 from exactcmdp.cli.output import emit, filters_option, json_option
-from exactcmdp.display import describe, printable, table
 from exactcmdp.errors import located
 from exactcmdp.formats import load_policy
 from exactcmdp.learning.grade import shortfall
-from exactcmdp.lp.results import Evaluation, budgets_text, numbers_text
 from exactcmdp.model import Model
+from exactcmdp.model.per_constraint import budgets_text, numbers_text
+from exactcmdp.solving.solution import Evaluation
+from exactcmdp.support.display import describe, printable, table
 
 
 def _summary(model: Model, grade: Evaluation) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 
 import click
 
-from exactcmdp.console import for_console
 from exactcmdp.planning.filters import filters_off
+from exactcmdp.support.console import for_console
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object, with every digit."

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import click
 
-from exactcmdp.display import printable
 from exactcmdp.errors import InputError
+from exactcmdp.support.display import printable
 
 
 class _File(NamedTuple):

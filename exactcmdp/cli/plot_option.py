@@ -7,8 +7,8 @@ import click
 
 import exactcmdp
 from exactcmdp.errors import import_extra, located
-from exactcmdp.files import require_writable
 from exactcmdp.model import Model
+from exactcmdp.support.files import require_writable
 
 
 def _checked(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
@@ -42,7 +42,7 @@ def figure_for(model: Model, path: str | None, with_one_constraint: str) -> str:
     """The name of the function that draws this model. Refuses now a model that none can draw."""
     if path is None or len(model.constraints) < 2:
         return with_one_constraint
-    from exactcmdp.plots.cells import require_drawable
+    from exactcmdp.plots.weight_simplex import require_drawable
 
     require_drawable(model)
     return "plot_cells"

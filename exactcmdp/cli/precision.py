@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from exactcmdp.arithmetic.rationals import to_count
 from exactcmdp.cli.model_input import takes_model
 from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.perturbation_options import rewards_option, seed_option, takes_constants
@@ -12,7 +13,6 @@ from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner, trials_option
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.model import Model
-from exactcmdp.rationals import to_count
 from exactcmdp.studies.precision import precision
 
 

@@ -11,8 +11,8 @@ from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.errors import InputWarning
 from exactcmdp.formats import require_savable, save
-from exactcmdp.lp import METHODS
 from exactcmdp.model import Model
+from exactcmdp.solving.solution import METHODS
 
 
 @click.command("solve")

@@ -6,8 +6,8 @@ from exactcmdp.certificates import is_about_lemmas, read_result, verify_document
 from exactcmdp.cli import EXIT_NEGATIVE
 from exactcmdp.cli.model_input import takes_any_model
 from exactcmdp.cli.output import emit, json_option
-from exactcmdp.lp.results import budgets_text
 from exactcmdp.model import Problem
+from exactcmdp.model.per_constraint import budgets_text
 
 
 @click.command()

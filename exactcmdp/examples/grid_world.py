@@ -9,10 +9,10 @@ Each step spent at G earns 1, and each step spent in a puddle costs 1.
 
 from collections import defaultdict
 
+from exactcmdp.arithmetic.rationals import Number, Rational, to_rational
 from exactcmdp.examples.options import check_size, count
 from exactcmdp.model import Built, Row, build_model
 from exactcmdp.model.length import to_share
-from exactcmdp.rationals import Number, Rational, to_rational
 
 _MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 

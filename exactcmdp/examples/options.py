@@ -1,8 +1,8 @@
 """Reading the options of a built-in model, and refusing a size before it is built."""
 
-from exactcmdp.display import describe
+from exactcmdp.arithmetic.rationals import to_count
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.rationals import to_count
+from exactcmdp.support.display import describe
 
 MAX_ROWS = 4_000_000
 MAX_ENTRIES = 50_000_000  # transition probabilities and costs

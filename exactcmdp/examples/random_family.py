@@ -10,12 +10,13 @@ from itertools import pairwise
 
 from flint import fmpz
 
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import Number, Rational, to_rational
 from exactcmdp.errors import InputError
 from exactcmdp.examples.options import check_size, count, switch
-from exactcmdp.limits import MAX_STEP_BITS
-from exactcmdp.model import Built, Column, Constraint, Distribution, Layer, Model
+from exactcmdp.model import Built, Constraint, Distribution, Layer, Model
 from exactcmdp.model.length import to_length, to_share, with_discount
-from exactcmdp.rationals import Number, Rational, to_rational
+from exactcmdp.support.limits import MAX_STEP_BITS
 
 _SAMPLES = 2**20
 

@@ -11,13 +11,13 @@ from collections.abc import Collection, Iterable, Mapping
 from types import ModuleType
 from typing import Any, NamedTuple
 
+from exactcmdp.arithmetic.rationals import one_input
 from exactcmdp.errors import InputError, InputWarning, located, quoted
-from exactcmdp.files import require_writable, write_whole
 from exactcmdp.formats.json_text import read_document
 from exactcmdp.formats.text import PathLike, read_lines
 from exactcmdp.model import Built, Problem, require_model
 from exactcmdp.model.samples import SampleLog
-from exactcmdp.rationals import one_input
+from exactcmdp.support.files import require_writable, write_whole
 
 
 class _Reader(NamedTuple):
@@ -129,7 +129,7 @@ def load(
     return model_of(load_source(**locals()))
 
 
-def model_of(loaded: Problem | SampleLog) -> Built:
+def model_of(loaded: Built | SampleLog) -> Built:
     """The model itself, or a log's empirical model with a warning about what it lacks."""
     if not isinstance(loaded, SampleLog):
         return loaded

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
+from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.errors import InputError, InputWarning, import_extra, located, quoted
 from exactcmdp.formats.specs import split_spec
 from exactcmdp.formats.transitions import Outcomes
@@ -16,7 +17,6 @@ from exactcmdp.model import Built, Row, build_model
 from exactcmdp.model.length import to_length
 from exactcmdp.model.names import TERMINAL_ACTION, TERMINAL_STATE, to_name
 from exactcmdp.model.probabilities import ProbabilityReader
-from exactcmdp.rationals import to_fmpq
 
 _CLIFF_REWARD = -100
 _WORDS = {"true": True, "false": False, "none": None}

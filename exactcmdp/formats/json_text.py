@@ -8,10 +8,10 @@ from functools import partial
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
+from exactcmdp.arithmetic.rationals import split_decimal, to_ratio
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.formats.text import PathLike, read_text
-from exactcmdp.limits import MAX_NESTING
-from exactcmdp.rationals import split_decimal, to_ratio
+from exactcmdp.support.limits import MAX_NESTING
 
 _CONTAINERS = frozenset((dict, list))
 _TOO_DEEP = f"the JSON is nested deeper than the limit of {MAX_NESTING}"

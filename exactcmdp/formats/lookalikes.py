@@ -5,8 +5,8 @@ import unicodedata
 import warnings
 from collections.abc import Iterable
 
-from exactcmdp.display import exact_text
 from exactcmdp.errors import InputWarning, quoted
+from exactcmdp.support.display import exact_text
 
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.0+|\.[0-9]{1,30}e\+[0-9]{2})?")
 

@@ -18,11 +18,12 @@ from collections.abc import Iterable, Iterator
 
 from flint import fmpq
 
-from exactcmdp.display import exact_text
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.errors import InputWarning
-from exactcmdp.model import Column, DiscountedModel, Problem
-from exactcmdp.progress import track
-from exactcmdp.rationals import to_fmpq
+from exactcmdp.model import DiscountedModel, Problem
+from exactcmdp.support.display import exact_text
+from exactcmdp.support.progress import track
 
 _LINE = 200  # both readers have a line buffer of fixed size
 _SOPLEX_NUMBER = 8191  # characters; SoPlex 8.0 crashes on a longer number

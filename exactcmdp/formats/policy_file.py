@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from exactcmdp.display import describe
+from exactcmdp.arithmetic.rationals import to_count
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.formats.json_model import check_keys
 from exactcmdp.formats.json_text import parse_json
@@ -14,8 +14,8 @@ from exactcmdp.formats.table.columns import Line, open_table
 from exactcmdp.formats.table.writer import quoted_name
 from exactcmdp.formats.text import PathLike, opened, read_text
 from exactcmdp.model.names import suggestion, to_name
-from exactcmdp.policy import Policy, is_blank
-from exactcmdp.rationals import to_count
+from exactcmdp.policy.markov import Policy, is_blank
+from exactcmdp.support.display import describe
 
 _ENTRY_KEYS = ("state", "actions", "step")
 _WHOLE_FLOAT = re.compile(r"-?[0-9]+\.0")

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import TypeAlias, cast
 
 from exactcmdp.errors import InputError, InputWarning
-from exactcmdp.limits import MAX_FILE_BYTES
+from exactcmdp.support.limits import MAX_FILE_BYTES
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator, Sequence
 
 from flint import fmpq
 
+from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.errors import InputError
 from exactcmdp.model import DiscountedModel, Layer, Problem
 from exactcmdp.model.probabilities import ProbabilityReader, Shares
-from exactcmdp.rationals import to_fmpq
 
 
 class Outcomes:

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from exactcmdp.display import bit_size
+from exactcmdp.arithmetic.rationals import Number, to_fmpq, to_rational, to_switch
 from exactcmdp.errors import InputError, InputWarning, quoted
-from exactcmdp.learning.constants import parameters, per_constraint, require_constrained
+from exactcmdp.learning.constants import parameters, require_constrained
 from exactcmdp.learning.empirical import check_rewards, out_of_range, require_unit_range, to_samples
+from exactcmdp.learning.learned import Learned
 from exactcmdp.learning.oracle_choice import chosen_oracle
 from exactcmdp.learning.perturbation import check_noise_size
 from exactcmdp.learning.premises import unmet_premises
-from exactcmdp.learning.results import Learned
 from exactcmdp.learning.run import Source, StagedRun
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.learning.simulator import Simulator
@@ -22,7 +22,7 @@ from exactcmdp.model import Model, Problem, require_horizon
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.oracles.asking import AnyOracle
 from exactcmdp.planning.evaluation import totals
-from exactcmdp.rationals import Number, to_fmpq, to_rational, to_switch
+from exactcmdp.support.display import bit_size
 
 
 def learn(
@@ -97,7 +97,9 @@ def prepare(
         unit = default_theta(model, chosen)
     if unit is not None:
         rounded = (round_budget(bound, to_fmpq(unit)).budget for bound in chosen.tightened(model))
-        chosen = replace(chosen, budget=per_constraint(model, list(map(to_rational, rounded))))
+        chosen = replace(
+            chosen, budget=model.per_constraint(list(map(to_rational, rounded)), bare=True)
+        )
     check_noise_size(model, bit_size(chosen.v))
     run = StagedRun(source, chosen, rewards=rewards, theta=unit, oracle=oracle)
     return run.but(optimum=run.optimum)  # solved now, so that trials share it
@@ -115,13 +117,13 @@ def _learned(run: StagedRun) -> Learned:
     if run.true is not None:
         grade = run.grade
         figures = {name: getattr(grade, name) for name in ("value", "feasible", "epsilon_optimal")}
-        figures["cost"] = per_constraint(run.true, grade.costs) if grade.costs else None
+        figures["cost"] = run.true.per_constraint(grade.costs, bare=True) if grade.costs else None
         unmet = unmet_premises(run.true, run.parameters, run.samples, run.theta, run.rewards)
         is_exact = isinstance(run.oracle, str) and run.oracle != "highs"
         figures["unmet_premises"] = (*unmet, *([] if is_exact else ["an oracle known to be exact"]))
     elif run.policy is not None:
         figures["estimated_value"], *costs = totals(run.estimate, run.policy)
-        figures["estimated_cost"] = per_constraint(run.estimate, costs)
+        figures["estimated_cost"] = run.estimate.per_constraint(costs, bare=True)
     return Learned(
         status="infeasible" if run.policy is None else "optimal",
         policy=run.policy,

@@ -1,24 +1,24 @@
 """From a user's settings to the numbers that Algorithm 1 runs with."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from flint import fmpq, fmpz
 
-from exactcmdp.console import printed
-from exactcmdp.display import bit_size, brief, describe, exact_text, printable
+from exactcmdp.arithmetic.rationals import Rational, refuse_bool, to_count, to_fmpq, to_rational
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.learning import formulas
 from exactcmdp.learning.empirical import to_samples
 from exactcmdp.learning.formulas import Targets
 from exactcmdp.learning.settings import Perturbation, Settings
 from exactcmdp.learning.slater import slater_number as slater_number
-from exactcmdp.lp.results import numbers_json
 from exactcmdp.model import Constraint, Model, PerConstraint, require_horizon
 from exactcmdp.model.build import to_share
-from exactcmdp.rationals import Rational, refuse_bool, to_count, to_fmpq, to_rational
+from exactcmdp.model.per_constraint import numbers_json
+from exactcmdp.support.console import printed
+from exactcmdp.support.display import bit_size, brief, describe, exact_text, printable
 
 CONSTANTS = ("printed", "repaired", "sharp")
 # The keys of a user's own constants, and how each is written.
@@ -111,11 +111,6 @@ class Parameters:
         values = ((field.name, getattr(self, field.name)) for field in fields(self))
         shown = (f"{name}={describe(x) if isinstance(x, int) else repr(x)}" for name, x in values)
         return f"Parameters({', '.join(shown)})"
-
-
-def per_constraint(model: Model, numbers: Sequence[Rational]) -> PerConstraint:
-    """The number of the only constraint, even of a named one, or else {name: number}."""
-    return numbers[0] if len(numbers) == 1 else model.per_constraint(numbers)
 
 
 def require_constrained(model: Model, purpose: str) -> None:
@@ -248,10 +243,10 @@ def _planning_budget(model: Model, margin: fmpq, given: object) -> PerConstraint
         own = given.get(bound.name) if isinstance(given, Mapping) else None
         with located("b_prime"):
             if own is None:
-                own = to_fmpq(bound.budget) + (margin if bound.at_least else -margin)
+                own = to_fmpq(bound.budget) - bound.sign * margin
             is_true = isinstance(own, str) and own.strip() == "B"
             budgets.append(to_rational(bound.budget if is_true else refuse_bool(own)))
-    return per_constraint(model, budgets)
+    return model.per_constraint(budgets, bare=True)
 
 
 def _by_constraint(model: Model, given: object) -> Mapping[str | None, object]:

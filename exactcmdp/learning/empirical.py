@@ -9,14 +9,15 @@ from dataclasses import replace
 
 from flint import fmpz
 
-from exactcmdp.display import describe, exact_text
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import Number, Rational, to_count
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.binomial import binomial, multinomial
 from exactcmdp.learning.seeds import Seed, stream
-from exactcmdp.model import Column, Distribution, Model, require_horizon
+from exactcmdp.model import Distribution, Model, require_horizon
 from exactcmdp.model.samples import Pair
-from exactcmdp.progress import track
-from exactcmdp.rationals import Number, Rational, to_count
+from exactcmdp.support.display import describe, exact_text
+from exactcmdp.support.progress import track
 
 REWARDS = ("exact", "bernoulli")
 MAX_SAMPLE_DIGITS = 2_000

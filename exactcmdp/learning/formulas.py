@@ -6,8 +6,8 @@ from typing import NamedTuple
 from flint import arb, ctx, fmpq, fmpz
 
 from exactcmdp.errors import InputError
-from exactcmdp.limits import MAX_DIGITS
 from exactcmdp.model import Model
+from exactcmdp.support.limits import MAX_DIGITS
 
 
 class Targets(NamedTuple):

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from flint import fmpq
 
+from exactcmdp.arithmetic.rationals import Rational, to_fmpq, to_rational
 from exactcmdp.model import Model
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational, to_fmpq, to_rational
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Grade:
             return cls()
         value, *costs = totals(true, policy)
         misses = (
-            (to_fmpq(cost) - to_fmpq(bound.budget)) * (-1 if bound.at_least else 1)
+            (to_fmpq(cost) - to_fmpq(bound.budget)) * bound.sign
             for bound, cost in zip(true.constraints, costs, strict=True)
         )
         loss = shortfall(true, value, optimum)
@@ -56,4 +56,4 @@ def shortfall(model: Model, value: Rational | None, optimum: Rational | None) ->
     """How much worse than the optimum a value is. Missing a budget can make that negative."""
     if value is None or optimum is None:
         return None
-    return to_rational((to_fmpq(optimum) - to_fmpq(value)) * (-1 if model.minimize else 1))
+    return to_rational((to_fmpq(optimum) - to_fmpq(value)) * model.sign)

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 from flint import fmpq
 
-from exactcmdp.console import printed
-from exactcmdp.display import brief, decimal_text, labelled, printable
+from exactcmdp.arithmetic.rationals import Rational, to_fmpq, to_rational
 from exactcmdp.errors import InputError
 from exactcmdp.learning.guarantee_bounds import PlausibleModels
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.simulator import Simulator
-from exactcmdp.lp.structured import optimum
 from exactcmdp.model import Constraint, Model
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.planning.evaluation import plays_of
-from exactcmdp.rationals import Rational, to_fmpq, to_rational
+from exactcmdp.solving.finite.structured import optimum
+from exactcmdp.support.console import printed
+from exactcmdp.support.display import brief, decimal_text, labelled, printable
 
 # Any multiplier gives a bound on the optimum. These multiples of the estimate's own are tried.
 _MULTIPLES = (fmpq(0), fmpq(1, 2), fmpq(3, 4), fmpq(1), fmpq(3, 2))

@@ -14,7 +14,7 @@ from exactcmdp.learning.guarantee_intervals import Intervals
 from exactcmdp.model import Distribution, Model
 from exactcmdp.model.samples import Pair, SampleLog
 from exactcmdp.planning.evaluation import Plays
-from exactcmdp.progress import track
+from exactcmdp.support.progress import track
 
 _SPARE_BITS = 24  # beyond 1/N, so that rounding is small beside the narrowest interval
 

@@ -54,6 +54,6 @@ def _by_search(end: str, true: Model, empirical: Model) -> Policy | None:
             warnings.warn(f"{message}, so a more extreme one may exist", InputWarning, stacklevel=2)
         extreme = found.worst if end == "worst" else found.best
         assert bound.budget is not None
-        excess = (extreme.cost - bound.budget) * (-1 if bound.at_least else 1)
+        excess = (extreme.cost - bound.budget) * bound.sign
         candidates.append((excess, extreme.policy))
     return max(candidates, key=lambda candidate: candidate[0])[1]

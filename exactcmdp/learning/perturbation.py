@@ -12,15 +12,16 @@ from typing import Any
 
 from flint import fmpz
 
-from exactcmdp.display import bit_size, printable
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import Number, to_fmpq, to_rational
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.formulas import triple_count
 from exactcmdp.learning.seeds import Seed, stream
-from exactcmdp.model import Column, Layer, Model, Row, build_model
+from exactcmdp.model import Layer, Model, Row, build_model
 from exactcmdp.model.build import to_share
-from exactcmdp.progress import track
-from exactcmdp.rationals import Number, to_fmpq, to_rational
+from exactcmdp.support.display import bit_size, printable
+from exactcmdp.support.progress import track
 
 MAX_NOISE_BITS = 2**35  # of all the perturbed rewards and costs together
 
@@ -60,8 +61,8 @@ def draw_noise(model: Model, K: int, seed: Seed) -> Iterator[list[int]]:
 def apply_noise(model: Model, noise: Iterable[Sequence[int]], *, v: Number, alpha: Number) -> Model:
     """Perturb by ς = v·noise, and smooth by α."""
     unit = to_fmpq(v)
-    to_reward = -unit.p if model.minimize else unit.p
-    to_costs = [unit.p if bound.at_least else -unit.p for bound in model.constraints]
+    to_reward = model.sign * unit.p
+    to_costs = [-bound.sign * unit.p for bound in model.constraints]
     steps = iter(noise)
     layers: list[Layer] = []
     for layer in track(model.layers, "perturbing"):

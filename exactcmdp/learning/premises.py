@@ -2,12 +2,12 @@
 
 from flint import fmpq
 
-from exactcmdp.display import brief, samples_text
+from exactcmdp.arithmetic.rationals import Rational, to_fmpq
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.formulas import theorem_c_samples, triple_count
 from exactcmdp.learning.theta import estimate_shape, round_budget, rounding_shift
 from exactcmdp.model import Model
-from exactcmdp.rationals import Rational, to_fmpq
+from exactcmdp.support.display import brief, samples_text
 
 
 def budget_margins(true: Model, chosen: Parameters, theta: Rational | None = None) -> list[fmpq]:
@@ -16,7 +16,7 @@ def budget_margins(true: Model, chosen: Parameters, theta: Rational | None = Non
     if theta is not None:
         tight = tuple(round_budget(constraint, to_fmpq(theta)) for constraint in tight)
     return [
-        (to_fmpq(given.budget) - to_fmpq(used.budget)) * (-1 if given.at_least else 1)
+        (to_fmpq(given.budget) - to_fmpq(used.budget)) * given.sign
         for given, used in zip(true.constraints, tight, strict=True)
     ]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.errors import InputError
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.empirical import estimate
@@ -14,13 +15,12 @@ from exactcmdp.learning.perturbation import apply_noise, perturb_with
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.learning.simulator import Simulator
 from exactcmdp.learning.theta import round_model
-from exactcmdp.lp import solve
-from exactcmdp.lp.results import Solution
 from exactcmdp.model import Model
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.oracles.asking import AnyOracle, ask
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational
+from exactcmdp.solving.finite.methods import solve
+from exactcmdp.solving.solution import Solution
 
 Source: TypeAlias = Model | SampleLog | Simulator
 

@@ -5,8 +5,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from exactcmdp.arithmetic.rationals import to_count
 from exactcmdp.errors import located
-from exactcmdp.rationals import to_count
 
 Seed: TypeAlias = int | np.random.SeedSequence
 Purpose: TypeAlias = Literal["samples", "noise"]

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any, TypeAlias
 
+from exactcmdp.arithmetic.rationals import Number, Rational
 from exactcmdp.model import Model, Row
-from exactcmdp.rationals import Number, Rational
 
 # Some of {"N", "K", "v", "alpha", "b_prime"}, or a function that gives them for (model, ε, δ, ζ).
 OwnConstants: TypeAlias = (

@@ -9,15 +9,16 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import fmpq
 
-from exactcmdp.display import describe
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import Number, to_count, to_fmpq
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.empirical import from_counts, out_of_range
 from exactcmdp.learning.seeds import Seed, branch
-from exactcmdp.limits import MAX_STEP_ROWS
-from exactcmdp.model import Column, Distribution, Model, Row, build_model
+from exactcmdp.model import Distribution, Model, Row, build_model
 from exactcmdp.model.build import to_horizon, to_name
-from exactcmdp.progress import track
-from exactcmdp.rationals import Number, to_count, to_fmpq
+from exactcmdp.support.display import describe
+from exactcmdp.support.limits import MAX_STEP_ROWS
+from exactcmdp.support.progress import track
 
 Sample: TypeAlias = Callable[[int, Any, Any, np.random.Generator], tuple[Any, Any, Any]]
 Items: TypeAlias = int | Iterable[Hashable]

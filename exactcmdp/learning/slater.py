@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from flint import fmpq
 
-from exactcmdp.lp import solve
-from exactcmdp.model import Column, Distribution, Layer, Model, require_horizon
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import Rational, to_fmpq, to_rational
+from exactcmdp.model import Distribution, Layer, Model, require_horizon
 from exactcmdp.planning.greedy import best_response
-from exactcmdp.rationals import Rational, to_fmpq, to_rational
+from exactcmdp.solving.finite.methods import solve
 
 
 def slater_number(model: Model) -> Rational | None:

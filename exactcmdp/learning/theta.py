@@ -21,14 +21,15 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpz
 
-from exactcmdp.display import bit_size, describe
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import Number, Rational, refuse_bool, to_fmpq, to_rational
 from exactcmdp.errors import InputError, located
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.formulas import sharp_theta
-from exactcmdp.limits import MAX_DIGITS, MAX_STEP_BITS
-from exactcmdp.model import Column, Constraint, Distribution, Layer, Model, require_horizon
+from exactcmdp.model import Constraint, Distribution, Layer, Model, require_horizon
 from exactcmdp.model.entrywise import map_layers, number_count
-from exactcmdp.rationals import Number, Rational, refuse_bool, to_fmpq, to_rational
+from exactcmdp.support.display import bit_size, describe
+from exactcmdp.support.limits import MAX_DIGITS, MAX_STEP_BITS
 
 _POWER_OF_TWO = re.compile(r"\s*2\s*(?:\^|\*\*)\s*-([0-9]{1,18})\s*")
 _ERROR_SHARE = fmpq(1, 10**4)  # of ζε, which the default θ may spend

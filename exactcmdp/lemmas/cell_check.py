@@ -16,22 +16,22 @@ from typing import NamedTuple
 
 from flint import fmpz
 
-from exactcmdp import progress
 from exactcmdp.breakpoints.at_weight import ties_at
-from exactcmdp.breakpoints.cell_polytopes import Corner
-from exactcmdp.breakpoints.cells import Subdivision, Weight, weight_of
-from exactcmdp.breakpoints.points import Ties
-from exactcmdp.console import printed
-from exactcmdp.display import describe, printable
+from exactcmdp.breakpoints.cells.polytopes import Corner
+from exactcmdp.breakpoints.cells.subdivision import Subdivision, Weight, weight_of
+from exactcmdp.breakpoints.sweep.points import Ties
 from exactcmdp.lemmas import chains
 from exactcmdp.lemmas.chains import Chain, Incomparable, Vector, order_at
-from exactcmdp.lemmas.results import CrossedEntries, Lemma1, Lemma2, LemmaCheck, Witness
+from exactcmdp.lemmas.verdicts import CrossedEntries, Lemma1, Lemma2, LemmaCheck, Witness
 from exactcmdp.lemmas.witnesses import crossed_entries, endings, named_ties, tied_policies
 from exactcmdp.model import Model
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.greedy import Planner
 from exactcmdp.planning.steps import Indexes, steps_of, stored_columns
 from exactcmdp.policy import Policy
+from exactcmdp.support import progress
+from exactcmdp.support.console import printed
+from exactcmdp.support.display import describe, printable
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from exactcmdp.breakpoints.points import Rows, Ties
+from exactcmdp.breakpoints.sweep.points import Rows, Ties
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.steps import Indexes, Numbers
 

@@ -8,20 +8,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from exactcmdp import progress
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.breakpoints.at_weight import ties_at
-from exactcmdp.breakpoints.points import Ties
-from exactcmdp.breakpoints.sweep import Stop, Sweep
+from exactcmdp.breakpoints.sweep.points import Ties
+from exactcmdp.breakpoints.sweep.windows import Stop, Sweep
 from exactcmdp.errors import InputError
 from exactcmdp.lemmas.chains import Chain, Incomparable, order_at
-from exactcmdp.lemmas.results import Lemma1, Lemma2, LemmaCheck, Method, Witness
+from exactcmdp.lemmas.verdicts import Lemma1, Lemma2, LemmaCheck, Method, Witness
 from exactcmdp.lemmas.witnesses import crossed_entries, endings, named_ties, tied_policies
 from exactcmdp.model import Model, require_horizon
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.greedy import Planner
 from exactcmdp.planning.steps import Indexes, steps_of
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational
+from exactcmdp.support import progress
 
 # Points × rows × 1,000-bit words, up to which every value vector is compared entry by entry.
 _ENTRYWISE_WORK = 20_000

@@ -10,13 +10,13 @@ from itertools import islice, product
 import numpy as np
 from flint import fmpq
 
-from exactcmdp.breakpoints.points import Ties
-from exactcmdp.breakpoints.results import Tie
-from exactcmdp.lemmas.results import CrossedEntries, Entry
+from exactcmdp.arithmetic.rationals import to_rational
+from exactcmdp.breakpoints.records import Tie
+from exactcmdp.breakpoints.sweep.points import Ties
+from exactcmdp.lemmas.verdicts import CrossedEntries, Entry
 from exactcmdp.model import Distribution, Model
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.steps import Indexes, steps_of
-from exactcmdp.rationals import to_rational
 
 
 def endings(model: Model) -> Iterator[Model]:

@@ -1,15 +1,5 @@
-"""Exact linear programming for constrained MDPs."""
+"""A general exact simplex, and a model's occupancy LP to give it."""
 
-from typing import TYPE_CHECKING
+from exactcmdp.compat.moved import keep_former_names
 
-from exactcmdp.lazy import lazy_names
-
-if TYPE_CHECKING:
-    from exactcmdp.lp.methods import METHODS as METHODS
-    from exactcmdp.lp.methods import evaluate as evaluate
-    from exactcmdp.lp.methods import posed as posed
-    from exactcmdp.lp.methods import solve as solve
-    from exactcmdp.lp.results import Evaluation as Evaluation
-    from exactcmdp.lp.results import Solution as Solution
-
-lazy_names(__name__, {"methods": "METHODS evaluate posed solve", "results": "Evaluation Solution"})
+keep_former_names(__name__)

@@ -14,9 +14,9 @@ from typing import TypeAlias
 import numpy as np
 from flint import fmpq, fmpz
 
+from exactcmdp.arithmetic.column import Column
 from exactcmdp.lp.float_program import FloatProgram, floats_of
 from exactcmdp.lp.linear_system import Line, LinearSystem
-from exactcmdp.model import Column
 from exactcmdp.planning.filters import filters_enabled
 from exactcmdp.planning.steps import Floats
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.scaling import exponent_of, scaled_floats
 from exactcmdp.lp.linear_system import Line
-from exactcmdp.model import Column
-from exactcmdp.planning.floats import exponent_of, scaled_floats
 from exactcmdp.planning.steps import Floats
 
 _OPTIONS = {

@@ -16,9 +16,9 @@ from typing import NamedTuple, TypeAlias
 
 from flint import fmpq, fmpq_poly, fmpz, fmpz_mat, fmpz_poly
 
-from exactcmdp import memory
-from exactcmdp.model import Column
-from exactcmdp.rationals import common_denominator
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import common_denominator
+from exactcmdp.support import memory
 
 Line: TypeAlias = Mapping[int, fmpq]  # the entries of a row or of a column, by index
 

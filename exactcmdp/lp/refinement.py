@@ -11,13 +11,13 @@ from collections.abc import Sequence
 import numpy as np
 from flint import fmpq, fmpz
 
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.scaling import exponent_of, scaled_floats
 from exactcmdp.lp.bases import BasicSolution, Basis, StandardForm, artificial
 from exactcmdp.lp.float_program import FloatProgram, floats_of
 from exactcmdp.lp.linear_system import SingularError
-from exactcmdp.model import Column
-from exactcmdp.planning.floats import exponent_of, scaled_floats
 from exactcmdp.planning.steps import Floats
-from exactcmdp.progress import track
+from exactcmdp.support.progress import track
 
 _ROUNDS = 50
 _FAR_BITS = 20  # a magnified number is cut to 2²⁰, so that errors of size 1 beside it still count

@@ -24,7 +24,7 @@ from exactcmdp.lp.bases import Basis as Basis
 from exactcmdp.lp.bases import LinearProgram as LinearProgram
 from exactcmdp.lp.linear_system import SingularError
 from exactcmdp.lp.refinement import float_start
-from exactcmdp.progress import track
+from exactcmdp.support.progress import track
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
 

@@ -4,11 +4,15 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
+from typing import overload
 
-from exactcmdp import progress
-from exactcmdp.display import describe
+from exactcmdp.arithmetic.rationals import (
+    named_ratio,
+    one_input,
+    to_count,
+    to_switch,
+)
 from exactcmdp.errors import InputError, InputWarning, located, quoted
-from exactcmdp.limits import MAX_STEP_BITS
 from exactcmdp.model.data import Constraint, Distribution, Model, Row
 from exactcmdp.model.discounted import Built
 from exactcmdp.model.layering import ReadRow, to_layers
@@ -21,12 +25,9 @@ from exactcmdp.model.names import suggestion as suggestion
 from exactcmdp.model.names import to_name as to_name
 from exactcmdp.model.names import to_names as to_names
 from exactcmdp.model.probabilities import ProbabilityReader
-from exactcmdp.rationals import (
-    named_ratio,
-    one_input,
-    to_count,
-    to_switch,
-)
+from exactcmdp.support import progress
+from exactcmdp.support.display import describe
+from exactcmdp.support.limits import MAX_STEP_BITS
 
 
 class SpareTerminal(InputWarning, InputError):
@@ -36,6 +37,29 @@ class SpareTerminal(InputWarning, InputError):
     """
 
 
+@overload
+def build_model(
+    rows: Iterable[Row],
+    *,
+    horizon: object = None,
+    initial: object,
+    budget: object = None,
+    smoothing: object = 0,
+    minimize: bool = False,
+    terminal: Iterable[object] = (),
+) -> Model: ...
+@overload
+def build_model(
+    rows: Iterable[Row],
+    *,
+    horizon: object = None,
+    initial: object,
+    budget: object = None,
+    smoothing: object = 0,
+    minimize: bool = False,
+    terminal: Iterable[object] = (),
+    discount: object,
+) -> Built: ...
 def build_model(
     rows: Iterable[Row],
     *,

@@ -5,19 +5,18 @@ With smoothing α, a step moves by (1−α)·P + α·uniform over the next step'
 α is never multiplied in. Everything is kept in the user's signs, and `canonical` flips them.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeAlias, TypeVar
 
-from flint import fmpq, fmpz
+from flint import fmpq
 
-from exactcmdp.console import printed
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import Rational, refuse_bool, to_rational
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.limits import MAX_STEP_BITS
-from exactcmdp.memory import require_room
-from exactcmdp.rationals import Ratio, Rational, refuse_bool, to_ratio, to_rational
+from exactcmdp.support.console import printed
 
 _T = TypeVar("_T")
 
@@ -50,62 +49,6 @@ class Distribution(NamedTuple):
 
     def named(self, states: Sequence[str]) -> dict[str, Rational]:
         return {states[index]: to_rational(p) for index, p in self.probabilities()}
-
-
-@dataclass(frozen=True, eq=False)
-class Column:
-    """One number a row, as integers over one positive denominator; not in lowest terms."""
-
-    numerators: tuple[fmpz, ...]
-    denominator: fmpz
-
-    @classmethod
-    def of(cls, values: Iterable[object]) -> "Column":
-        return cls.of_ratios([to_ratio(value) for value in values])
-
-    @classmethod
-    def of_ratios(cls, ratios: Sequence[Ratio]) -> "Column":
-        common, denominators = fmpz(1), [q for _, q in ratios]
-        short = {q for q in denominators if type(q) is int}  # hashing a long fmpz is slow
-        for q in chain(short, (q for q in denominators if type(q) is not int)):
-            if q != common and common % q:
-                common = common.lcm(q)
-                if common.bit_length() * len(ratios) > MAX_STEP_BITS:
-                    raise InputError(
-                        "over their common denominator, the numbers of one step pass the limit "
-                        f"of {MAX_STEP_BITS // 2**33} GiB"
-                    )
-        require_room(len(ratios), common.bit_length(), "the numbers of one step")
-        factors = {q: common // q for q in short}
-        numerators = [
-            factors[q] * p if type(q) is int else fmpz(p) if q == common else common // q * p
-            for p, q in ratios
-        ]
-        return cls(tuple(numerators), common)
-
-    def __len__(self) -> int:
-        return len(self.numerators)
-
-    def __getitem__(self, row: int) -> fmpq:
-        return fmpq(self.numerators[row], self.denominator)
-
-    def __iter__(self) -> Iterator[fmpq]:
-        return (fmpq(p, self.denominator) for p in self.numerators)
-
-    def __neg__(self) -> "Column":
-        return Column(tuple(-p for p in self.numerators), self.denominator)
-
-    def __mul__(self, factor: fmpq) -> "Column":
-        return Column(tuple(p * factor.p for p in self.numerators), self.denominator * factor.q)
-
-    def __add__(self, other: "Column") -> "Column":
-        common = self.denominator.lcm(other.denominator)
-        mine, theirs = common // self.denominator, common // other.denominator
-        pairs = zip(self.numerators, other.numerators, strict=True)
-        return Column(tuple(p * mine + q * theirs for p, q in pairs), common)
-
-    def __sub__(self, other: "Column") -> "Column":
-        return self + -other
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,6 +99,11 @@ class Constraint:
         """The budget as a model file writes it."""
         return None if self.budget is None else f"{'>=' if self.at_least else ''}{self.budget}"
 
+    @property
+    def sign(self) -> int:
+        """The factor that makes this an upper bound: −1 for ">=", and otherwise 1."""
+        return -1 if self.at_least else 1
+
     def admits(self, cost: Rational) -> bool:
         if self.budget is None:
             return True
@@ -180,6 +128,16 @@ class Problem:
     def budget(self) -> PerConstraint | None:
         budgets = [c.budget for c in self.constraints if c.budget is not None]
         return self.per_constraint(budgets) if len(budgets) == len(self.constraints) else None
+
+    @property
+    def sign(self) -> int:
+        """The factor that makes the objective a maximisation: −1 to minimise, and otherwise 1."""
+        return -1 if self.minimize else 1
+
+    @property
+    def signs(self) -> tuple[int, ...]:
+        """The factors that turn (value, cost, …) into the canonical model's, and back."""
+        return self.sign, *(constraint.sign for constraint in self.constraints)
 
     @property
     def state_count(self) -> int:
@@ -214,9 +172,12 @@ class Problem:
         changed = {layer: change(layer) for layer in set(self.layers)}
         return replace(self, layers=tuple(map(changed.__getitem__, self.layers)), **fields)
 
-    def per_constraint(self, values: Sequence[_T]) -> _T | dict[str, _T]:
-        """One value a constraint, in the shape that the model's budget has."""
-        if len(self.constraints) == 1 and self.constraints[0].name is None:
+    def per_constraint(self, values: Sequence[_T], *, bare: bool = False) -> _T | dict[str, _T]:
+        """One value a constraint: {name: value}, or the value alone if its constraint has no name.
+
+        With `bare`, the value of a model's only constraint stands alone even if that has a name.
+        """
+        if len(self.constraints) == 1 and (bare or self.constraints[0].name is None):
             return values[0]
         return {str(c.name): value for c, value in zip(self.constraints, values, strict=True)}
 
@@ -273,8 +234,7 @@ class Problem:
 
     def user_signs(self, totals: Sequence[fmpq]) -> tuple[Rational, ...]:
         """The canonical model's (value, cost, …), in this model's own signs."""
-        flips = (self.minimize, *(constraint.at_least for constraint in self.constraints))
-        return tuple(to_rational(-x if flip else x) for x, flip in zip(totals, flips, strict=True))
+        return tuple(to_rational(x * sign) for x, sign in zip(totals, self.signs, strict=True))
 
     def rows(self, *, per_step: bool = False) -> Iterator[Row]:
         raise NotImplementedError

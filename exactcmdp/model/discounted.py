@@ -3,16 +3,12 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
-from exactcmdp.console import printed
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.model.data import Distribution, Layer, Model, Problem, Row
-from exactcmdp.rationals import Rational
-
-# What a reader returns: a `Model`, or a `DiscountedModel` if there is a discount and no horizon.
-# A file decides that at run time, and with the true union every caller would have to narrow it.
-Built: TypeAlias = Model | Any
+from exactcmdp.support.console import printed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +47,10 @@ class DiscountedModel(Problem):
             f"<DiscountedModel: S = {self.state_count}, A = {self.action_count}, "
             f"γ = {self.discount}, budget {self.budget!r}>"
         )
+
+
+# What a reader returns: a `DiscountedModel` where there is no horizon.
+Built: TypeAlias = Model | DiscountedModel
 
 
 def require_model(value: object, purpose: str) -> None:

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from exactcmdp.model.data import Column, Distribution, Model
-from exactcmdp.progress import track
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.model.data import Distribution, Model
+from exactcmdp.support.progress import track
 
 
 def _shared_transitions(model: Model) -> dict[int, tuple[Distribution, ...]]:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import Ratio
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.limits import MAX_STEP_ROWS
-from exactcmdp.model.data import Column, Distribution, Layer
+from exactcmdp.model.data import Distribution, Layer
 from exactcmdp.model.names import suggestion
 from exactcmdp.model.samples import Pair
-from exactcmdp.rationals import Ratio
+from exactcmdp.support.limits import MAX_STEP_ROWS
 
 _ZERO = (0, 1)
 

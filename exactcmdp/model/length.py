@@ -6,19 +6,19 @@ from operator import mul
 
 from flint import fmpq
 
-from exactcmdp.display import describe
-from exactcmdp.errors import InputError, located
-from exactcmdp.limits import MAX_HORIZON, MAX_STEP_BITS
-from exactcmdp.memory import require_room
-from exactcmdp.model.data import Model
-from exactcmdp.model.discounted import Built, DiscountedModel
-from exactcmdp.rationals import (
+from exactcmdp.arithmetic.rationals import (
     Rational,
     refuse_bool,
     to_count,
     to_fmpq,
     to_rational,
 )
+from exactcmdp.errors import InputError, located
+from exactcmdp.model.data import Model
+from exactcmdp.model.discounted import Built, DiscountedModel
+from exactcmdp.support.display import describe
+from exactcmdp.support.limits import MAX_HORIZON, MAX_STEP_BITS
+from exactcmdp.support.memory import require_room
 
 
 def to_horizon(value: object) -> int:

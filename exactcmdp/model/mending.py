@@ -7,10 +7,10 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from exactcmdp.display import bit_size, decimal_text, describe
+from exactcmdp.arithmetic.rationals import is_decimal, split_decimal
+from exactcmdp.arithmetic.snapping import CHANCE_BITS, MAX_DENOMINATOR, convergents
 from exactcmdp.errors import InputError
-from exactcmdp.rationals import is_decimal, split_decimal
-from exactcmdp.snapping import CHANCE_BITS, MAX_DENOMINATOR, convergents
+from exactcmdp.support.display import bit_size, decimal_text, describe
 
 Weights = tuple[list[int], int]  # integers over a common denominator
 

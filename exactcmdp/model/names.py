@@ -4,8 +4,8 @@ import numbers
 import unicodedata
 from collections.abc import Iterable
 
-from exactcmdp.display import exact_text
 from exactcmdp.errors import InputError, quoted
+from exactcmdp.support.display import exact_text
 
 # A state that a reader adds where the process has ended, and the one action of any such state.
 TERMINAL_STATE, TERMINAL_ACTION = "terminal", "stay"

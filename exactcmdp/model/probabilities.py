@@ -10,12 +10,12 @@ from typing import Any
 
 from flint import fmpq
 
-from exactcmdp.display import describe
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import SHORT_LETTERS, named_ratio
 from exactcmdp.errors import InputError, InputWarning, quoted
-from exactcmdp.model.data import Column
 from exactcmdp.model.mending import Weights, is_dust, mended
 from exactcmdp.model.names import to_name
-from exactcmdp.rationals import SHORT_LETTERS, named_ratio
+from exactcmdp.support.display import describe
 
 _read_integers = json.JSONDecoder().raw_decode  # the fastest parser at hand
 _SHORT_TOTAL = 2**256  # past it, FLINT finds a common denominator, and limits its size

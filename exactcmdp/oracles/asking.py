@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.lp.results import Solution
 from exactcmdp.model import Model
 from exactcmdp.model.build import suggestion
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.policy import Policy
-from exactcmdp.policy_arrays import as_policy
+from exactcmdp.policy.arrays import as_policy
+from exactcmdp.solving.solution import Solution
 
 AnyOracle: TypeAlias = Callable[[Model], Any]
 

@@ -7,13 +7,13 @@ from typing import Any
 
 from flint import fmpq
 
-from exactcmdp.display import brief
 from exactcmdp.errors import InputError, InputWarning, import_extra
 from exactcmdp.lp.occupancy import OccupancyLP, occupancy_lp
 from exactcmdp.lp.simplex import LinearProgram
 from exactcmdp.model import Model
 from exactcmdp.model.samples import Pair
 from exactcmdp.policy import Policy
+from exactcmdp.support.display import brief
 
 # HiGHS refuses a matrix entry of 10¹⁵, and takes a cost or a bound of 10²⁰ for infinity.
 _MATRIX_DIGITS, _VECTOR_DIGITS = 15, 20

@@ -12,14 +12,15 @@ from typing import TypeAlias
 
 from flint import fmpq
 
-from exactcmdp.lp.column_generation import best_mixture
-from exactcmdp.lp.median_multiplier import median_weights
-from exactcmdp.lp.structured import solve_structured
-from exactcmdp.model import Column, Layer, Model
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import to_fmpq
+from exactcmdp.model import Layer, Model
 from exactcmdp.planning.bellman import backup
 from exactcmdp.planning.greedy import Planner
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import to_fmpq
+from exactcmdp.solving.column_generation import best_mixture
+from exactcmdp.solving.finite.median_multiplier import median_weights
+from exactcmdp.solving.finite.structured import solve_structured
 
 OptimalRows: TypeAlias = Sequence[Sequence[Sequence[int]]]  # [layer][state]: its rows, in order
 

@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TypeAlias
 
-from exactcmdp.lp import solve
 from exactcmdp.model import Model
 from exactcmdp.oracles.highs import highs
 from exactcmdp.oracles.lowest_index import lowest_index_policy
 from exactcmdp.oracles.optimal_face import optimal_face
 from exactcmdp.oracles.sweep import sweep_policy
 from exactcmdp.policy import Policy
+from exactcmdp.solving.finite.methods import solve
 
 Oracle: TypeAlias = Callable[[Model], Policy | None]
 
@@ -26,7 +26,7 @@ def structured(model: Model) -> Policy | None:
 
 def simplex(model: Model) -> Policy | None:
     """The general exact simplex on LP (3). Its own pivots settle every tie, and no float does."""
-    from exactcmdp.lp.occupancy import solve_by_simplex
+    from exactcmdp.solving.finite.by_simplex import solve_by_simplex
 
     return solve_by_simplex(model.for_solving(), floats_break_ties=False).policy
 

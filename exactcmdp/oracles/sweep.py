@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.model import Model
 from exactcmdp.oracles.optimal_face import extreme_totals, optimal_multipliers, optimal_rows
 from exactcmdp.planning.bellman import arrivals, backup
 from exactcmdp.planning.evaluation import values_by_step
 from exactcmdp.planning.greedy import Planner
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import to_fmpq
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
 

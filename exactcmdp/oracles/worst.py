@@ -20,16 +20,17 @@ from typing import TypeAlias
 
 from flint import fmpq
 
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import Rational, to_count, to_rational
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.model import Column, Distribution, Layer, Model, require_horizon
+from exactcmdp.model import Distribution, Layer, Model, require_horizon
 from exactcmdp.oracles.face_twins import moves, without_twins
 from exactcmdp.oracles.face_vertices import Occupancy, supports, vertices_on
 from exactcmdp.oracles.optimal_face import optimal_face
 from exactcmdp.planning.bellman import backup
 from exactcmdp.planning.evaluation import flows, plays_of
 from exactcmdp.policy import Policy
-from exactcmdp.progress import track
-from exactcmdp.rationals import Rational, to_count, to_rational
+from exactcmdp.support.progress import track
 
 DEFAULT_CAP = 10_000  # candidate supports of a vertex
 
@@ -100,7 +101,7 @@ def cost_range(
     settled = vertices == 1 or _same_transitions(empirical, true)
     worst, best = (
         Extreme(
-            to_rational(-search.cost if true.constraints[i].at_least else search.cost),
+            to_rational(true.constraints[i].sign * search.cost),
             complete and (settled or search.is_unbeaten),
             search.policy(),
         )

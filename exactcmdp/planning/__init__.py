@@ -1,5 +1,5 @@
 """Backward induction and evaluation: the backups, and the filters that make them fast."""
 
-from exactcmdp.moved import keep_former_names
+from exactcmdp.compat.moved import keep_former_names
 
 keep_former_names(__name__)

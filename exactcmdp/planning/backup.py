@@ -10,11 +10,11 @@ from operator import mul
 import numpy as np
 from flint import arb, ctx, fmpq, fmpz, fmpz_mat
 
-from exactcmdp import memory
-from exactcmdp.model import Column
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import common_denominator, to_fmpq
 from exactcmdp.planning.filters import EXACT, Precision
 from exactcmdp.planning.steps import Indexes, Moves, Numbers, Step, array_of, numbers
-from exactcmdp.rationals import common_denominator, to_fmpq
+from exactcmdp.support import memory
 
 _COPIES = 3  # of its result that a backup holds at once: the payoffs, the sums and their product
 _KEPT_CELLS = 2**18  # of the latest matrices, at 8 bytes each

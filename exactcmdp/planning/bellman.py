@@ -8,8 +8,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from flint import fmpq
 
-from exactcmdp.model import Column, Model
-from exactcmdp.rationals import to_fmpq
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import to_fmpq
+from exactcmdp.model import Model
 
 _ZERO = fmpq(0)
 

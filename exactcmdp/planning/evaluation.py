@@ -6,14 +6,15 @@ from typing import TypeAlias
 
 from flint import fmpq, fmpz
 
-from exactcmdp import progress
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import Rational, to_fmpq, to_rational
 from exactcmdp.errors import InputError, quoted
-from exactcmdp.memory import require_room
-from exactcmdp.model import Column, Model
+from exactcmdp.model import Model
 from exactcmdp.model.build import TERMINAL_ACTION
 from exactcmdp.planning.bellman import backup
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational, to_fmpq, to_rational
+from exactcmdp.support import progress
+from exactcmdp.support.memory import require_room
 
 # (h, state) -> {row: probability}
 Plays: TypeAlias = Callable[[int, int], Mapping[int, fmpq]]

@@ -20,7 +20,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from exactcmdp.planning.floats import exponent_of
+from exactcmdp.arithmetic.scaling import exponent_of
 from exactcmdp.planning.steps import Floats, Indexes, Moves, Numbers, Step, numbers
 
 _LEAST_DIGITS = 4

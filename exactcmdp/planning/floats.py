@@ -18,31 +18,14 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
-from flint import fmpz
 
-from exactcmdp.model import Column
+from exactcmdp.arithmetic.scaling import exponent_of, scaled_floats
 from exactcmdp.planning.steps import Floats, Moves, Step
 
 ROUNDOFF = 2.0**-52
 FLOOR = 2.0**-100
-_KEPT_BITS = 128
 _DENSE_WASTE = 16  # a dense product is about this many times faster an entry
 _DENSE_ANYWAY = 4096
-
-
-def scaled_floats(numerators: Sequence[fmpz], denominator: fmpz, exponent: int) -> list[float]:
-    """Each numerator / denominator / 2^exponent, to one rounding, however small it is."""
-    cut = denominator.bit_length() - _KEPT_BITS
-    divisor = int(denominator >> cut if cut >= 0 else denominator << -cut)
-    cuts = (max(p.bit_length() - _KEPT_BITS, 0) for p in numerators)
-    pairs = zip(numerators, cuts, strict=True)
-    return [math.ldexp(int(p >> own) / divisor, own - cut - exponent) for p, own in pairs]
-
-
-def exponent_of(columns: Sequence[Column]) -> int:
-    """An e such that no entry exceeds 2^e in size."""
-    sizes = [(max(map(fmpz.bit_length, c.numerators)), c.denominator) for c in columns]
-    return max((bits - q.bit_length() + 1 for bits, q in sizes if bits), default=0)
 
 
 class _FloatMoves:

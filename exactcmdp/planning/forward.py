@@ -15,11 +15,11 @@ from collections.abc import Sequence
 import numpy as np
 from flint import fmpq, fmpz
 
-from exactcmdp import progress
+from exactcmdp.arithmetic.rationals import common_denominator, to_fmpq
 from exactcmdp.model import Model
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.steps import Indexes, Numbers, Step, numbers
-from exactcmdp.rationals import common_denominator, to_fmpq
+from exactcmdp.support import progress
 
 # H sources pay where α has this many bits for each step. At H = 50, going forward took 1.5 times as
 # long as going backward with an α of 800 bits, and half as long with 3,200.

@@ -7,16 +7,18 @@ from operator import eq, mul
 import numpy as np
 from flint import fmpq, fmpz
 
-from exactcmdp import progress
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import Rational, to_rational
+from exactcmdp.arithmetic.scaling import exponent_of, scaled_floats
 from exactcmdp.errors import InputError
-from exactcmdp.model import Column, Model
+from exactcmdp.model import Model
 from exactcmdp.planning.filters import EXACT, filters_enabled
-from exactcmdp.planning.floats import FloatBackup, exponent_of, scaled_floats
+from exactcmdp.planning.floats import FloatBackup
 from exactcmdp.planning.forward import forward_totals, suits_forward
 from exactcmdp.planning.steps import Floats, Indexes, Mask, steps_of
 from exactcmdp.planning.valuations import Valuations
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational, to_rational
+from exactcmdp.support import progress
 
 # Rounding errors stay far below their bound. Closer than this share of it, a proposal sees a tie.
 _PROPOSAL_TIE = 2.0**-8

@@ -6,13 +6,13 @@ from functools import cached_property
 
 from flint import fmpq
 
+from exactcmdp.arithmetic.rationals import to_rational
 from exactcmdp.errors import InputError
 from exactcmdp.model import Model
 from exactcmdp.model.build import to_name
 from exactcmdp.planning.evaluation import plays_of, values_by_step
 from exactcmdp.planning.values import Value
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import to_rational
 
 
 class PolicyValues(Mapping[tuple[int, str], Value]):

@@ -10,8 +10,9 @@ import numpy as np
 from flint import fmpz, fmpz_mat
 from numpy.typing import NDArray
 
-from exactcmdp import memory
-from exactcmdp.model import Column, Distribution, Layer, Model
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.model import Distribution, Layer, Model
+from exactcmdp.support import memory
 
 Indexes: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]

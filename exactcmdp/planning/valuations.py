@@ -13,11 +13,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from flint import ctx, fmpq
 
-from exactcmdp import memory, progress
 from exactcmdp.model import Distribution
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.filters import EXACT, Precision
 from exactcmdp.planning.steps import Indexes, Mask, Numbers, Step, numbers
+from exactcmdp.support import memory, progress
 
 # (h, tail) -> the row that each state takes at h, and the tail at h + 1.
 Tails: TypeAlias = Callable[[int, int], tuple[Indexes, int]]

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.model.data import PerConstraint
-from exactcmdp.rationals import Rational
+from exactcmdp.model.per_constraint import numbers_json
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,8 @@ def place_of(key: tuple[int, str] | str) -> dict[str, object]:
     return {"state": key} if isinstance(key, str) else {"step": key[0], "state": key[1]}
 
 
-def cost_to_json(cost: PerConstraint) -> object:
-    return {name: str(x) for name, x in cost.items()} if isinstance(cost, dict) else str(cost)
-
-
 def values_to_json(values: Values) -> list[dict[str, object]]:
     return [
-        {**place_of(key), "reward": str(v.reward), "cost": cost_to_json(v.cost)}
+        {**place_of(key), "reward": str(v.reward), "cost": numbers_json(v.cost)}
         for key, v in values.items()
     ]

@@ -5,13 +5,13 @@ matplotlib comes with the `plot` extra, and is imported when the first figure is
 
 from exactcmdp.plots.bits import plot_precision
 from exactcmdp.plots.breakpoints import plot_breakpoints
-from exactcmdp.plots.cells import plot_cells
 from exactcmdp.plots.chain import plot_chain
 from exactcmdp.plots.failure_rates import plot_failure_rates
 from exactcmdp.plots.files import save_figure
 from exactcmdp.plots.overshoot import plot_overshoot
 from exactcmdp.plots.pareto import plot_frontier
 from exactcmdp.plots.success import plot_success
+from exactcmdp.plots.weight_simplex import plot_cells
 
 __all__ = [
     "plot_breakpoints",

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from exactcmdp.studies.precision.results import PrecisionStudy
+    from exactcmdp.studies.precision.findings import PrecisionStudy
     from exactcmdp.studies.precision.runs import RoundedRun
 
 _BASES = {"proved": "proved", "trials": "shown by trials", None: "enough for this draw"}

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from flint import fmpq
 
-from exactcmdp.breakpoints import frontier
-from exactcmdp.breakpoints.sweep import breakpoint_enclosures
-from exactcmdp.display import decimal_text
+from exactcmdp.arithmetic.rationals import to_fmpq
+from exactcmdp.breakpoints.sweep.vertices import swept_frontier
+from exactcmdp.breakpoints.sweep.windows import breakpoint_enclosures
 from exactcmdp.model import Model, require_horizon
 from exactcmdp.plots import canvas
 from exactcmdp.plots.canvas import Scale
-from exactcmdp.plots.cells import plot_cells
-from exactcmdp.rationals import to_fmpq
+from exactcmdp.plots.weight_simplex import plot_cells
+from exactcmdp.support.display import decimal_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,7 +69,7 @@ def _midpoints(model: Model) -> tuple[list[fmpq], fmpq]:
 
 
 def _exact(model: Model) -> list[fmpq]:
-    return [to_fmpq(point.lambda_) for point in frontier(model).breakpoints]
+    return [to_fmpq(point.lambda_) for point in swept_frontier(model).breakpoints]
 
 
 def _largest_split(old: Sequence[fmpq], new: Sequence[fmpq]) -> _Split:

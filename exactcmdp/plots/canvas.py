@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal
 
 from flint import fmpq
 
-from exactcmdp.display import bit_size, decimal_text, exact_text, printable
+from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.errors import import_extra
-from exactcmdp.rationals import to_fmpq
+from exactcmdp.support.display import bit_size, decimal_text, exact_text, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

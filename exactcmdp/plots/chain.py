@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from exactcmdp import breakpoints, lemmas, progress
-from exactcmdp.breakpoints.results import Frontier, Piece
+from exactcmdp import lemmas
+from exactcmdp.arithmetic.rationals import to_fmpq
+from exactcmdp.breakpoints.records import Frontier, Piece
+from exactcmdp.breakpoints.sweep.vertices import swept_frontier
 from exactcmdp.errors import InputError
-from exactcmdp.lemmas.results import Witness
+from exactcmdp.lemmas.verdicts import Witness
 from exactcmdp.model import Model, require_horizon
 from exactcmdp.planning.evaluation import value_vectors
 from exactcmdp.plots import canvas
 from exactcmdp.plots.canvas import Scale
-from exactcmdp.rationals import to_fmpq
+from exactcmdp.support import progress
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +36,7 @@ def plot_chain(model: Model, frontier: Frontier | None = None) -> "Figure":
     figure = canvas.new_figure(7.4, 5.6)
     from matplotlib import cm, colormaps, colors
 
-    pieces = (breakpoints.frontier(model, values=True) if frontier is None else frontier).pieces
+    pieces = (frontier or swept_frontier(model, values=True)).pieces
     if pieces is None:
         raise InputError("a plot of the chain needs the pieces: use frontier(model, values=True)")
     numbers = _spread(len(pieces))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from exactcmdp.errors import InputError, import_extra
-from exactcmdp.files import write_whole
+from exactcmdp.support.files import write_whole
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from exactcmdp import api
 from exactcmdp.model import DiscountedModel, Model, Problem, require_model
+from exactcmdp.model.per_constraint import listed
 from exactcmdp.plots import canvas
 from exactcmdp.plots.canvas import Scale, number_text
-from exactcmdp.plots.cells import plot_cells
+from exactcmdp.plots.weight_simplex import plot_cells
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,9 +45,8 @@ def plot_frontier(model: Problem, frontier: Any = None) -> "Figure":
         axes.axvspan(x(budget), beyond, color=canvas.GREY, alpha=0.08, linewidth=0)
         axes.set_xlim(left, right)
         if solution.value is not None:
-            cost = solution.cost
             axes.plot(
-                x(next(iter(cost.values())) if isinstance(cost, dict) else cost),
+                x(listed(solution.cost)[0]),
                 y(solution.value),
                 "*",
                 color=canvas.RED,

@@ -6,19 +6,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from exactcmdp.console import printed
-from exactcmdp.display import decimal_text, exact_text, labelled, samples_text, table
+from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_rational, to_switch
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.algorithm import prepare, warn_if_rewards_unused
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.empirical import samples_word, to_samples
-from exactcmdp.learning.results import parameters_lines
+from exactcmdp.learning.learned import parameters_lines
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.learning.simulator import Simulator
 from exactcmdp.model import Model
 from exactcmdp.model.samples import SampleLog
-from exactcmdp.rationals import Number, Rational, to_count, to_rational, to_switch
+from exactcmdp.support.console import printed
+from exactcmdp.support.display import decimal_text, exact_text, labelled, samples_text, table
 from exactcmdp.trials.runner import Runner
 from exactcmdp.trials.statistics import Interval, clopper_pearson
 

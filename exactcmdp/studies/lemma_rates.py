@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
-from exactcmdp.console import printed
-from exactcmdp.display import decimal_text, describe, exact_text, table
+from exactcmdp.arithmetic.rationals import Number, Rational, to_count
 from exactcmdp.errors import InputError, LimitReached, located
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.perturbation import perturb_with
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.lemmas import check
 from exactcmdp.model import Model, require_horizon
-from exactcmdp.rationals import Number, Rational, to_count
+from exactcmdp.support.console import printed
+from exactcmdp.support.display import decimal_text, describe, exact_text, table
 from exactcmdp.trials.batch import trial_seed
 from exactcmdp.trials.runner import Runner
 from exactcmdp.trials.statistics import CONFIDENCE, Interval, clopper_pearson

@@ -17,10 +17,10 @@ from typing import Any, NamedTuple, TypeAlias
 from flint import ctx
 from numpy.random import SeedSequence
 
-from exactcmdp import progress
+from exactcmdp.arithmetic.rationals import to_count
 from exactcmdp.errors import InputError, InputWarning, located
 from exactcmdp.planning.filters import filters_off
-from exactcmdp.rationals import to_count
+from exactcmdp.support import progress
 
 Trial: TypeAlias = Callable[[SeedSequence], Any]
 # A campaign's name, its revision, and then all the data that its results depend on.

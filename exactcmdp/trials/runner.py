@@ -14,11 +14,11 @@ from typing import Any, Protocol, Self
 
 from numpy.random import SeedSequence
 
-from exactcmdp import progress
-from exactcmdp.display import describe
+from exactcmdp.arithmetic.rationals import to_count
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.planning.filters import filters_enabled
-from exactcmdp.rationals import to_count
+from exactcmdp.support import progress
+from exactcmdp.support.display import describe
 from exactcmdp.trials.batch import Batch, Campaign, FinishedTrial, Identity, Trial, trial_seed
 from exactcmdp.trials.processes import Processes, core_count
 

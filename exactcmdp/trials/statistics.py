@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from flint import arb, ctx, fmpq
 
-from exactcmdp.display import describe
+from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_fmpq, to_rational
 from exactcmdp.errors import InputError, located
-from exactcmdp.rationals import Number, Rational, to_count, to_fmpq, to_rational
+from exactcmdp.support.display import describe
 
 CONFIDENCE = Rational(95, 100)
 _EXTRA_DIGITS = 6  # of a bound, beyond those of the number of trials

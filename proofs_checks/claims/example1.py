@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from exactcmdp.examples import example1
 from exactcmdp.learning.run import StagedRun
-from exactcmdp.lp import solve
 from exactcmdp.model import Model
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.policy import Policy
+from exactcmdp.solving.finite.methods import solve
 from exactcmdp.trials import Runner
 from proofs_checks.draws import DELTA, PRINTED
 from proofs_checks.evidence import Counterexample, Failures, Finding, Replay, Tally, Trials

@@ -7,12 +7,12 @@ from functools import partial
 
 from flint import arb, fmpq
 
+from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.model import Distribution, Model, build_model
 from exactcmdp.planning.evaluation import value_vectors
-from exactcmdp.rationals import to_fmpq
 from proofs_checks.draws import DELTA, PRINTED, Draw, Setting, epsilon3
 from proofs_checks.evidence import Finding, Slip
 from proofs_checks.facts import Comparison, ball, exceeds

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from fractions import Fraction
 
-from exactcmdp.lp import solve
 from exactcmdp.model import Model, Row, build_model
 from exactcmdp.planning.evaluation import occupancy
 from exactcmdp.policy import Policy
+from exactcmdp.solving.finite.methods import solve
 from proofs_checks.draws import Draw, Setting
 from proofs_checks.evidence import Enumeration, Finding
 from proofs_checks.facts import Comparison, never

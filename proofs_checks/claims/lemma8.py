@@ -9,9 +9,9 @@ import sympy
 from numpy.random import SeedSequence
 
 from exactcmdp.learning.constants import Parameters
-from exactcmdp.lp import solve
 from exactcmdp.model import Model
 from exactcmdp.planning.greedy import best_response
+from exactcmdp.solving.finite.methods import solve
 from proofs_checks.claims.lemmas6_7 import assumed_events
 from proofs_checks.draws import PRINTED, REPAIRED, Draw, epsilon3, random_source
 from proofs_checks.evidence import (

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import partial
 
+from exactcmdp.arithmetic.rationals import to_rational
 from exactcmdp.certificates import verify
-from exactcmdp.lp import solve
 from exactcmdp.lp.occupancy import occupancy_lp
 from exactcmdp.lp.simplex import Optimal, maximise
 from exactcmdp.model import Model, Row, build_model
-from exactcmdp.rationals import to_rational
+from exactcmdp.solving.finite.methods import solve
 from proofs_checks.draws import REPAIRED, Draw
 from proofs_checks.evidence import Enumeration, Finding, Search
 from proofs_checks.facts import Comparison, never

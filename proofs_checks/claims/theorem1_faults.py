@@ -5,8 +5,8 @@ from dataclasses import replace
 from fractions import Fraction
 
 from exactcmdp.learning.constants import Parameters
-from exactcmdp.lp import solve
 from exactcmdp.model import Model
+from exactcmdp.solving.finite.methods import solve
 from proofs_checks.draws import DELTA, PRINTED, REPAIRED, Setting, misses_the_target
 from proofs_checks.evidence import Counterexample, Finding, Replay
 from proofs_checks.facts import Comparison, Fact

@@ -5,15 +5,15 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
+from exactcmdp.arithmetic.rationals import Rational, to_rational
 from exactcmdp.learning.theta import round_model, rounding_bound
 from exactcmdp.lemmas import check
-from exactcmdp.lp import solve
 from exactcmdp.lp.occupancy import occupancy_lp
 from exactcmdp.lp.simplex import Optimal, maximise
 from exactcmdp.model import Distribution, Model, Row, build_model
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational, to_rational
+from exactcmdp.solving.finite.methods import solve
 from proofs_checks.draws import REPAIRED, Draw
 from proofs_checks.evidence import Calculation, Enumeration, Finding
 from proofs_checks.facts import Comparison, never

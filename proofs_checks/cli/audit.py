@@ -8,7 +8,7 @@ from exactcmdp.cli.output import emit, json_option
 from exactcmdp.cli.overwrites import refuse_overwrites
 from exactcmdp.cli.perturbation_options import seed_option
 from exactcmdp.cli.trial_options import takes_runner, trials_option
-from exactcmdp.display import printable
+from exactcmdp.support.display import printable
 from exactcmdp.trials import Runner
 
 

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar
 
-from exactcmdp.display import brief, exact_text
+from exactcmdp.support.display import brief, exact_text
 from exactcmdp.trials.statistics import CONFIDENCE, Interval, clopper_pearson
 from proofs_checks.evidence.base import Evidence, Verdict
 

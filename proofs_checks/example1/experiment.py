@@ -7,20 +7,20 @@ from dataclasses import replace
 from statistics import median_low
 from typing import Any, TypeAlias
 
-from exactcmdp.display import describe
+from exactcmdp.arithmetic.rationals import Number, to_count, to_fmpq, to_rational
 from exactcmdp.errors import InputError, InputWarning, import_extra, located, quoted
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import CONSTANTS, Parameters, parameters, require_constrained
 from exactcmdp.learning.empirical import check_rewards, samples_word, to_samples
 from exactcmdp.learning.perturbation import check_noise_size
 from exactcmdp.learning.settings import OwnConstants, Settings
-from exactcmdp.lp import solve
 from exactcmdp.model import Model
 from exactcmdp.oracles.ordinary import ORACLES, installed_oracles
 from exactcmdp.oracles.worst import DEFAULT_CAP
-from exactcmdp.rationals import Number, to_count, to_fmpq, to_rational
+from exactcmdp.solving.finite.methods import solve
+from exactcmdp.support.display import describe
 from exactcmdp.trials import Runner
-from proofs_checks.example1.results import OracleComparison, OracleRow
+from proofs_checks.example1.comparison import OracleComparison, OracleRow
 from proofs_checks.example1.trial import EXTREMES, OracleResult, OracleTrial
 
 ORACLE_NAMES = (*EXTREMES, *ORACLES)

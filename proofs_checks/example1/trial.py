@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from numpy.random import SeedSequence
 
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.model import Model
@@ -13,7 +14,6 @@ from exactcmdp.oracles.knapsack import extreme_policies
 from exactcmdp.oracles.ordinary import ORACLES
 from exactcmdp.oracles.worst import cost_range
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational
 
 EXTREMES = ("worst", "best")
 

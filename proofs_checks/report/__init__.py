@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from exactcmdp.errors import InputError
-from exactcmdp.files import write_whole
+from exactcmdp.support.files import write_whole
 from proofs_checks.report.figures import Figure
 from proofs_checks.report.page import render as render
 from proofs_checks.report.tables import csv_table, latex_table

@@ -10,7 +10,7 @@ import jinja2
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from exactcmdp.display import exact_text
+from exactcmdp.support.display import exact_text
 from proofs_checks.report.figures import Figure
 from proofs_checks.results import PROOFS_PAGE, Audit
 from proofs_checks.summary import summary

@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import cache
 from random import Random
 
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.examples import example1
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.theta import default_theta
-from exactcmdp.lp import solve
 from exactcmdp.model import Model
-from exactcmdp.rationals import Rational
+from exactcmdp.solving.finite.methods import solve
 from proofs_checks.draws import DELTA, Draw, Setting
 from proofs_checks.evidence import Search
 from proofs_checks.example1 import extreme_policies

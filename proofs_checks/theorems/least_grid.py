@@ -10,8 +10,8 @@ import math
 
 from flint import fmpq, fmpq_poly, fmpz
 
+from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_rational
 from exactcmdp.errors import InputError, located
-from exactcmdp.rationals import Number, Rational, to_count, to_rational
 
 
 def failure_probability(states: int, K: int) -> Rational:

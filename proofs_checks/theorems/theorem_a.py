@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import sympy
 
-from exactcmdp.breakpoints.cells import Subdivision
+from exactcmdp.breakpoints.cells.subdivision import Subdivision
 from exactcmdp.examples import example1
 from exactcmdp.learning.formulas import triple_count
 from exactcmdp.model import Model

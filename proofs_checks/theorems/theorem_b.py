@@ -7,12 +7,13 @@ from functools import partial
 
 from flint import fmpq
 
-from exactcmdp.breakpoints.cells import Subdivision
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import to_fmpq
+from exactcmdp.breakpoints.cells.subdivision import Subdivision
 from exactcmdp.examples import example1
 from exactcmdp.learning.formulas import triple_count
-from exactcmdp.model import Column, Model
+from exactcmdp.model import Model
 from exactcmdp.planning.bellman import backup
-from exactcmdp.rationals import to_fmpq
 from proofs_checks.evidence import Calculation, Enumeration, Finding
 from proofs_checks.facts import Comparison
 from proofs_checks.lab import Claim, Lab

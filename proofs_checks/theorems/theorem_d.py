@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import sympy
 
+from exactcmdp.arithmetic.rationals import to_fmpq, to_rational
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.formulas import ceiling_of_logarithm, triple_count
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.model import Model
-from exactcmdp.rationals import to_fmpq, to_rational
 from proofs_checks.draws import Draw
 from proofs_checks.evidence import Calculation, Finding
 from proofs_checks.families import EXAMPLE_1, LEVEL

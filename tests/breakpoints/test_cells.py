@@ -9,11 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactcmdp import InputError, Row, build_model, frontier, optimal_at, solve
-from exactcmdp.breakpoints import cell_polytopes, cells
-from exactcmdp.breakpoints.cell_frontier import cell_frontier
-from exactcmdp.breakpoints.cells import Subdivision
+from exactcmdp.breakpoints.cells import polytopes as cell_polytopes
+from exactcmdp.breakpoints.cells import subdivision as cells
+from exactcmdp.breakpoints.cells.cell_frontier import cell_frontier
+from exactcmdp.breakpoints.cells.subdivision import Subdivision
 from exactcmdp.examples import random_model
-from exactcmdp.plots.cells import plot_cells
+from exactcmdp.plots.weight_simplex import plot_cells
 from exactcmdp.strategies import models
 from tests.breakpoints.weights.enumeration import CASES, EXPECTED, Enumeration, case, small_models
 from tests.support import from_start, run_cli, run_json, value_vectors

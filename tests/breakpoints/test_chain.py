@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactcmdp import InputError, Row, build_model, frontier, load, memory, optimal_at, perturb
+from exactcmdp import InputError, Row, build_model, frontier, load, optimal_at, perturb
 from exactcmdp.errors import LimitReached
 from exactcmdp.examples import example1
 from exactcmdp.plots.chain import plot_chain
 from exactcmdp.strategies import models
+from exactcmdp.support import memory
 from tests.support import action_table, value_vectors
 
 

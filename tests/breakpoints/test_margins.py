@@ -10,14 +10,15 @@ import pytest
 from flint import arb, ctx, fmpq
 
 from exactcmdp import Row, build_model, check, frontier, load
-from exactcmdp.breakpoints import stages, sweep
-from exactcmdp.breakpoints.envelope import Envelope
-from exactcmdp.breakpoints.points import Point
-from exactcmdp.breakpoints.stages import FixedStages, Stages
-from exactcmdp.breakpoints.sweep import Sweep
+from exactcmdp.arithmetic.rationals import to_fmpq
+from exactcmdp.breakpoints.sweep import comparisons as stages
+from exactcmdp.breakpoints.sweep import windows as sweep
+from exactcmdp.breakpoints.sweep.comparisons import FixedStages, Stages
+from exactcmdp.breakpoints.sweep.envelope import Envelope
+from exactcmdp.breakpoints.sweep.points import Point
+from exactcmdp.breakpoints.sweep.windows import Sweep
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.filters import filters_off
-from exactcmdp.rationals import to_fmpq
 
 CLOSE_CALLS = sorted((Path(__file__).parent / "close_calls").glob("*.json"))
 

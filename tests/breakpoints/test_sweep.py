@@ -11,10 +11,10 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from exactcmdp import check, frontier, load, optimal_at
-from exactcmdp.breakpoints import sweep
-from exactcmdp.breakpoints.schedule import StepSchedule
-from exactcmdp.breakpoints.stages import FixedStages
-from exactcmdp.breakpoints.sweep import breakpoint_enclosures, smallest_breakpoint_gap
+from exactcmdp.breakpoints.sweep import windows as sweep
+from exactcmdp.breakpoints.sweep.comparisons import FixedStages
+from exactcmdp.breakpoints.sweep.schedule import StepSchedule
+from exactcmdp.breakpoints.sweep.windows import breakpoint_enclosures, smallest_breakpoint_gap
 from exactcmdp.formats.json_model import model_document, model_from_document
 from exactcmdp.planning.filters import filters_off
 from exactcmdp.strategies import models

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from exactcmdp import InputError, Row, build_model, checker, frontier, solve, verify
 from exactcmdp.formats.json_model import model_document, model_from_document
-from exactcmdp.lp.occupancy import solve_by_simplex
+from exactcmdp.solving.finite.by_simplex import solve_by_simplex
 from exactcmdp.strategies import models
 from tests import support
 from tests.support import WEATHER, WEATHER_RESULT

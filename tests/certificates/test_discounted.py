@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactcmdp import checker, discounted, solve, verify
+from exactcmdp import checker, solve, verify
 from exactcmdp.formats.json_model import model_document, model_from_document
 from exactcmdp.strategies import models
 from tests.certificates.support import HAIR, edited, plus
@@ -109,7 +109,7 @@ def test_what_the_solver_finds_is_proved_and_no_value_can_move(finite, discount)
     document = model_document(finite) | {"discount": str(discount)}
     del document["horizon"]
     model = model_from_document(document)
-    result = discounted.solve(model)
+    result = solve(model)
     data = result.to_json()
     assert verify(model, result) and check(data, model=document)
     for i, entry in enumerate(data["values"]):

@@ -10,13 +10,13 @@ import pytest
 from flint import fmpq
 
 from exactcmdp import build_model, load, perturb, solve, verify
+from exactcmdp.arithmetic.column import Column
 from exactcmdp.lp import bases, simplex
 from exactcmdp.lp.bases import BasicSolution
 from exactcmdp.lp.float_program import FloatProgram, floats_of
 from exactcmdp.lp.linear_system import SingularError
-from exactcmdp.lp.occupancy import solve_by_simplex
 from exactcmdp.lp.simplex import LinearProgram, maximise
-from exactcmdp.model import Column
+from exactcmdp.solving.finite.by_simplex import solve_by_simplex
 from tests.lp.test_simplex import assert_proved, program, random_program
 
 HAIR = Fraction(1, 10**400)

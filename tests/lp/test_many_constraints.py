@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactcmdp import Row, build_model, load, solve, verify
-from exactcmdp.lp.column_generation import best_mixture
-from exactcmdp.lp.proposal import Proposal
 from exactcmdp.planning.greedy import Planner
+from exactcmdp.solving.column_generation import best_mixture
+from exactcmdp.solving.float_start import Proposal
 from exactcmdp.strategies import models
 
 

@@ -12,8 +12,9 @@ from scipy.optimize import linprog
 from exactcmdp import Row, build_model, solve, verify
 from exactcmdp.errors import InputError
 from exactcmdp.formats.json_model import model_from_document
-from exactcmdp.lp.occupancy import occupancy_lp, solve_by_simplex
+from exactcmdp.lp.occupancy import occupancy_lp
 from exactcmdp.lp.simplex import Optimal, maximise
+from exactcmdp.solving.finite.by_simplex import solve_by_simplex
 from exactcmdp.strategies import models
 from tests import support
 from tests.support import WEATHER

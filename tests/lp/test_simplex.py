@@ -9,10 +9,10 @@ import sympy
 from flint import fmpq
 from sympy.solvers import simplex as sympy_simplex
 
+from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.lp import bases as basic_solutions
 from exactcmdp.lp.linear_system import LinearSystem
 from exactcmdp.lp.simplex import Infeasible, LinearProgram, Optimal, Unbounded, maximise
-from exactcmdp.rationals import to_fmpq
 
 
 def program(objective, rows, rhs, inequalities=()):

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from exactcmdp import Row, build_model, evaluate, solve
 from exactcmdp.formats.json_model import model_document, model_from_document
-from exactcmdp.lp import column_generation
 from exactcmdp.planning.evaluation import occupancy
 from exactcmdp.planning.filters import filters_off
+from exactcmdp.solving import column_generation
 from exactcmdp.strategies import models
 from tests.support import (
     WEATHER,

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from flint import fmpq_mat
 
-from exactcmdp.rationals import to_fmpq, to_rational
+from exactcmdp.arithmetic.rationals import to_fmpq, to_rational
 from tests.support import action_table, from_start, value_vectors
 
 
@@ -24,7 +24,7 @@ def optimal_vertices(model):
     ]
     rhs = [model.initial.get(state, 0) if step == 1 else 0 for step, state in table]
     for i, constraint in enumerate(model.constraints):
-        slack = [(j == i) * (-1 if constraint.at_least else 1) for j in range(m)]
+        slack = [(j == i) * constraint.sign for j in range(m)]
         matrix.append([table[h, s][a][0][i + 1] for h, s, a in keys] + slack)
         rhs.append(constraint.budget)
     matrix = [[to_fmpq(x) for x in row] for row in matrix]

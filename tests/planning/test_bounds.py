@@ -14,9 +14,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactcmdp import Row, build_model
+from exactcmdp.arithmetic.scaling import scaled_floats
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.fixed import Digits, FixedBackup
-from exactcmdp.planning.floats import FloatBackup, scaled_floats
+from exactcmdp.planning.floats import FloatBackup
 from exactcmdp.planning.steps import numbers, steps_of
 from exactcmdp.strategies import models
 

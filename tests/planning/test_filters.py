@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exactcmdp import Row, build_model, check, frontier, load, perturb, solve
-from exactcmdp.breakpoints.envelope import Envelope
+from exactcmdp.breakpoints.sweep.envelope import Envelope
 from exactcmdp.lemmas import chains
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.filters import EXACT, filters_off

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from exactcmdp import Row, build_model, load, memory
-from exactcmdp.model import Column
+from exactcmdp import Row, build_model, load
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import to_fmpq, to_rational
 from exactcmdp.planning import backup, steps
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.planning.floats import FloatBackup
@@ -17,8 +18,8 @@ from exactcmdp.planning.forward import forward_totals
 from exactcmdp.planning.greedy import Planner, optimal_actions
 from exactcmdp.planning.valuations import Valuations
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import to_fmpq, to_rational
 from exactcmdp.strategies import models
+from exactcmdp.support import memory
 
 HAIR = Fraction(1, 10**400)
 

@@ -11,10 +11,10 @@ from hypothesis import given
 from scipy.stats import binom
 
 import proofs_checks
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import parameters
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational
 from exactcmdp.strategies import models
 from exactcmdp.trials import Runner
 from proofs_checks import symbolic, ties

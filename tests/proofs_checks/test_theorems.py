@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactcmdp import InputError, check, estimate, optimal_at
-from exactcmdp.breakpoints.cell_frontier import cell_frontier
+from exactcmdp.breakpoints.cells.cell_frontier import cell_frontier
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import parameters
 from exactcmdp.learning.perturbation import apply_noise

@@ -6,8 +6,8 @@ import pytest
 from flint import fmpq
 from hypothesis import given
 
+from exactcmdp.arithmetic.rationals import to_fmpq, to_rational
 from exactcmdp.examples import example1
-from exactcmdp.rationals import to_fmpq, to_rational
 from exactcmdp.strategies import models
 from exactcmdp.studies.precision.floats import FLOAT32, FLOAT64, cast_model
 

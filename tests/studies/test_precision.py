@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import exactcmdp
 from exactcmdp import estimate
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.errors import InputError
 from exactcmdp.examples import example1, gridworld
 from exactcmdp.learning.constants import slater_number
@@ -17,7 +18,6 @@ from exactcmdp.learning.perturbation import perturb_with
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.theta import round_model
 from exactcmdp.model import Row, build_model
-from exactcmdp.rationals import Rational
 from exactcmdp.strategies import models
 from exactcmdp.studies.precision import precision
 from exactcmdp.studies.precision.printed_rule import broken_row

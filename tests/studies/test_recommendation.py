@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from exactcmdp import Rational, Row, build_model, learning_curve, precision
+from exactcmdp.arithmetic.rationals import to_fmpq, to_rational
 from exactcmdp.examples import example1, gridworld, random_model
 from exactcmdp.learning.constants import parameters
 from exactcmdp.learning.empirical import first_out_of_range
 from exactcmdp.learning.run import StagedRun
-from exactcmdp.rationals import to_fmpq, to_rational
 from exactcmdp.strategies import models
 from exactcmdp.studies.precision.grading import rounded_runs
 from exactcmdp.studies.precision.proof import Prover

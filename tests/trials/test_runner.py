@@ -9,8 +9,8 @@ import pytest
 from flint import ctx
 from numpy.random import SeedSequence, default_rng
 
-from exactcmdp import progress
 from exactcmdp.errors import InputError, InputWarning
+from exactcmdp.support import progress
 from exactcmdp.trials import Runner, trial_seed
 from exactcmdp.trials import runner as runner_module
 from tests.trials import sample_trials

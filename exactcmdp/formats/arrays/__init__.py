@@ -8,6 +8,7 @@ from typing import Any
 
 from flint import fmpq
 
+from exactcmdp.arithmetic.rationals import to_fmpq, to_switch
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.formats.arrays.shapes import Array, Pairs, as_mask, as_payoff, as_transitions
 from exactcmdp.formats.arrays.tensor import MASKED, is_array, to_tensor
@@ -15,7 +16,6 @@ from exactcmdp.formats.transitions import Outcomes
 from exactcmdp.model import Built, Row, build_model
 from exactcmdp.model.length import to_length
 from exactcmdp.model.probabilities import ProbabilityReader
-from exactcmdp.rationals import to_fmpq, to_switch
 
 _Index = Mapping[str, int]  # a step, a state and an action, by the letters of a layout
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from exactcmdp.arithmetic.rationals import to_count
 from exactcmdp.errors import InputError, located
 from exactcmdp.formats.arrays.tensor import Tensor, to_tensor
-from exactcmdp.rationals import to_count
 
 # A layout spells an array's axes: h the step, s the state, a the action, t the successor.
 _AXIS_NAMES = {"h": "H", "s": "S", "a": "A", "t": "S′"}

@@ -13,11 +13,11 @@ from typing import Any
 
 from flint import fmpq
 
+from exactcmdp.arithmetic.rationals import to_count, to_fmpq
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.formats.drn.explicit import Action, Explicit, State
 from exactcmdp.formats.json_text import parse_json
-from exactcmdp.progress import track
-from exactcmdp.rationals import to_count, to_fmpq
+from exactcmdp.support.progress import track
 
 NOTE = "// exactcmdp/1 "
 _BLANK = " \t\n\0\x1a\xa0"

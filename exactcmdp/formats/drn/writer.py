@@ -12,12 +12,12 @@ from itertools import accumulate
 
 from flint import fmpq
 
-from exactcmdp.display import exact_text
 from exactcmdp.formats.drn.parser import NOTE
 from exactcmdp.formats.specs import bound_text, length_of
 from exactcmdp.formats.transitions import following, moves
 from exactcmdp.model import DiscountedModel, Model, Problem
-from exactcmdp.progress import track
+from exactcmdp.support.display import exact_text
+from exactcmdp.support.progress import track
 
 _IDENTIFIER = re.compile(r"[A-Za-z][A-Za-z0-9_]*")
 

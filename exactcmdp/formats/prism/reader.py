@@ -13,12 +13,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from exactcmdp.arithmetic.rationals import to_fmpq, to_rational
 from exactcmdp.errors import InputError, InputWarning, LimitReached, import_extra, located, quoted
 from exactcmdp.formats.drn.explicit import Action, Explicit, State
 from exactcmdp.formats.drn.query import Query
 from exactcmdp.formats.text import PathLike, read_text
 from exactcmdp.model import Built
-from exactcmdp.rationals import to_fmpq, to_rational
 
 Constants = str | Iterable[str] | Mapping[str, object]
 

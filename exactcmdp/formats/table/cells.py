@@ -7,9 +7,9 @@ from decimal import Decimal
 
 from flint import fmpq, fmpz
 
-from exactcmdp.display import exact_text
+from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.errors import InputError, quoted
-from exactcmdp.rationals import to_fmpq
+from exactcmdp.support.display import exact_text
 
 _FORMULA_OR_NUMBER = re.compile(r"[=+\-@#.0-9]")  # with #, a comment or an error such as #N/A
 _SAFE_INTEGER = re.compile(r"0|[1-9][0-9]{0,10}")  # a spreadsheet saves it again unchanged

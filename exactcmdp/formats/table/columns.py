@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 from flint import fmpq
 
+from exactcmdp.arithmetic.rationals import to_count
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.formats.table.cells import NumberReader, read_name
 from exactcmdp.formats.text import PathLike, read_lines
-from exactcmdp.limits import MAX_DIGITS
-from exactcmdp.progress import track
-from exactcmdp.rationals import to_count
+from exactcmdp.support.limits import MAX_DIGITS
+from exactcmdp.support.progress import track
 
 COST_PREFIX = "cost:"
 _DELIMITERS = ",;\t|"

@@ -13,19 +13,19 @@ from operator import itemgetter
 
 from flint import fmpq
 
-from exactcmdp.display import describe
 from exactcmdp.errors import InputError, InputWarning, quoted
 from exactcmdp.formats.lookalikes import respelt, warn_of_lookalikes
 from exactcmdp.formats.table.columns import COST_PREFIX, Line, Table, open_table
 from exactcmdp.formats.text import PathLike
 from exactcmdp.formats.transitions import Outcomes
-from exactcmdp.limits import MAX_HORIZON
 from exactcmdp.model import Built, Row, build_model
 from exactcmdp.model.length import to_length
 from exactcmdp.model.mending import DUST
 from exactcmdp.model.names import TERMINAL_ACTION, TERMINAL_STATE, to_name, to_names
 from exactcmdp.model.probabilities import ProbabilityReader, Shares
 from exactcmdp.model.samples import Pair, SampleLog
+from exactcmdp.support.display import describe
+from exactcmdp.support.limits import MAX_HORIZON
 
 _ROLES = ("state", "action", "next", "probability", "count", "reward", "cost", "step", "done")
 _OWN_ROLES = ("next", "probability", "count", "done")

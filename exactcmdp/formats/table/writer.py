@@ -7,7 +7,7 @@ from exactcmdp.formats.table.cells import name_cell, number_cell
 from exactcmdp.formats.table.columns import COST_PREFIX
 from exactcmdp.formats.transitions import following, moves
 from exactcmdp.model import Model, Problem
-from exactcmdp.progress import track
+from exactcmdp.support.progress import track
 
 _NEEDS_QUOTES = frozenset(',;\t"')
 

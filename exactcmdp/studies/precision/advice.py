@@ -5,9 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from exactcmdp.display import decimal_text
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.learning.constants import Parameters
-from exactcmdp.rationals import Rational
 from exactcmdp.studies.lemma_rates import FailureCount
 from exactcmdp.studies.precision.proof import Proof
 from exactcmdp.studies.precision.runs import (
@@ -18,6 +17,7 @@ from exactcmdp.studies.precision.runs import (
     coarsest_good,
     theta_json,
 )
+from exactcmdp.support.display import decimal_text
 from exactcmdp.trials.statistics import Interval
 
 # Over δ, this many trials still show a rate within δ after two failures.

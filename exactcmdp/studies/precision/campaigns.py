@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.seeds import Seed
-from exactcmdp.rationals import Rational
 from exactcmdp.studies.lemma_rates import FailureCount, Verdicts, verdicts_of
 from exactcmdp.studies.precision.grading import rounded_runs
 from exactcmdp.studies.precision.runs import RoundedRun, Run

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 
 from flint import fmpq, fmpz
 
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import to_fmpq, to_rational
 from exactcmdp.learning.empirical import from_counts
-from exactcmdp.model import Column, Distribution, Model
+from exactcmdp.model import Distribution, Model
 from exactcmdp.model.entrywise import map_layers
-from exactcmdp.rationals import to_fmpq, to_rational
 
 
 @dataclass(frozen=True)

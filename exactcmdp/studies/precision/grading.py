@@ -2,26 +2,27 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import product
 from typing import Any
 
 from flint import fmpq
 
-from exactcmdp.display import bit_size
+from exactcmdp.arithmetic.column import Column
+from exactcmdp.arithmetic.rationals import Rational, to_fmpq, to_rational
 from exactcmdp.errors import InputError, InputWarning
-from exactcmdp.learning.constants import per_constraint
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.theta import round_model, rounding_bound
-from exactcmdp.model import Column, Model
+from exactcmdp.model import Model
+from exactcmdp.model.per_constraint import listed
 from exactcmdp.oracles.highs import highs
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.policy import Policy
-from exactcmdp.rationals import Rational, to_fmpq, to_rational
 from exactcmdp.studies.lemma_rates import verdicts_of
 from exactcmdp.studies.precision.floats import FloatFormat, cast_model
 from exactcmdp.studies.precision.runs import FloatRun, RoundedRun, Run, Stage
+from exactcmdp.support.display import bit_size
 
 
 def altered(run: StagedRun, alter: Callable[[Model], Model]) -> tuple[Model, Model]:
@@ -110,11 +111,11 @@ class Grader:
         }
         if (policy := solution.policy) is None:
             return found
-        claimed = solution.value, *_listed(solution.cost)
+        claimed = solution.value, *listed(solution.cost)
         exact = claimed if is_same else self._unaltered_totals(policy)
         moves = (abs(to_fmpq(x) - to_fmpq(y)) for x, y in zip(claimed, exact, strict=True))
         mixing = (p for pair in policy.randomised for p in policy[pair].values())
-        bits = max(map(bit_size, (*claimed, *_listed(solution.multiplier), *mixing)))
+        bits = max(map(bit_size, (*claimed, *listed(solution.multiplier), *mixing)))
         return found | self._graded(run) | {"error": to_rational(max(moves)), "solution_bits": bits}
 
     def _unaltered_totals(self, policy: Policy) -> list[fmpq]:
@@ -138,13 +139,8 @@ class Grader:
         found = {name: getattr(grade, name) for name in names}
         if policy and other:
             found["actions_changed"] = sum(policy[at].keys() != other[at].keys() for at in policy)
-        cost = per_constraint(run.perturbed, grade.costs) if grade.costs else None
+        cost = run.perturbed.per_constraint(grade.costs, bare=True) if grade.costs else None
         return found | {"cost": cost, "value_lost": grade.loss}
-
-
-def _listed(numbers: object) -> Iterable[object]:
-    """The number of each constraint, whether or not they have names."""
-    return numbers.values() if isinstance(numbers, dict) else [numbers]
 
 
 def _equal_rows(one: Model, other: Model) -> Iterator[bool]:

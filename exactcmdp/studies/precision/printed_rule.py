@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, product
 
-from exactcmdp.display import bit_size, exact_text, record_json
+from exactcmdp.arithmetic.rationals import Rational, to_rational
 from exactcmdp.examples import example1
 from exactcmdp.learning.theta import round_row
 from exactcmdp.model import Model
-from exactcmdp.rationals import Rational, to_rational
+from exactcmdp.support.display import bit_size, exact_text, record_json
 
 _READABLE_BITS = 10  # fine enough that 1/N is seldom rounded to 0, and short enough to print
 _CANDIDATE_ROWS = 100

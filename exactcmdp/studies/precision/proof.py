@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from flint import fmpq, fmpz
 
-from exactcmdp.display import bit_size, brief
+from exactcmdp.arithmetic.rationals import Rational, to_fmpq, to_rational
 from exactcmdp.errors import InputWarning
 from exactcmdp.learning.constants import parameters
 from exactcmdp.learning.empirical import first_out_of_range
@@ -20,8 +20,8 @@ from exactcmdp.learning.formulas import triple_count
 from exactcmdp.learning.premises import budget_margins, unmet_premises
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.theta import estimate_shape, row_shift, shape_of, value_shift
-from exactcmdp.rationals import Rational, to_fmpq, to_rational
 from exactcmdp.studies.precision.runs import Stage, theta_json
+from exactcmdp.support.display import bit_size, brief
 
 _LN2_AT_MOST = fmpq(7, 10)
 _SPARE_BITS = 64  # past the finest scale that enters a bound, more bits change next to nothing

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from exactcmdp.display import describe, record_json
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.model import PerConstraint
-from exactcmdp.rationals import Rational
 from exactcmdp.studies.lemma_rates import FailureCount
+from exactcmdp.support.display import describe, record_json
 
 Stage: TypeAlias = Literal["before", "after"]
 STAGES: tuple[Stage, ...] = ("before", "after")

@@ -7,8 +7,8 @@ from typing import Any
 
 from flint import fmpq
 
-from exactcmdp.breakpoints.sweep import smallest_breakpoint_gap
-from exactcmdp.display import bit_size, describe
+from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_fmpq, to_rational
+from exactcmdp.breakpoints.sweep.windows import smallest_breakpoint_gap
 from exactcmdp.errors import InputError, located
 from exactcmdp.learning.constants import parameters, require_constrained
 from exactcmdp.learning.empirical import check_rewards, to_samples
@@ -18,17 +18,17 @@ from exactcmdp.learning.premises import budget_margins
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.learning.theta import rounding_shift, shape_of, to_theta
-from exactcmdp.lp import solve
 from exactcmdp.model import Model
-from exactcmdp.progress import track
-from exactcmdp.rationals import Number, Rational, to_count, to_fmpq, to_rational
+from exactcmdp.solving.finite.methods import solve
 from exactcmdp.studies.precision.campaigns import with_failure_rates
+from exactcmdp.studies.precision.findings import PrecisionStudy
 from exactcmdp.studies.precision.floats import FLOAT32, FLOAT64
 from exactcmdp.studies.precision.grading import Grader
 from exactcmdp.studies.precision.printed_rule import broken_row
 from exactcmdp.studies.precision.proof import Prover, proved_with_sharp_constants
-from exactcmdp.studies.precision.results import PrecisionStudy
 from exactcmdp.studies.precision.runs import STAGES, Margins, RoundedRun
+from exactcmdp.support.display import bit_size, describe
+from exactcmdp.support.progress import track
 from exactcmdp.trials import Runner
 
 DEFAULT_BITS = (1, 2, 4, 7, 10, 14, 20, 30, 40)

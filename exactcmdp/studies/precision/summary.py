@@ -4,10 +4,9 @@ import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TypeAlias
 
-from exactcmdp.display import decimal_text, describe, labelled, printable, samples_text, table
+from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.learning.constants import Parameters
-from exactcmdp.learning.results import parameters_lines
-from exactcmdp.rationals import Rational
+from exactcmdp.learning.learned import parameters_lines
 from exactcmdp.studies.precision.advice import advice_text
 from exactcmdp.studies.precision.printed_rule import BrokenRow
 from exactcmdp.studies.precision.proof import Proof
@@ -20,6 +19,14 @@ from exactcmdp.studies.precision.runs import (
     bits_text,
     coarsest_good,
     theta_text,
+)
+from exactcmdp.support.display import (
+    decimal_text,
+    describe,
+    labelled,
+    printable,
+    samples_text,
+    table,
 )
 
 Stages: TypeAlias = Mapping[Stage, Sequence[RoundedRun]]

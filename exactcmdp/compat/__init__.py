@@ -1,0 +1,1 @@
+"""What keeps the programs, pickles and journals of earlier releases working."""

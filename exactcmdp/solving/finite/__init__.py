@@ -1,0 +1,1 @@
+"""Models with a horizon, whose best policies come from backward induction."""

@@ -1,0 +1,1 @@
+"""Models without a horizon, whose best policies come from policy iteration."""

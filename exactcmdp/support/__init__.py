@@ -1,0 +1,1 @@
+"""What any part of the toolkit may need, and what knows nothing of MDPs."""
