@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 from random import Random
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from exactcmdp.examples import example1, gridworld
 from exactcmdp.model import Model, Row, build_model
@@ -126,7 +126,7 @@ EXAMPLE_1 = Family.of("Example 1, S = 4", example1(4))
 COARSE = Family("random, with rewards and costs of 0, 1/2 or 1", layered, rewards="bernoulli")
 LEVEL = Family("random, with reward = cost", partial(layered, arm=_level_arm))
 ALIKE = Family("random, with all rewards and costs 1/2", partial(layered, arm=_same_arm))
-GRID = Family.of("2 × 3 gridworld, H = 4", gridworld(2, 3, 4))
+GRID = Family.of("2 × 3 gridworld, H = 4", cast(Model, gridworld(2, 3, 4)))
 UNREACHED = Family("random, with a state that nothing leads to", partial(layered, extra=_HIDDEN))
 MANY_STARTS = Family("random, with three states at step 1", partial(layered, first_states=_STATES))
 

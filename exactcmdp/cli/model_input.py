@@ -10,7 +10,7 @@ import click
 from exactcmdp.errors import InputError
 from exactcmdp.formats import load_source, model_of
 from exactcmdp.formats.specs import parse_budgets, parse_initial
-from exactcmdp.model import Problem, require_horizon
+from exactcmdp.model import Built, require_horizon
 from exactcmdp.model.build import SpareTerminal
 from exactcmdp.model.samples import SampleLog
 
@@ -51,7 +51,7 @@ def _with_flags(command: _Command, keyword: str, *, needs_horizon: bool = True) 
     return loading
 
 
-def _load(source: str | None, flags: dict[str, Any]) -> Problem | SampleLog | None:
+def _load(source: str | None, flags: dict[str, Any]) -> Built | SampleLog | None:
     if source is None:
         for name, value in flags.items():
             if value not in (None, ()):

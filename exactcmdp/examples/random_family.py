@@ -88,8 +88,8 @@ def random_model(
     gamma = 1 if discount is None else to_share(discount, "discount")
     start = Distribution((0,), (1,), 1)
     alpha = Rational(1, scale) if K else Rational(0)
-    model = Model(tuple(layers) * (H if one_layer else 1), start, (), alpha)
-    model = with_discount(model, discount, endless=length is None)
+    undiscounted = Model(tuple(layers) * (H if one_layer else 1), start, (), alpha)
+    model = with_discount(undiscounted, discount, endless=length is None)
     steps = Rational(H) if gamma == 1 else (1 - (gamma**H if length else 0)) / (1 - gamma)
     bound = to_rational(steps * (Rational(2, 5) if m == 1 else Rational(9, 20)))
     titles = [None] if m == 1 else [f"c{i}" for i in range(m)]

@@ -66,7 +66,9 @@ def model_from_document(document: Any, taking: Any = iter, /, **overrides: Any) 
         raise InputError("rows: expected a list")
     if not isinstance(fields.get("minimize", False), bool):
         raise InputError("minimize: expected true or false")
-    return build_model(_rows(taking(fields.pop("rows"))), **fields)
+    rows = _rows(taking(fields.pop("rows")))
+    model: Built = build_model(rows, **fields)
+    return model
 
 
 def _drained(entries: list[Any]) -> Iterator[Any]:

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from exactcmdp.arithmetic.rationals import Number, to_fmpq, to_rational, to_switch
 from exactcmdp.errors import InputError, InputWarning, quoted
@@ -146,7 +146,7 @@ def _model_of(source: object) -> Model:
     if isinstance(source, Model):
         return source
     if isinstance(source, SampleLog):
-        return source.model
+        return cast(Model, source.model)
     if isinstance(source, Simulator):
         return source.shape
     hint = "; describe a function's states and actions with Simulator" if callable(source) else ""

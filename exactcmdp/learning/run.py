@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.errors import InputError
@@ -80,7 +80,7 @@ class StagedRun:
             samples = self.samples or "exact"
             return estimate(self.source, samples, rewards=self.rewards, seed=self.seed)
         if isinstance(self.source, SampleLog):
-            return self.source.model
+            return cast(Model, self.source.model)
         if self.samples is None:
             raise InputError("samples: a simulator has no exact model; give a number")
         return self.source.estimate(self.samples, self.seed)

@@ -16,7 +16,7 @@ from flint import fmpq, fmpz, fmpz_mat
 
 from exactcmdp.errors import LimitReached
 
-# Only many constraints reach these. docs/constraints.md has examples, with their times.
+# Only many constraints reach these. docs/lemmas.md has examples, with their times.
 MAX_CORNERS = 5_000
 MAX_FACES = 50_000
 

@@ -37,7 +37,7 @@ from exactcmdp.planning.greedy import Planner
 from exactcmdp.planning.steps import Indexes
 from exactcmdp.support import progress
 
-# Each row is backed up once on each cell, in 15 to 40 µs on the models of docs/constraints.md.
+# Each row is backed up once on each cell, in 15 to 40 µs on the models of docs/lemmas.md.
 MAX_BACKUPS = 20_000_000
 MAX_CELLS = 100_000
 MAX_CORNER_BYTES = 2**30
