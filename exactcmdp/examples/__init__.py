@@ -5,17 +5,22 @@ from collections.abc import Callable
 
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.examples.grid_world import gridworld
+from exactcmdp.examples.hard import coin, ladder
 from exactcmdp.examples.paper import example1
 from exactcmdp.examples.random_family import random_model
+from exactcmdp.examples.tent_map import tent
 from exactcmdp.model import Built
 from exactcmdp.model.build import suggestion
 
-__all__ = ["BUILTINS", "builtin", "example1", "gridworld", "random_model"]
+__all__ = ["BUILTINS", "builtin", "coin", "example1", "gridworld", "ladder", "random_model", "tent"]
 
 BUILTINS: dict[str, Callable[..., Built]] = {
     "example1": example1,
     "gridworld": gridworld,
     "random": random_model,
+    "coin": coin,
+    "ladder": ladder,
+    "tent": tent,
 }
 
 

@@ -1,6 +1,8 @@
 """Reading the options of a built-in model, and refusing a size before it is built."""
 
-from exactcmdp.arithmetic.rationals import to_count
+from flint import fmpq
+
+from exactcmdp.arithmetic.rationals import Rational, refuse_bool, to_count, to_fmpq, to_rational
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.support.display import describe
 
@@ -13,6 +15,14 @@ _SWITCHES = {"true": True, "yes": True, "1": True, "false": False, "no": False, 
 def count(name: str, value: object, least: int = 1) -> int:
     with located(name):
         return to_count(value, least)
+
+
+def between(name: str, value: object, most: fmpq) -> Rational:
+    with located(name):
+        number = to_rational(refuse_bool(value))
+        if not 0 <= to_fmpq(number) <= most:
+            raise InputError(f"{describe(number)} is not between 0 and {most}")
+    return number
 
 
 def switch(name: str, value: object) -> bool:

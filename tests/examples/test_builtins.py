@@ -3,8 +3,8 @@ from fractions import Fraction
 
 import pytest
 
-from exactcmdp import InputError, solve
-from exactcmdp.examples import builtin, example1, gridworld, random_model
+from exactcmdp import InputError, frontier, solve
+from exactcmdp.examples import builtin, coin, example1, gridworld, ladder, random_model, tent
 from exactcmdp.learning.constants import slater_number
 
 
@@ -64,6 +64,11 @@ def test_a_perturbed_random_model_is_the_plain_one_plus_noise():
         ("gridworld", {"slip": "2"}, "slip: 2 is not between 0 and 1"),
         ("gridworld", {"columns": "2"}, "columns: 2 is less than 3"),
         ("gridworld", {"horizon": "1e12"}, "horizon"),
+        ("coin", {"zeta": "1/3"}, "zeta: 1/3 is not between 0 and 1/4"),
+        ("ladder", {"gamma": "-1"}, "gamma: -1 is not between 0 and 1/2"),
+        ("ladder", {"horizon": "2"}, "horizon: 2 is less than 3"),
+        ("ladder", {"states": "1e5"}, "past the limit"),
+        ("tent", {"horizon": "1e9"}, "at most 10,000"),
         ("random", {"states": "1e5"}, "past the limit"),
         ("random", {"perturbed": "maybe"}, "neither true nor false"),
         ("random", {"states": 999, "horizon": 999, "branching": 1, "perturbed": 1}, "noise"),
@@ -79,3 +84,29 @@ def test_a_discounted_random_model_has_the_stationary_ones_rows():
     assert stationary.is_stationary and list(stationary.rows()) == list(discounted.rows())
     assert discounted.budget == Fraction(2, 5) * 10
     assert random_model(horizon=2, discount="1/2").budget == Fraction(2, 5) * Fraction(3, 2)
+
+
+def test_the_coins_two_models_share_a_budget_and_differ_in_optimum():
+    easy, hard = coin(4), coin(4, hard="true")
+    assert easy.budget == hard.budget == Fraction(37, 20)
+    assert (solve(easy).value, solve(hard).value) == (4, Fraction(40, 13))
+    assert slater_number(easy) == slater_number(hard) == Fraction(1, 4)
+
+
+@pytest.mark.parametrize("zeta", [Fraction(1, 16), Fraction(1, 4)])
+def test_the_ladders_best_policy_just_keeps_the_budget(zeta):
+    model = ladder(states=3, actions=3, horizon=4, zeta=zeta, gamma="1/10", seed=5)
+    result = solve(model)
+    assert (result.value, result.cost, model.budget) == (4, Fraction(31, 16), Fraction(31, 16))
+    assert slater_number(model) == zeta
+
+
+def test_a_ladder_with_much_slack_has_no_cost():
+    model = ladder(horizon=4, zeta="1/2", gamma="1/10")
+    assert (solve(model).value, slater_number(model)) == (4 - Fraction(31, 16), Fraction(1, 2))
+
+
+@pytest.mark.parametrize("H", [2, 3, 8])
+def test_the_tents_breakpoints_are_all_the_dyadic_numbers(H):
+    found = [point.lambda_ for point in frontier(tent(H)).breakpoints]
+    assert found == [Fraction(j, 2 ** (H - 1)) for j in range(1, 2 ** (H - 1))]
