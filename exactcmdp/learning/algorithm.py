@@ -1,10 +1,12 @@
 """`learn`: from a user's arguments to a run of Algorithm 1, and from the run to its result."""
 
+from __future__ import annotations
+
 import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, Unpack, cast
 
 from exactcmdp.arithmetic.rationals import Number, to_fmpq, to_rational, to_switch
 from exactcmdp.errors import InputError, InputWarning, quoted
@@ -16,6 +18,7 @@ from exactcmdp.learning.perturbation import check_noise_size
 from exactcmdp.learning.premises import unmet_premises
 from exactcmdp.learning.run import Source, StagedRun
 from exactcmdp.learning.seeds import Seed
+from exactcmdp.learning.settings import Keywords, RunKeywords, Settings, refuse_unknown, shows_keywords
 from exactcmdp.learning.simulator import Simulator
 from exactcmdp.learning.theta import default_theta, round_budget, to_theta
 from exactcmdp.model import Model, Problem, require_horizon
@@ -25,42 +28,7 @@ from exactcmdp.planning.evaluation import totals
 from exactcmdp.support.display import bit_size
 
 
-def learn(
-    source: Source,
-    *,
-    samples: Number | None = None,
-    seed: Seed = 0,
-    guarantee: bool = False,
-    **options: Any,
-) -> Learned:
-    """Run Algorithm 1 on a true model, a log of samples or a simulator.
-
-    `samples` defaults to the theorem's N, and `theta` to one that is too fine to matter; either may
-    be "exact". `oracle` is a name, or any callable from a model to a policy (None if infeasible).
-    `rewards="bernoulli"` observes coin flips, and `perturb=False` adds no noise. The other keywords
-    are those of `Settings`. The policy is graded exactly where the true model is known, and
-    `guarantee=True` bounds that grade from the samples alone.
-
-    >>> from exactcmdp.examples import example1
-    >>> learned = learn(example1(4))
-    >>> learned.optimum, learned.feasible, learned.epsilon_optimal
-    (1/2, True, True)
-    """
-    if isinstance(source, SampleLog) and samples is not None:
-        raise InputError("samples: a log brings its own")
-    wants_bounds = to_switch(guarantee, "guarantee")
-    run, N = prepare(source, **options), None
-    if not isinstance(source, SampleLog):
-        N = to_samples("theorem" if samples is None else samples, run.parameters.N)
-    warn_if_rewards_unused(run, [N])
-    run = run.but(samples=N, seed=seed)
-    if not wants_bounds:
-        return _learned(run)
-    from exactcmdp.learning.guarantee import guarantee_of
-
-    return replace(_learned(run), guarantee=guarantee_of(run))
-
-
+@shows_keywords(Settings)
 def prepare(
     source: Source,
     *,
@@ -68,9 +36,17 @@ def prepare(
     theta: Number | None = None,
     perturb: bool = True,
     oracle: str | AnyOracle = "structured",
-    **settings: Any,
+    **settings: Unpack[Keywords],
 ) -> StagedRun:
-    """Check the arguments of `learn`, and do all that depends on neither the seed nor N."""
+    """The stages of a run:
+
+    rewards         "exact", or "bernoulli" to observe each reward and cost as a coin flip.
+    theta           The estimate is rounded to multiples of θ, or not at all for "exact". The
+                    default is too fine to matter.
+    perturb         False adds no noise and no smoothing. B′ still applies.
+    oracle          A name, or a function from a model to a policy (None if it is infeasible).
+    """
+    # This checks the arguments, and does all the work that depends on neither the seed nor N.
     model, known = _model_of(source), isinstance(source, Model)
     require_constrained(model, "learn")
     if isinstance(source, SampleLog) and source.outside_unit:
@@ -86,13 +62,14 @@ def prepare(
         chosen = parameters(model, known=known, **settings)
     else:
         for name in ("v", "alpha", "perturbation"):
-            if settings.pop(name, None) is not None:
+            if settings.get(name) is not None:
                 raise InputError(f"{name} has no effect where nothing is perturbed")
         if settings.get("grid") is not None:
             warnings.warn(
                 "grid adds no noise where nothing is perturbed", InputWarning, stacklevel=3
             )
-        chosen = parameters(model, known=known, v=0, alpha=0, **settings).unperturbed()
+        settings["v"] = settings["alpha"] = 0
+        chosen = parameters(model, known=known, **settings).unperturbed()
     if theta is None:
         unit = default_theta(model, chosen)
     if unit is not None:
@@ -103,6 +80,42 @@ def prepare(
     check_noise_size(model, bit_size(chosen.v))
     run = StagedRun(source, chosen, rewards=rewards, theta=unit, oracle=oracle)
     return run.but(optimum=run.optimum)  # solved now, so that trials share it
+
+
+@shows_keywords(prepare)
+def learn(
+    source: Source,
+    *,
+    samples: Number | None = None,
+    seed: Seed = 0,
+    guarantee: bool = False,
+    **options: Unpack[RunKeywords],
+) -> Learned:
+    """Run Algorithm 1 on a true model, a log of samples or a simulator.
+
+    `samples` is the N of each (step, state, action): by default the theorem's, and "exact" for the
+    true model itself. The policy is graded exactly where the true model is known, and
+    `guarantee=True` bounds that grade from the samples alone.
+
+    >>> from exactcmdp.examples import example1
+    >>> learned = learn(example1(4))
+    >>> learned.optimum, learned.feasible, learned.epsilon_optimal
+    (1/2, True, True)
+    """
+    refuse_unknown(learn, options)
+    if isinstance(source, SampleLog) and samples is not None:
+        raise InputError("samples: a log brings its own")
+    wants_bounds = to_switch(guarantee, "guarantee")
+    run, N = prepare(source, **options), None
+    if not isinstance(source, SampleLog):
+        N = to_samples("theorem" if samples is None else samples, run.parameters.N)
+    warn_if_rewards_unused(run, [N])
+    run = run.but(samples=N, seed=seed)
+    if not wants_bounds:
+        return _learned(run)
+    from exactcmdp.learning.guarantee import guarantee_of
+
+    return replace(_learned(run), guarantee=guarantee_of(run))
 
 
 def warn_if_rewards_unused(run: StagedRun, sizes: Sequence[int | None]) -> None:

@@ -8,7 +8,7 @@ so the noise always makes a row look better than it is.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Any
+from typing import Unpack
 
 from flint import fmpz
 
@@ -18,6 +18,7 @@ from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.formulas import triple_count
 from exactcmdp.learning.seeds import Seed, stream
+from exactcmdp.learning.settings import Keywords, Settings, refuse_unknown, shows_keywords
 from exactcmdp.model import Layer, Model, Row, build_model
 from exactcmdp.model.build import to_share
 from exactcmdp.support.display import bit_size, printable
@@ -26,15 +27,15 @@ from exactcmdp.support.progress import track
 MAX_NOISE_BITS = 2**35  # of all the perturbed rewards and costs together
 
 
-def perturb(model: Model, *, seed: Seed = 0, **settings: Any) -> Model:
+@shows_keywords(Settings)
+def perturb(model: Model, *, seed: Seed = 0, **settings: Unpack[Keywords]) -> Model:
     """The model with one draw of the paper's noise, and its smoothing. The budget stays.
-
-    The other keywords are those of `Settings`, such as `constants`, `grid` and `perturbation`.
 
     >>> from exactcmdp.examples import example1
     >>> perturb(example1(2), constants="printed", grid=4).smoothing
     1/1600
     """
+    refuse_unknown(perturb, settings)
     if settings.get("b_prime") is not None:
         raise InputError("b_prime: perturb keeps the budget; change it with model.with_budget")
     return perturb_with(model, parameters(model, **settings), seed)

@@ -36,6 +36,11 @@ _NEEDS = {
 }
 
 
+def revised(revision: int, samples: int | None, *choices: Parameters) -> int:
+    """A campaign's revision, raised where version 0.2 gave a user's perturbation the wrong N."""
+    return revision + any(x.perturbation and samples not in (None, x.N) for x in choices)
+
+
 @dataclass(frozen=True, eq=False)
 class StagedRun:
     """One run. Each stage is made when it is first read, and `but` replaces an input or a stage.
@@ -97,7 +102,8 @@ class StagedRun:
         chosen = self.parameters
         if self.noise is not None:
             return apply_noise(self.rounded, self.noise, v=chosen.v, alpha=chosen.alpha)
-        return perturb_with(self.rounded, chosen, self.seed)
+        drawn = self.source.smallest_count if isinstance(self.source, SampleLog) else self.samples
+        return perturb_with(self.rounded, replace(chosen, N=drawn or chosen.N), self.seed)
 
     @cached_property
     def solution(self) -> Solution:

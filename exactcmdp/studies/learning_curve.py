@@ -4,7 +4,7 @@ import functools
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Unpack
 
 from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_rational, to_switch
 from exactcmdp.errors import InputError, located, quoted
@@ -12,8 +12,9 @@ from exactcmdp.learning.algorithm import prepare, warn_if_rewards_unused
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.empirical import samples_word, to_samples
 from exactcmdp.learning.learned import parameters_lines
-from exactcmdp.learning.run import StagedRun
+from exactcmdp.learning.run import StagedRun, revised
 from exactcmdp.learning.seeds import Seed
+from exactcmdp.learning.settings import RunKeywords, refuse_unknown, shows_keywords
 from exactcmdp.learning.simulator import Simulator
 from exactcmdp.model import Model
 from exactcmdp.model.samples import SampleLog
@@ -122,6 +123,7 @@ class LearningCurve:
         return f"{samples_text(self.needed_N)}: from there on, every N tried reaches {target}"
 
 
+@shows_keywords(prepare)
 def learning_curve(
     model: Model,
     *,
@@ -129,9 +131,10 @@ def learning_curve(
     samples: Number | Iterable[Number] | None = None,
     seed: Seed = 0,
     runner: Runner | None = None,
-    **options: Any,
+    guarantee: bool = False,
+    **options: Unpack[RunKeywords],
 ) -> LearningCurve:
-    """Run `learn` many times at each N. `options` are its other keywords.
+    """Run `learn` many times at each N.
 
     `samples` is a list, or a text such as "100,500" or "1e2..1e6". A range goes by factors of 10,
     or by the factor after a colon: "16..1024:2". "theorem" and "exact" may be listed too.
@@ -140,9 +143,10 @@ def learning_curve(
     >>> learning_curve(example1(2), trials=5, samples="1e9,exact").rows
     (<N = 1,000,000,000: 0 of 5 trials failed>, <N = exact: 0 of 5 trials failed>)
     """
+    refuse_unknown(learning_curve, options)
     if isinstance(model, SampleLog | Simulator):
         raise InputError("trials need a true model, to draw from and to grade in")
-    if to_switch(options.pop("guarantee", False), "guarantee"):
+    if to_switch(guarantee, "guarantee"):
         raise InputError("guarantee is for a single run; trials are graded in the true model")
     with located("trials"):
         count = to_count(trials, least=1)
@@ -158,7 +162,8 @@ def _point(run: StagedRun, count: int, seed: Seed, runner: Runner) -> CurvePoint
     # The label seeds the trials, so a row does not depend on which other N are tried.
     label = f"N = {samples_word(run.samples)}"
     trial = functools.partial(_trial, run)
-    tally = Counter(runner.run(trial, count, seed=seed, label=label, identity=("learn", 1, run)))
+    identity = "learn", revised(1, run.samples, run.parameters), run
+    tally = Counter(runner.run(trial, count, seed=seed, label=label, identity=identity))
     causes = tally["no policy"], tally["over budget"], tally["suboptimal"]
     return CurvePoint(run.samples, count, *causes)
 
