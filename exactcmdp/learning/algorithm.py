@@ -18,7 +18,13 @@ from exactcmdp.learning.perturbation import check_noise_size
 from exactcmdp.learning.premises import unmet_premises
 from exactcmdp.learning.run import Source, StagedRun
 from exactcmdp.learning.seeds import Seed
-from exactcmdp.learning.settings import Keywords, RunKeywords, Settings, refuse_unknown, shows_keywords
+from exactcmdp.learning.settings import (
+    Keywords,
+    RunKeywords,
+    Settings,
+    refuse_unknown,
+    shows_keywords,
+)
 from exactcmdp.learning.simulator import Simulator
 from exactcmdp.learning.theta import default_theta, round_budget, to_theta
 from exactcmdp.model import Model, Problem, require_horizon

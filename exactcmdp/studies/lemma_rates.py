@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 from exactcmdp.arithmetic.rationals import Number, Rational, to_count
 from exactcmdp.errors import InputError, LimitReached, located
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.perturbation import perturb_with
 from exactcmdp.learning.seeds import Seed
+from exactcmdp.learning.settings import KeywordsButGrid, Settings, refuse_unknown, shows_keywords
 from exactcmdp.lemmas import check
 from exactcmdp.model import Model, require_horizon
 from exactcmdp.support.console import printed
@@ -138,6 +139,7 @@ class FailureRates:
                 break
 
 
+@shows_keywords(Settings)
 def failure_rates(
     model: Model,
     *,
@@ -145,17 +147,17 @@ def failure_rates(
     grid: Number | Iterable[Number] | None = None,
     seed: Seed = 0,
     runner: Runner | None = None,
-    **settings: Any,
+    **settings: Unpack[KeywordsButGrid],
 ) -> FailureRates:
     """Perturb the model afresh in each trial, and count how often Lemmas 1 and 2 fail.
 
-    `grid` is one K, a list, or a text such as "2,10,100". The other keywords are those of
-    `Settings`.
+    `grid` is one K, a list, or a text such as "2,10,100".
 
     >>> from exactcmdp.examples import example1
     >>> [row.lemma1.failures for row in failure_rates(example1(2), trials=9, grid=[1, 1e9]).rows]
     [9, 0]
     """
+    refuse_unknown(failure_rates, settings)
     require_horizon(model, "failure_rates")
     if settings.get("b_prime") is not None:
         raise InputError("b_prime has no effect on the lemmas, which do not depend on the budget")

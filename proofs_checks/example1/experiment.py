@@ -10,10 +10,11 @@ from typing import Any, TypeAlias
 from exactcmdp.arithmetic.rationals import Number, to_count, to_fmpq, to_rational
 from exactcmdp.errors import InputError, InputWarning, import_extra, located, quoted
 from exactcmdp.examples import example1
-from exactcmdp.learning.constants import CONSTANTS, Parameters, parameters, require_constrained
+from exactcmdp.learning.constants import Parameters, parameters, require_constrained
 from exactcmdp.learning.empirical import check_rewards, samples_word, to_samples
 from exactcmdp.learning.perturbation import check_noise_size
-from exactcmdp.learning.settings import OwnConstants, Settings
+from exactcmdp.learning.run import revised
+from exactcmdp.learning.settings import OwnConstants, Settings, refuse_unknown, shows_keywords
 from exactcmdp.model import Model
 from exactcmdp.oracles.ordinary import ORACLES, installed_oracles
 from exactcmdp.oracles.worst import DEFAULT_CAP
@@ -24,7 +25,7 @@ from proofs_checks.example1.comparison import OracleComparison, OracleRow
 from proofs_checks.example1.trial import EXTREMES, OracleResult, OracleTrial
 
 ORACLE_NAMES = (*EXTREMES, *ORACLES)
-PERTURBATIONS = ("none", *CONSTANTS)
+PERTURBATIONS = ("none", "printed", "repaired", "sharp")
 DEFAULT_PERTURBATIONS = ("none", "printed", "repaired")
 DEFAULT_STATES, DEFAULT_SAMPLES, DEFAULT_TRIALS = 128, 4_000_000, 20
 _NOISE = ("grid", "v", "alpha", "perturbation")  # the settings that only perturbed rows use
@@ -34,6 +35,7 @@ _SLOW_PAST = {"simplex": 600, "highs": 10_000}
 Numbers: TypeAlias = Number | Iterable[Number]
 
 
+@shows_keywords(Settings)
 def compare_oracles(
     states: Numbers | None = None,
     samples: Numbers = DEFAULT_SAMPLES,
@@ -57,13 +59,13 @@ def compare_oracles(
     share their samples.
 
     `constants` gives the unperturbed rows their B′, and `samples="theorem"` its N. It is also the
-    one perturbation tried, unless `perturbations` names others. The other keywords are those of
-    `Settings`.
+    one perturbation tried, unless `perturbations` names others.
 
     >>> result = compare_oracles(64, 10**5, trials=3, oracles="worst", perturbations="none")
     >>> result.row("worst").failures
     3
     """
+    refuse_unknown(compare_oracles, settings)
     with located("trials"):
         trials = to_count(trials, least=1)
     with located("cap"):
@@ -117,7 +119,8 @@ def _results(trial: OracleTrial, count: int, seed: int, runner: Runner) -> dict[
     for revision, is_sweep in (1, False), (2, True):
         if oracles := tuple(name for name in trial.oracles if (name == "sweep") == is_sweep):
             part = replace(trial, oracles=oracles)
-            identity = "example1", revision, vars(part)
+            current = revised(revision, part.samples, *part.perturbations.values())
+            identity = "example1", current, vars(part)
             found = runner.run(part, count, seed=seed, label=label, identity=identity)
             results |= dict.fromkeys(oracles, found)
     return results

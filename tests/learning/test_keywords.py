@@ -42,7 +42,7 @@ def bonus(model, constants, rng):
 
 
 def test_a_bonus_shrinks_with_the_samples_that_were_drawn():
-    # At N = 10⁴ the bonus holds back 2/100, four times the most that a cost's deviation can be.
+    # At N = 10⁴ the bonus holds back 2/100, at least four standard deviations of a cost.
     options = {"perturbation": bonus, "b_prime": "B", "alpha": 0, "theta": "exact"}
     curve = learning_curve(example1(4), trials=40, samples=10**4, runner=Runner(1), **options)
     assert curve.rows[0].failures == 0

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from exactcmdp.arithmetic.rationals import Rational
-from exactcmdp.learning.run import StagedRun
+from exactcmdp.learning.run import StagedRun, revised
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.studies.lemma_rates import FailureCount, Verdicts, verdicts_of
 from exactcmdp.studies.precision.grading import rounded_runs
@@ -29,6 +29,7 @@ def with_failure_rates(
     thetas = list(dict.fromkeys(row.theta for row in rows))
 
     def campaign(label: str, revision: int, judge: Callable[..., Any], run: StagedRun) -> Any:
+        revision = revised(revision, run.samples, run.parameters)
         trial, identity = partial(_trial, judge, run, thetas), (label, revision, run, thetas)
         results = runner.run(trial, count, seed=run.seed, label=label, identity=identity)
         return zip(*results, strict=True)

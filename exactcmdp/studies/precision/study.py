@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any
+from typing import Unpack
 
 from flint import fmpq
 
@@ -17,6 +17,7 @@ from exactcmdp.learning.perturbation import check_noise_size
 from exactcmdp.learning.premises import budget_margins
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.seeds import Seed
+from exactcmdp.learning.settings import Keywords, Settings, refuse_unknown, shows_keywords
 from exactcmdp.learning.theta import rounding_shift, shape_of, to_theta
 from exactcmdp.model import Model
 from exactcmdp.solving.finite.methods import solve
@@ -36,6 +37,7 @@ MAX_BITS = 1_000_000
 MAX_THETAS = 1_000
 
 
+@shows_keywords(Settings)
 def precision(
     model: Model,
     *,
@@ -46,13 +48,13 @@ def precision(
     trials: int | None = None,
     seed: Seed = 0,
     runner: Runner | None = None,
-    **settings: Any,
+    **settings: Unpack[Keywords],
 ) -> PrecisionStudy:
     """Run Algorithm 1 at each θ, rounding before the perturbation and after it.
 
     `bits` gives θ = 2⁻ᵇ, and `thetas` any positive rationals. With neither, the bits rise until
     both stages work or θ is far below v. All θ share one draw of the samples and the noise, and
-    `trials` adds that many fresh draws. The other keywords are those of `Settings`.
+    `trials` adds that many fresh draws.
 
     A θ is recommended only if it is proved, or if trials show that it fails within δ. That is for
     `samples`, or for the theorem's N where `samples` is "exact".
@@ -64,6 +66,7 @@ def precision(
     >>> study.one_draw["before"].bits, study.recommended["before"]
     (7, Recommendation(theta=1/2048, basis='proved'))
     """
+    refuse_unknown(precision, settings)
     require_constrained(model, "precision")
     asked = None if bits is None and thetas is None else _asked_thetas(bits, thetas)
     with located("trials"):
