@@ -19,7 +19,7 @@ _Command = Callable[..., None]
 # name: (metavar, whether it repeats, help)
 _FLAGS = {
     "budget": ("B", True, "The budget; '>=B' is a lower bound. Repeat as NAME=B for several."),
-    "horizon": ("H", False, "The number of steps."),
+    "horizon": ("H", False, "The number of steps, or 'inf' for a process that never ends."),
     "discount": ("G", False, "Step t weighs G^(t-1). Without a horizon, the process never ends."),
     "initial": ("STATE", True, "The first state. Repeat as STATE=P for a distribution."),
     "terminal": ("STATE", True, "A successor without rows, where the process ends. Repeatable."),

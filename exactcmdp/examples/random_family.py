@@ -46,7 +46,8 @@ def random_model(
     """
     S, A = count("states", states), count("actions", actions)
     length = to_length(4 if horizon is None and discount is None else horizon, discount)
-    H, one_layer = length or 1, switch("stationary", stationary) or discount is not None
+    H = length or 1
+    one_layer = switch("stationary", stationary) or discount is not None or length is None
     m, number = count("constraints", constraints), count("seed", seed, least=0)
     width = min(count("branching", branching, least=0) or S, S)
     row_count = A * (S if one_layer else 1 + S * (H - 1))
@@ -86,6 +87,10 @@ def random_model(
         )
 
     gamma = 1 if discount is None else to_share(discount, "discount")
+    if gamma == 1 and length is None:
+        raise InputError(
+            "a random model pays for ever, so its totals need a horizon or a discount below 1"
+        )
     start = Distribution((0,), (1,), 1)
     alpha = Rational(1, scale) if K else Rational(0)
     undiscounted = Model(tuple(layers) * (H if one_layer else 1), start, (), alpha)

@@ -15,7 +15,7 @@ from exactcmdp.arithmetic.rationals import one_input
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.formats.json_text import read_document
 from exactcmdp.formats.text import PathLike, read_lines
-from exactcmdp.model import Built, Problem, require_model
+from exactcmdp.model import Built, DiscountedModel, Problem, require_model
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.support.files import require_writable, write_whole
 
@@ -123,8 +123,8 @@ def load(
     """A model from a .json, .csv, .tsv, .drn, .nm, .prism or .jani file, "builtin:…" or "gym:…".
 
     The keywords are the command line's flags. They supply what the source lacks, and one that does
-    not apply to it is an error. A log of samples gives its empirical model. With a discount and
-    no horizon, the result is a `DiscountedModel`.
+    not apply to it is an error. A log of samples gives its empirical model. With
+    `horizon="inf"`, or a discount and no horizon, the result is a `DiscountedModel`.
     """
     return model_of(load_source(**locals()))
 
@@ -163,6 +163,11 @@ def save(model: Problem | Mapping[Any, Any], path: PathLike) -> None:
         return
     require_model(model, "save")
     ending = _ending_among(_WRITERS, path)
+    if isinstance(model, DiscountedModel) and model.owes and ending not in (".json", ".lp"):
+        raise InputError(
+            f"cannot write {_path(path)}: a total of this model is infinite if its target is "
+            f"missed, and a {ending} file cannot say which states owe it; write .json"
+        )
     options = {"delimiter": "\t"} if ending == ".tsv" else {}
     write_whole(path, _module(_WRITERS[ending]).lines(model, **options))
 

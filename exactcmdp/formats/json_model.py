@@ -9,7 +9,7 @@ from exactcmdp.formats.json_text import read_document
 from exactcmdp.formats.lookalikes import warn_of_lookalikes
 from exactcmdp.formats.specs import length_of
 from exactcmdp.formats.text import PathLike
-from exactcmdp.model import Built, Problem, Row, build_model
+from exactcmdp.model import Built, DiscountedModel, Problem, Row, build_model
 from exactcmdp.model.build import suggestion
 
 MODEL_FORMAT = "exactcmdp/1"
@@ -22,6 +22,7 @@ _MODEL_KEYS = (
     "budget",
     "smoothing",
     "minimize",
+    "owes",
 )
 _ROW_KEYS = ("state", "action", "step", "reward", "cost", "next")
 
@@ -113,6 +114,8 @@ def _header(model: Problem) -> dict[str, Any]:
         header["smoothing"] = str(model.smoothing)
     if model.minimize:
         header["minimize"] = True
+    if isinstance(model, DiscountedModel) and (owes := model.owes):
+        header["owes"] = owes
     return header
 
 

@@ -20,7 +20,7 @@ from flint import fmpq
 
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import to_fmpq
-from exactcmdp.errors import InputWarning
+from exactcmdp.errors import InputError, InputWarning
 from exactcmdp.model import DiscountedModel, Problem
 from exactcmdp.support.display import exact_text
 from exactcmdp.support.progress import track
@@ -101,6 +101,8 @@ def _flow(model: Problem, step: int) -> Iterator[str]:
 
 def lines(model: Problem) -> Iterator[str]:
     model = model.for_solving()
+    if isinstance(model, DiscountedModel) and model.discount == 1:
+        raise InputError("the LP of undiscounted totals cannot be written yet")
     budgets = model.require_budgets()
     meaning = "probability of a state and an action at a step"
     if isinstance(model, DiscountedModel):

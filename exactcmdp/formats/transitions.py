@@ -6,7 +6,7 @@ from flint import fmpq
 
 from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.errors import InputError
-from exactcmdp.model import DiscountedModel, Layer, Problem
+from exactcmdp.model import Problem
 from exactcmdp.model.probabilities import ProbabilityReader, Shares
 
 
@@ -47,16 +47,9 @@ class Outcomes:
         return sum(terms, fmpq(0)) / self._total
 
 
-def following(model: Problem, step: int) -> Layer | None:
-    """The layer that a step leads to. There is none after the last."""
-    if isinstance(model, DiscountedModel):
-        return model.layer
-    return model.layers[step] if step < len(model.layers) else None
-
-
 def moves(model: Problem, step: int, row: int) -> Iterator[tuple[int, fmpq]]:
     """Each successor's index and its positive probability, (1−α)·P + α·uniform."""
-    transitions, after = model.layers[step - 1].transitions, following(model, step)
+    transitions, after = model.layers[step - 1].transitions, model.following(step)
     assert transitions and after, "only the last step has none"
     if not model.smoothing:
         yield from transitions[row].probabilities()

@@ -24,6 +24,7 @@ from exactcmdp.model.names import TERMINAL_ACTION as TERMINAL_ACTION
 from exactcmdp.model.names import suggestion as suggestion
 from exactcmdp.model.names import to_name as to_name
 from exactcmdp.model.names import to_names as to_names
+from exactcmdp.model.owing import with_owing
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.support import progress
 from exactcmdp.support.display import describe
@@ -59,6 +60,7 @@ def build_model(
     minimize: bool = False,
     terminal: Iterable[object] = (),
     discount: object,
+    owes: object = None,
 ) -> Built: ...
 def build_model(
     rows: Iterable[Row],
@@ -70,11 +72,12 @@ def build_model(
     minimize: bool = False,
     terminal: Iterable[object] = (),
     discount: object = None,
+    owes: object = None,
 ) -> Built:
     """Validate rows and make a model. The arguments are the keys of a model file.
 
     `terminal` names successors without rows. Each stays where it is, for no reward or cost.
-    With a `discount` and no `horizon`, the result is a `DiscountedModel`.
+    With `horizon="inf"`, or a `discount` and no `horizon`, the result is a `DiscountedModel`.
 
     >>> arms = [Row("s", "pull", reward=1, cost=0.6), Row("s", "pass")]
     >>> build_model(arms, horizon=1, initial="s", budget="1/2")
@@ -105,12 +108,13 @@ def build_model(
     model = Model(layers, start, constraints, alpha, minimize)
     _check_value_size(model)
     reader.warn()
-    return with_discount(model, discount, endless=length is None)
+    built = with_discount(model, discount, endless=length is None)
+    return built if owes is None else with_owing(built, owes)
 
 
 def _step(value: object, H: int | None) -> int:
     if H is None:
-        raise InputError("a discounted model has no steps; remove them, or give a horizon")
+        raise InputError("a model without a horizon has no steps; remove them, or give a horizon")
     if type(value) is int and 1 <= value <= H:
         return value
     with located("step"):

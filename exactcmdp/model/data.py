@@ -112,7 +112,7 @@ class Constraint:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem:
-    """What a model has whether it ends at a horizon or is discounted."""
+    """What a model has with a horizon or without one."""
 
     layers: tuple[Layer, ...]
     start: Distribution
@@ -236,8 +236,30 @@ class Problem:
         """The canonical model's (value, cost, …), in this model's own signs."""
         return tuple(to_rational(x * sign) for x, sign in zip(totals, self.signs, strict=True))
 
+    def following(self, step: int) -> Layer | None:
+        """The layer that step 1, 2, … leads to. A model without a horizon has just one."""
+        return self.layers[step] if step < len(self.layers) else None
+
     def rows(self, *, per_step: bool = False) -> Iterator[Row]:
         raise NotImplementedError
+
+    def _length(self) -> object:
+        """What says how long the process runs."""
+        raise NotImplementedError
+
+    def _header(self) -> tuple[object, ...]:
+        return self._length(), self.initial, self.constraints, self.smoothing, self.minimize
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Problem):
+            return NotImplemented
+        per_step = any(len(set(model.layers)) > 1 for model in (self, other))
+        return self._header() == other._header() and (
+            list(self.rows(per_step=per_step)) == list(other.rows(per_step=per_step))
+        )
+
+    def __hash__(self) -> int:
+        return hash((len(self.layers), self.constraints))
 
     def _rows(self, layer: Layer, following: Layer | None, step: int | None) -> Iterator[Row]:
         moves = layer.transitions
@@ -268,22 +290,10 @@ class Model(Problem):
         """Every row, without the smoothing. A stationary model's have no step, unless asked."""
         stationary = self.is_stationary and not per_step
         for step, layer in enumerate(self.layers[:1] if stationary else self.layers, start=1):
-            following = self.layers[step] if step < self.horizon else None
-            yield from self._rows(layer, following, None if stationary else step)
+            yield from self._rows(layer, self.following(step), None if stationary else step)
 
-    def _header(self) -> tuple[object, ...]:
-        return self.horizon, self.initial, self.constraints, self.smoothing, self.minimize
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Model):
-            return NotImplemented
-        per_step = self.is_stationary != other.is_stationary
-        return self._header() == other._header() and (
-            list(self.rows(per_step=per_step)) == list(other.rows(per_step=per_step))
-        )
-
-    def __hash__(self) -> int:
-        return hash((self.horizon, self.constraints))
+    def _length(self) -> object:
+        return self.horizon
 
     @printed
     def __repr__(self) -> str:

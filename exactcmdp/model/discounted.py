@@ -13,9 +13,14 @@ from exactcmdp.support.console import printed
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DiscountedModel(Problem):
-    """A discounted constrained MDP, with 0 ≤ `discount` < 1. Its one layer leads back to itself."""
+    """A constrained MDP without a horizon. Its one layer leads back to itself.
+
+    0 ≤ `discount` ≤ 1, and at 1 its totals are undiscounted. Only then may it have `owing`: for
+    the objective and then each constraint, the states that owe it (see `model.owing`).
+    """
 
     discount: Rational = field(kw_only=True)
+    owing: tuple[frozenset[int], ...] = field(default=(), kw_only=True)
 
     @property
     def layer(self) -> Layer:
@@ -26,20 +31,33 @@ class DiscountedModel(Problem):
         assert self.layer.transitions is not None, "there is no last step"
         return self.layer.transitions
 
+    @property
+    def is_plain(self) -> bool:
+        return not any(self.owing[1:]) and super().is_plain
+
+    def owed_at(self, column: int) -> frozenset[int]:
+        """The states that owe a total. Column 0 is the objective, and the costs follow."""
+        return self.owing[column] if self.owing else frozenset()
+
+    @property
+    def owes(self) -> dict[str, object]:
+        """The owing states by name, as a model file has them. Empty if there are none."""
+        reward, *costs = (
+            [self.layer.states[state] for state in sorted(self.owed_at(column))]
+            for column in range(1 + len(self.constraints))
+        )
+        owes: dict[str, object] = {"reward": reward} if reward else {}
+        return owes | ({"cost": self.per_constraint(costs)} if any(costs) else {})
+
+    def following(self, step: int) -> Layer:
+        return self.layer
+
     def rows(self, *, per_step: bool = False) -> Iterator[Row]:
         """Every row, without the smoothing. None has a step."""
         return self._rows(self.layer, self.layer, None)
 
-    def _header(self) -> tuple[object, ...]:
-        return self.discount, self.initial, self.constraints, self.smoothing, self.minimize
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, DiscountedModel):
-            return NotImplemented
-        return self._header() == other._header() and list(self.rows()) == list(other.rows())
-
-    def __hash__(self) -> int:
-        return hash((self.discount, self.constraints))
+    def _length(self) -> object:
+        return self.discount, self.owes
 
     @printed
     def __repr__(self) -> str:
@@ -66,7 +84,8 @@ def require_horizon(value: object, purpose: str) -> None:
     """The same, and refuse a model that has no horizon too."""
     require_model(value, purpose)
     if isinstance(value, DiscountedModel):
+        kind = "is discounted and has" if value.discount < 1 else "has"
         raise InputError(
-            f"{purpose} is about the paper's finite horizon, and this model is discounted and has "
-            "none; give --horizon to cut it off"
+            f"{purpose} is about the paper's finite horizon, and this model {kind} none; give "
+            "--horizon a number to cut it off"
         )

@@ -1,7 +1,10 @@
-"""How long a process runs: to a horizon, with a discount, or both."""
+"""How long a process runs: to a horizon or for ever, with a discount or without."""
 
+import math
 from dataclasses import replace
+from decimal import Decimal
 from itertools import accumulate, repeat
+from numbers import Real
 from operator import mul
 
 from flint import fmpq
@@ -21,12 +24,24 @@ from exactcmdp.support.limits import MAX_HORIZON, MAX_STEP_BITS
 from exactcmdp.support.memory import require_room
 
 
+def is_infinite(horizon: object) -> bool:
+    """
+    >>> [is_infinite(horizon) for horizon in ("inf", " Infinity", math.inf, None, "-inf", 8)]
+    [True, True, True, False, False, False]
+    """
+    if isinstance(horizon, str):
+        return horizon.strip().lower() in ("inf", "infinity", "∞")
+    return isinstance(horizon, Real | Decimal) and horizon == math.inf
+
+
 def to_horizon(value: object) -> int:
     if value is None:
         raise InputError(
             "the input does not say how many steps there are; give --horizon or --discount"
         )
     with located("horizon"):
+        if is_infinite(value):
+            raise InputError("it must be finite here")
         horizon = to_count(value, least=1)
         if horizon > MAX_HORIZON:
             raise InputError(f"{describe(horizon)} is past the limit of {MAX_HORIZON:,}")
@@ -34,8 +49,9 @@ def to_horizon(value: object) -> int:
 
 
 def to_length(horizon: object, discount: object) -> int | None:
-    """The horizon, or None for a process that is discounted and never ends."""
-    return None if horizon is None and discount is not None else to_horizon(horizon)
+    """The horizon, or None for a process that never ends: at "inf", or with only a discount."""
+    endless = is_infinite(horizon) or (horizon is None and discount is not None)
+    return None if endless else to_horizon(horizon)
 
 
 def to_share(value: object, name: str) -> Rational:
@@ -50,8 +66,11 @@ def with_discount(model: Model, discount: object, *, endless: bool) -> Built:
     """Step t weighs γᵗ⁻¹. If `endless`, the first layer leads to itself and is played for ever."""
     gamma = Rational(1) if discount is None else to_share(discount, "discount")
     if endless:
-        if gamma == 1:
-            raise InputError("discount: it must be below 1, unless there is a horizon")
+        if gamma == 1 and model.smoothing:
+            raise InputError(
+                "smoothing: it lets every action recur for ever, so it needs a horizon or a "
+                "discount below 1"
+            )
         fields = model.start, model.constraints, model.smoothing, model.minimize
         return DiscountedModel(model.layers[:1], *fields, discount=gamma)
     if gamma == 1:

@@ -188,7 +188,7 @@ def test_rounded_floats_become_the_fractions_they_share():
         ([LOOP, LOOP._replace(state=" ")], {}, "name is empty"),
         ([LOOP], {"horizon": None}, "give --horizon or --discount"),
         ([LOOP], {"discount": "1.1"}, "discount: 11/10 is not between"),
-        ([LOOP], {"discount": 1, "horizon": None}, "must be below 1"),
+        ([LOOP], {"horizon": "inf", "smoothing": "1/2"}, "smoothing: it lets every action recur"),
         ([LOOP._replace(step=1)], {"discount": 0, "horizon": None}, "has no steps"),
         ([LOOP], {"discount": 0.99, "horizon": 10**6}, "leave out the horizon"),
     ],

@@ -78,7 +78,7 @@ def from_arrays(
     reader = ProbabilityReader()
     model = build_model(
         _Arrays(moves, payoffs, list(costs), mask, worst).rows(sizes, H, reader),
-        horizon=H,
+        horizon=horizon,
         discount=discount,
         initial=_initial(initial, sizes["s"]),
         budget=budget,

@@ -10,6 +10,7 @@ from exactcmdp.formats.drn.query import Query
 from exactcmdp.formats.text import PathLike, read_lines
 from exactcmdp.model import Built
 from exactcmdp.model.build import to_horizon, to_name
+from exactcmdp.model.length import is_infinite
 
 
 def read(path: PathLike, **flags: Any) -> Built:
@@ -35,6 +36,8 @@ def _unrolled_horizon(unrolled: object, query: Query) -> int:
     steps = f"the file's steps were unrolled for {quoted(unrolled)}"
     if query.horizon is None and query.discount is not None:
         raise InputError(f"--discount: {steps}, so it cannot run for ever; give --horizon too")
+    if is_infinite(query.horizon):
+        raise InputError(f"--horizon: {steps}, so it cannot run for ever")
     H = to_horizon(unrolled if query.horizon is None else query.horizon)
     if unrolled != H:
         raise InputError(f"--horizon: {steps}, not {H}")

@@ -14,7 +14,7 @@ from flint import fmpq
 
 from exactcmdp.formats.drn.parser import NOTE
 from exactcmdp.formats.specs import bound_text, length_of
-from exactcmdp.formats.transitions import following, moves
+from exactcmdp.formats.transitions import moves
 from exactcmdp.model import DiscountedModel, Model, Problem
 from exactcmdp.support.display import exact_text
 from exactcmdp.support.progress import track
@@ -54,6 +54,8 @@ def _advice(model: Problem, spread: bool) -> str:
     """The added start takes one step."""
     if not isinstance(model, DiscountedModel):
         return f"cumulative rewards: C<={len(model.layers) + spread}"
+    if model.discount == 1:
+        return "total rewards: C"
     return f"discounted rewards: Cdiscount={model.discount}{', and divide by that' * spread}"
 
 
@@ -83,7 +85,7 @@ def lines(model: Problem) -> Iterator[str]:
                 yield f"\taction {position} {payoffs}\n"
                 if layer.actions[row] != str(position):
                     yield _note(name=layer.actions[row])
-                targets = moves(model, step, row) if following(model, step) else [(0, fmpq(1))]
+                targets = moves(model, step, row) if model.following(step) else [(0, fmpq(1))]
                 yield from _transitions(targets, offsets[step] if unrolled else 0)
     if unrolled:
         yield f"state {offsets[-1]} {zeros}\n{_note(added='end')}"

@@ -70,10 +70,11 @@ def read(
     pairs = list(counts or summaries)
     warn_of_lookalikes((pair.state for pair in pairs), (pair.action for pair in pairs))
     steps = [pair.step or 0 for pair in summaries]
-    if H is None and discount is None and any(steps) and not all(steps):
+    if horizon is None and discount is None and any(steps) and not all(steps):
         line = next(summary.line for pair, summary in summaries.items() if pair.step is None)
         raise InputError(f"line {line}: the step is empty; if it means every step, give --horizon")
-    H = H or to_length(max(steps) if all(steps) else None, discount)
+    if horizon is None:
+        H = to_length(max(steps) if all(steps) else None, discount)
     ends, states = to_names(terminal), {pair.state for pair in summaries}
     names = respelt(lines.successors, states.union(ends))
     end = names[_ENDED] = _unused(TERMINAL_STATE, states | lines.successors | set(ends))
@@ -86,7 +87,7 @@ def read(
     added = [Row(end, TERMINAL_ACTION, next={end: 1})] if ends_early else []
     model = build_model(
         chain((_row(*item, costs, H, lines.without_next) for item in summaries.items()), added),
-        horizon=H,
+        horizon=H or "inf",
         discount=discount,
         initial=_first_state(summaries) if initial is None else _as_in_table(initial, states),
         terminal=[name for name in ends if name not in spared],

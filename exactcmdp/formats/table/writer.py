@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from exactcmdp.formats.specs import budget_flags, initial_flags, length_of
 from exactcmdp.formats.table.cells import name_cell, number_cell
 from exactcmdp.formats.table.columns import COST_PREFIX
-from exactcmdp.formats.transitions import following, moves
+from exactcmdp.formats.transitions import moves
 from exactcmdp.model import Model, Problem
 from exactcmdp.support.progress import track
 
@@ -37,7 +37,7 @@ def lines(model: Problem, delimiter: str = ",") -> Iterator[str]:
     header = ["state", "action", "next", "probability", "reward", *costs]
     yield line(header if stationary else ["step", *header])
     for step, layer in enumerate(track(layers, "steps"), start=1):
-        after = following(model, step)
+        after = model.following(step)
         targets = [quoted_name(state) for state in after.states] if after else []
         for row, action in enumerate(layer.actions):
             pair = [quoted_name(layer.states[layer.state_of[row]]), quoted_name(action)]

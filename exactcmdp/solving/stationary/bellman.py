@@ -13,6 +13,7 @@ from flint import fmpq, fmpz
 
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import common_denominator, to_fmpq
+from exactcmdp.errors import InputError
 from exactcmdp.model import DiscountedModel
 from exactcmdp.planning.steps import Moves
 from exactcmdp.policy.stationary import Plays
@@ -43,6 +44,8 @@ class Bellman:
     """The operator V ↦ payoff + γ·((1−α)·P·V + α·mean(V)) of one model."""
 
     def __init__(self, model: DiscountedModel) -> None:
+        if model.discount == 1:
+            raise InputError("undiscounted totals cannot be solved yet")
         self.model, self.layer = model, model.layer
         self.payoffs = (model.layer.reward, *model.layer.costs)
         self.moves = Moves(model.transitions, model.state_count)
