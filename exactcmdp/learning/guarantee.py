@@ -2,23 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from flint import fmpq
 
 from exactcmdp.arithmetic.rationals import Rational, to_fmpq, to_rational
-from exactcmdp.errors import InputError
+from exactcmdp.errors import InputError, quoted
 from exactcmdp.learning.guarantee_bounds import PlausibleModels
 from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.simulator import Simulator
-from exactcmdp.model import Constraint, Model
+from exactcmdp.model import Constraint, DiscountedModel, Model, Problem
+from exactcmdp.model.per_constraint import listed
 from exactcmdp.model.samples import SampleLog
-from exactcmdp.planning.evaluation import plays_of
+from exactcmdp.planning.evaluation import Plays
+from exactcmdp.policy import Policy
+from exactcmdp.policy.stationary import StationaryPolicy
 from exactcmdp.solving.finite.structured import optimum
+from exactcmdp.solving.stationary.methods import solve
 from exactcmdp.support.console import printed
 from exactcmdp.support.display import brief, decimal_text, labelled, printable
 
 # Any multiplier gives a bound on the optimum. These multiples of the estimate's own are tried.
 _MULTIPLES = (fmpq(0), fmpq(1, 2), fmpq(3, 4), fmpq(1), fmpq(3, 2))
+_FIXED_COUNTS = (
+    "each row's samples are independent and alike, and their number was fixed beforehand"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -101,41 +109,48 @@ def guarantee_of(run: StagedRun) -> Guarantee:
     samples = source if isinstance(source, SampleLog) else run.samples
     if samples is None:
         raise InputError("guarantee: it rests on samples, and 'exact' draws none")
-    random_payoffs = not isinstance(source, Model) or run.rewards != "exact"
+    if isinstance(model, DiscountedModel) and model.discount == 1:
+        raise InputError("guarantee: it needs a horizon, or a discount below 1")
+    random_payoffs = not isinstance(source, Problem) or run.rewards != "exact"
     plausible = PlausibleModels(model, samples, to_fmpq(delta), random_payoffs=random_payoffs)
-    flips = (model.minimize, *(bound.at_least for bound in model.constraints))
-    signs = [fmpq(-1 if flip else 1) for flip in flips]  # they make the model canonical
-    scale = 10 ** (plausible.largest_count.bit_length() // 6 + 3)  # three digits past 1/√N
 
     def rounded_up(x: fmpq) -> fmpq:
-        return fmpq((x * scale).ceil(), scale)
+        return fmpq((x * plausible.scale).ceil(), plausible.scale)
 
     totals: list[Rational] = []
     if run.policy is not None:
-        plays = plays_of(model, run.policy)
-        for i, sign in enumerate([-signs[0], *signs[1:]]):  # the direction in which each is worse
-            weights = [sign * (i == j) for j in range(len(signs))]
+        plays = _plays(model, run.policy)
+        for i, sign in enumerate([-model.sign, *model.signs[1:]]):  # the way that each is worse
+            weights = [fmpq(sign * (i == j)) for j in range(len(model.signs))]
             totals.append(to_rational(sign * rounded_up(plausible.most(weights, plays))))
-    best = signs[0] * rounded_up(_dual_bound(model, plausible, signs))
     return Guarantee(
         confidence=to_rational(1 - delta),
         minimize=model.minimize,
         constraints=model.constraints,
         value=next(iter(totals), None),
         costs=tuple(totals[1:]),
-        optimum=to_rational(best),
+        optimum=to_rational(model.sign * rounded_up(_dual_bound(model, plausible))),
         assumptions=tuple(_assumptions(source, random_payoffs)),
     )
 
 
-def _dual_bound(model: Model, plausible: PlausibleModels, signs: Sequence[fmpq]) -> fmpq:
+def _plays(model: Problem, policy: Policy | StationaryPolicy) -> Plays:
+    """Empty where the policy says nothing. The bounds then hold whatever is played there."""
+    steps = (policy.one_step if isinstance(policy, StationaryPolicy) else policy).on_rows(model)
+    return lambda h, state: steps[h].get(state, {})
+
+
+def _dual_bound(model: Problem, plausible: PlausibleModels) -> fmpq:
     """Weak duality, in canonical signs: V* ≤ μ·B + the most that R − μ·C can be, for any μ ≥ 0."""
     canonical = model.canonical()
     budgets = [to_fmpq(budget) for budget in canonical.require_budgets()]
-    own = optimum(canonical).multipliers
+    if isinstance(canonical, Model):
+        own = list(optimum(canonical).multipliers)
+    else:
+        own = list(map(to_fmpq, listed(solve(cast(DiscountedModel, canonical)).multiplier)))
 
     def bound(mu: Sequence[fmpq]) -> fmpq:
-        weights = [sign * w for sign, w in zip(signs, [fmpq(1), *(-x for x in mu)], strict=True)]
+        weights = [s * w for s, w in zip(model.signs, [fmpq(1), *(-x for x in mu)], strict=True)]
         return sum((x * B for x, B in zip(mu, budgets, strict=True)), plausible.most(weights))
 
     short = [fmpq((x * 2**32).floor(), 2**32) for x in own]
@@ -143,12 +158,36 @@ def _dual_bound(model: Model, plausible: PlausibleModels, signs: Sequence[fmpq])
 
 
 def _assumptions(source: object, random_payoffs: bool) -> Iterator[str]:
-    yield "each row's samples are independent and alike, and their number was fixed beforehand"
     if isinstance(source, SampleLog):
-        yield "the log names every state and action that exists"
-        if source.pooled:
-            yield "the true model is the same at every step"
-    elif isinstance(source, Simulator):
+        yield from _assumptions_on_log(source)
+    else:
+        yield _FIXED_COUNTS
+    if isinstance(source, Simulator):
         yield "the simulator's listed states and actions are all that exist"
     payoffs = "lie in [0, 1]" if random_payoffs else "are observed without error"
     yield f"rewards and costs {payoffs}, and the start distribution is known"
+
+
+def _assumptions_on_log(log: SampleLog) -> Iterator[str]:
+    if not log.has_episodes:
+        yield _FIXED_COUNTS
+    else:
+        yield "what a line pays, and where it leads, depends only on its row, and not on the past"
+        yield "whether an episode is cut off does not depend on the state that it would reach next"
+    states = len(log.states - {log.end})
+    yield (
+        f"the log names every state and action that exists, or a flag does: {states:,} state(s) "
+        f"and {len(log.actions):,} action(s), in any combination"
+    )
+    if log.terminal:
+        names = ", ".join(map(quoted, sorted(log.terminal)))
+        yield f"the process ends in {names}, and pays nothing from then on"
+    elif log.end is None:
+        yield "no episode ends early, as the log has no column 'done'"
+    if log.pooled:
+        yield "the true model is the same at every step"
+    # The log may have decided these two, and another log could have decided otherwise.
+    if len(initial := log.model.initial) == 1:
+        yield f"every run starts in {quoted(min(initial))}"
+    if isinstance(log.model, Model):
+        yield f"the horizon is {log.model.horizon:,}"

@@ -10,13 +10,20 @@ _NEWTON_STEPS = 60  # it takes about five
 
 
 class Intervals:
-    """The J intervals of one guarantee. Their ends are rounded outwards to multiples of 1/unit."""
+    """The J intervals of one guarantee. Their ends are rounded outwards to multiples of 1/unit.
 
-    def __init__(self, J: int, delta: fmpq, bits: int) -> None:
-        self.unit = fmpz(1) << bits
+    With `any_count` they hold at every N at once, so N may depend on the samples. J is then
+    multiplied by N(N + 1), whose reciprocals sum to 1.
+    """
+
+    def __init__(self, J: int, delta: fmpq, bits: int, *, any_count: bool = False) -> None:
+        self.unit, self._any_count = fmpz(1) << bits, any_count
         self._odds = 2 * J / delta
         self._precision = 2 * bits + 64  # near p̂, kl is the square of a small difference
         self._known: dict[tuple[fmpz, fmpz, int], fmpz] = {}
+
+    def ends(self, mean: fmpq, N: int) -> tuple[fmpz, fmpz]:
+        return self.lower(mean, N), self.upper(mean, N)
 
     def lower(self, mean: fmpq, N: int) -> fmpz:
         return self.unit - self.upper(1 - mean, N)
@@ -28,8 +35,9 @@ class Intervals:
         379
         """
         if (key := (mean.p, mean.q, N)) not in self._known:
+            odds = self._odds * N * (N + 1) if self._any_count else self._odds
             with ctx.workprec(self._precision):
-                self._known[key] = self._confirmed(mean, arb(self._odds).log() / N)
+                self._known[key] = self._confirmed(mean, arb(odds).log() / N)
         return self._known[key]
 
     def _confirmed(self, mean: fmpq, radius: arb) -> fmpz:

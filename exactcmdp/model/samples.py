@@ -31,6 +31,32 @@ class SampleLog:
     model: Built
     counts: Mapping[Pair, int]  # 0 for a pair that the log lists without a sample
     outside_unit: str | None = None  # the first reward or cost that is not in [0, 1], in words
+    # What the model leaves out, and a guarantee needs.
+    named_states: frozenset[str] = frozenset()  # all that the file names, even if never reached
+    terminal: frozenset[str] = frozenset()  # without samples, but the user says the process ends
+    end: str | None = None  # the state that is added for the column `done`, if there is that column
+    # In a log of episodes, how many of a pair's samples went on to a state that is not recorded.
+    cut_off: Mapping[Pair, int] | None = None
+
+    @property
+    def has_episodes(self) -> bool:
+        """Whether the lines are known to come from episodes, so that luck decided the counts."""
+        return self.cut_off is not None
+
+    @cached_property
+    def states(self) -> frozenset[str]:
+        """Every state that the file or the flags name, in the model or not."""
+        in_model = (state for layer in set(self.model.layers) for state in layer.states)
+        return self.named_states.union(in_model, (x.state for x in self.counts), self.known_ends)
+
+    @property
+    def known_ends(self) -> frozenset[str]:
+        """The states that are known to pay nothing, and never to be left."""
+        return self.terminal if self.end is None else self.terminal | {self.end}
+
+    @cached_property
+    def actions(self) -> frozenset[str]:
+        return frozenset(pair.action for pair in self.counts)
 
     @property
     def pooled(self) -> bool:

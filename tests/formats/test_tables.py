@@ -319,6 +319,10 @@ def test_a_state_that_has_rows_is_never_respelt(tmp_path):
         assert solve(load(path, horizon=2, initial=1, budget=0)).value == 5
 
 
-def test_a_log_that_counts_steps_from_0_is_told_so(tmp_path):
-    path = written(tmp_path, "m.csv", "step,state,action,next\n0,a,go,a\n1,a,go,a\n")
-    assert "line 2, column 'step': steps run from 1" in refusal(load, path)
+@pytest.mark.parametrize("column", ["count", "probability"])
+def test_steps_may_count_from_0(tmp_path, column):
+    def table(first):
+        lines = f"step,state,action,next,{column}\n{first + 1},b,go,,1\n{first},a,go,b,1\n"
+        return load(written(tmp_path, "m.csv", lines))
+
+    assert table(0) == table(1) and table(0).horizon == 2

@@ -7,11 +7,11 @@ import os
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from flint import fmpq
 
@@ -40,7 +40,20 @@ _SYNONYMS = {
     "step": ("h",),
     "done": ("dones", "is done", "terminated", "terminal", "terminals", "is terminal"),
 }
+# Offline RL's names. A table may have both `state` and `obs`, so these yield to the ones above.
+_SECOND_CHOICES = {
+    "state": ("states", "obs", "observation", "observations"),
+    "action": ("actions", "act"),
+    "next": ("next states", "next obs", "obs next", "next observation", "next observations"),
+    "reward": ("rewards", "rew"),
+    "cost": ("costs",),
+    "done": ("terminations",),
+    "timeout": ("timeout", "timeouts", "time out", "truncated", "truncation", "truncations"),
+    "episode": ("episode", "episodes", "episode id", "trajectory", "trajectory id"),
+}
 _ROLE_OF = {word: role for role, words in _SYNONYMS.items() for word in (role, *words)}
+_SECOND_ROLE_OF = {word: role for role, words in _SECOND_CHOICES.items() for word in words}
+_OF_EPISODES = ("timeout", "episode")
 # Ignoring a column whose name holds one of these would quietly give another model.
 _TELLTALES = {
     "probability": ("prob", "chance", "weight", "likel", "percent"),
@@ -52,10 +65,13 @@ _TELLTALES = {
 _TRUE = ("true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero", "waar")
 _FALSE = ("false", "f", "no", "n", "falsch", "faux", "falso", "onwaar", "")
 
+_Batch: TypeAlias = dict[tuple[str, ...], list[int]]  # cells: [their first line, their repeats]
+
 
 class _Column(NamedTuple):
-    role: str  # a key of _SYNONYMS, "cost:NAME", or "" for a column that is not read
+    role: str  # such as "state" or "cost:NAME", or "" for a column that is not read
     percent: bool = False
+    yields: bool = False  # to another column with the same role
 
 
 def _column(header: str) -> _Column:
@@ -65,7 +81,9 @@ def _column(header: str) -> _Column:
     text = unicodedata.normalize("NFKC", header).casefold()
     unit = _UNIT.search(text)
     words = " ".join(re.split(r"[\s_\-.]+", text[: unit.start()] if unit else text)).strip()
-    return _Column(_ROLE_OF.get(words, ""), bool(unit and unit[1].strip() in ("%", "percent")))
+    percent = bool(unit and unit[1].strip() in ("%", "percent"))
+    second = _SECOND_ROLE_OF.get(words, "")
+    return _Column(_ROLE_OF.get(words, second), percent, yields=bool(second))
 
 
 @dataclass(slots=True)
@@ -115,8 +133,6 @@ class Line:
         self.cells[role] = self.numbers.without_thousands(cell)
         value = self.exact(role)[1]
         with located(self.place(role)):
-            if role == "step" and not value:
-                raise InputError("steps run from 1, not from 0; add 1 to each")
             return to_count(value, least)
 
 
@@ -132,14 +148,19 @@ class Table:
         self._nameless = [i for i, cell in enumerate(self._header) if i and not cell.strip()]
         self._has_hash = self._has_data = False
         self.roles = [column.role for column in self._columns.values()]
+        self.repeated_headers = 0  # so far; files that are joined end to end each bring one
 
-    def lines(self) -> Iterator[Line]:
-        """In the file's order, except that repeats of a line are counted into its first."""
-        wanted = list(self._columns)
-        pick = itemgetter(*wanted)
+    def heading(self, role: str) -> str:
+        """The column's name as the file has it."""
+        return next(self._header[i] for i, column in self._columns.items() if column.role == role)
+
+    def lines(self, *, in_order: bool = False) -> Iterator[Line]:
+        """Repeats of a line, in any episode, are counted into its first, unless `in_order`."""
+        wanted = [i for i, x in self._columns.items() if in_order or x.role != "episode"]
+        pick, parsed = itemgetter(*wanted), self._parser(wanted)
         least, most = wanted[-1] + 1, len(self._header)
         # A long log says the same few things again and again, and each is parsed once a batch.
-        batch: dict[tuple[str, ...], list[int]] = {}
+        batch: _Batch = {}
         previous = 0
         try:
             for record in track(self._records, "lines"):
@@ -154,12 +175,12 @@ class Table:
                         seen[1] += 1
                     else:
                         batch[key] = [number, 1]
-                        if len(batch) == _BATCH:
-                            yield from self._parsed(batch)
+                        if in_order or len(batch) == _BATCH:
+                            yield from parsed(batch)
                             batch = {}
         except csv.Error as error:
             raise InputError(f"line {self._above + previous + 1}: {_csv_cause(error)}") from None
-        yield from self._parsed(batch)
+        yield from parsed(batch)
         self._numbers.finish()
         if not self._has_data:
             raise InputError("the table has a header, but no data")
@@ -189,17 +210,24 @@ class Table:
             + (hint if len(record) > least else "")
         )
 
-    def _parsed(self, batch: Mapping[tuple[str, ...], list[int]]) -> Iterator[Line]:
-        header = [self._header[index].strip() for index in self._columns]
-        percentages = [column.role for column in self._columns.values() if column.percent]
-        for key, (number, repeats) in batch.items():
-            texts = list(map(str.strip, key))
-            if any(texts) and texts != header:  # files joined end to end repeat their header
-                cells = dict(zip(self.roles, texts, strict=True))
-                for role in percentages:
-                    cells[role] = cells[role] and f"{cells[role].removesuffix('%')}%"
-                self._has_data = True
-                yield Line(number, cells, self._numbers, repeats)
+    def _parser(self, wanted: Sequence[int]) -> Callable[[_Batch], Iterator[Line]]:
+        header = [self._header[index].strip() for index in wanted]
+        roles = [self._columns[index].role for index in wanted]
+        percentages = [self._columns[i].role for i in wanted if self._columns[i].percent]
+
+        def parsed(batch: _Batch) -> Iterator[Line]:
+            for key, (number, repeats) in batch.items():
+                texts = list(map(str.strip, key))
+                if texts == header:
+                    self.repeated_headers += 1
+                elif any(texts):
+                    cells = dict(zip(roles, texts, strict=True))
+                    for role in percentages:
+                        cells[role] = cells[role] and f"{cells[role].removesuffix('%')}%"
+                    self._has_data = True
+                    yield Line(number, cells, self._numbers, repeats)
+
+        return parsed
 
 
 def _is_comment(record: Sequence[str]) -> bool:
@@ -259,9 +287,13 @@ def _columns(
     columns: dict[int, _Column] = {}
     first: dict[str, str] = {}
     unknown = []
-    for index, cell in enumerate(header):
-        column = _column(cell)
-        if column.role.partition(":")[0] not in roles:
+    found = list(map(_column, header))
+    claimed = {column.role.partition(":")[0] for column in found if not column.yields}
+    if "probability" in claimed:
+        claimed.update(_OF_EPISODES)
+    for index, (cell, column) in enumerate(zip(header, found, strict=True)):
+        has_yielded = column.yields and (column.role in claimed or column.role in first)
+        if has_yielded or column.role.partition(":")[0] not in roles:
             unknown += [cell.strip()] if cell.strip() and not cell.strip().startswith("#") else []
         elif column.role in first:
             hint = "name several costs as cost:NAME" if column.role == "cost" else _IGNORING
@@ -274,7 +306,8 @@ def _columns(
     present = {role.partition(":")[0] for role in first}
     if present & {"probability", "count"}:
         present |= {"probability", "count"}
-    _refuse_misspelt(unknown, [role for role in roles if role not in {*present, "done"}], line)
+    optional = {*present, "done", *_OF_EPISODES}
+    _refuse_misspelt(unknown, [role for role in roles if role not in optional], line)
     if unknown:
         message = f"{source}: ignored the column(s) {', '.join(map(quoted, unknown))}"
         warnings.warn(message, InputWarning, stacklevel=2)

@@ -1,47 +1,36 @@
 """Tables: one line a transition with its probability, or one line a sample."""
 
 import os
-import re
 import unicodedata
 import warnings
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import chain
 from numbers import Integral
-from operator import itemgetter
+from typing import TypeVar
 
-from flint import fmpq
-
+from exactcmdp.arithmetic.rationals import to_switch
 from exactcmdp.errors import InputError, InputWarning, quoted
 from exactcmdp.formats.lookalikes import respelt, warn_of_lookalikes
-from exactcmdp.formats.table.columns import COST_PREFIX, Line, Table, open_table
+from exactcmdp.formats.table.columns import COST_PREFIX, open_table
+from exactcmdp.formats.table.entries import ENDED, NOWHERE, Entries
+from exactcmdp.formats.table.summaries import (
+    Summary,
+    from_samples,
+    from_transitions,
+    spread_cut_off,
+)
 from exactcmdp.formats.text import PathLike
-from exactcmdp.formats.transitions import Outcomes
 from exactcmdp.model import Built, Row, build_model
-from exactcmdp.model.length import to_length
-from exactcmdp.model.mending import DUST
-from exactcmdp.model.names import TERMINAL_ACTION, TERMINAL_STATE, to_name, to_names
-from exactcmdp.model.probabilities import ProbabilityReader, Shares
+from exactcmdp.model.length import is_infinite, to_length
+from exactcmdp.model.names import TERMINAL_ACTION, TERMINAL_STATE, suggestion, to_name, to_names
 from exactcmdp.model.samples import Pair, SampleLog
-from exactcmdp.support.display import describe
-from exactcmdp.support.limits import MAX_HORIZON
 
-_ROLES = ("state", "action", "next", "probability", "count", "reward", "cost", "step", "done")
-_OWN_ROLES = ("next", "probability", "count", "done")
-_PLAIN_SHARE = re.compile(r"[0-9]{1,20}/[1-9][0-9]{0,19}|[01]")  # needs no reading of its own
-_ZERO = fmpq(0)
-_NOWHERE = "\udc00"  # stands for an empty `next`; no name can be a lone surrogate
-_ENDED = "\udc01"  # and this for the successor of a line that is `done`
-
-
-@dataclass(slots=True)
-class _Summary:
-    """What the lines of one pair add up to."""
-
-    line: int
-    payoffs: list[fmpq]
-    next: Shares
+_T = TypeVar("_T")
+_ROLES = (
+    *("state", "action", "next", "probability", "count", "reward", "cost", "step"),
+    *("done", "timeout", "episode"),
+)
 
 
 def read(
@@ -51,51 +40,80 @@ def read(
     discount: object = None,
     initial: object = None,
     terminal: Iterable[object] = (),
+    unseen_terminal: bool = False,
     maximize: object = None,
     minimize: object = None,
 ) -> Built | SampleLog:
     _check_objective(maximize, minimize)
-    counts = None
+    counts: dict[Pair, int] = {}
     with open_table(path, _ROLES) as table:
-        if {"probability", "count"} <= set(table.roles):
+        is_log, has_steps = "probability" not in table.roles, "step" in table.roles
+        if not is_log and "count" in table.roles:
             raise InputError("a table has probabilities or counts, not both; remove one column")
+        if to_switch(unseen_terminal, "unseen_terminal") and not is_log:
+            raise InputError(
+                "--unseen-terminal is for a log of samples, and this table has probabilities; "
+                "name its last states with --terminal"
+            )
         # Refuse now what a long log would otherwise be read through for.
-        H = None if horizon is None and "step" in table.roles else to_length(horizon, discount)
-        costs = [role for role in table.roles if role.startswith("cost")]
-        lines = _Lines(table, ["reward", *costs])
-        if "probability" in table.roles:
-            summaries = _from_transitions(lines)
+        H = None if horizon is None and has_steps else to_length(horizon, discount)
+        pool = is_log and has_steps and is_infinite(horizon)
+        entries = Entries(table, pool=pool, needs_next=H != 1)
+        if is_log:
+            summaries, counts, outside_unit = from_samples(entries)
         else:
-            summaries, counts = _from_samples(lines)
+            summaries = from_transitions(entries)
+    without_next = entries.without_next
+    if 0 in entries.early_states:
+        summaries, counts, without_next = _later(summaries), _later(counts), _later(without_next)
     pairs = list(counts or summaries)
     warn_of_lookalikes((pair.state for pair in pairs), (pair.action for pair in pairs))
-    steps = [pair.step or 0 for pair in summaries]
-    if horizon is None and discount is None and any(steps) and not all(steps):
-        line = next(summary.line for pair, summary in summaries.items() if pair.step is None)
-        raise InputError(f"line {line}: the step is empty; if it means every step, give --horizon")
     if horizon is None:
-        H = to_length(max(steps) if all(steps) else None, discount)
+        horizon = H = _last_step(summaries, discount, is_log)
+    cut_off = _cut_off(summaries, counts, without_next, H) if entries.has_episodes else {}
+
     ends, states = to_names(terminal), {pair.state for pair in summaries}
-    names = respelt(lines.successors, states.union(ends))
-    end = names[_ENDED] = _unused(TERMINAL_STATE, states | lines.successors | set(ends))
+    named = {pair.state for pair in pairs}
+    names = respelt(entries.successors, named.union(ends))
+    end = names[ENDED] = _unused(TERMINAL_STATE, named | entries.successors | set(ends))
     _rename_successors(summaries.values(), names)
     states = states.union(*(summary.next for summary in summaries.values()))
+    named |= {names.get(name, name) for name in entries.successors - {NOWHERE}}
+    ends = [str(_as_in_table(name, states | named)) for name in ends]
+    if initial is None:
+        early = entries.early_states
+        first = (pair.state for pair in summaries if pair.step in (None, 1))
+        initial = _only_start(early[min(early)] if pool and early else set(first))
+    initial = _as_in_table(initial, states)
     # A terminal state to which only lines that are `done`, or impossible, lead needs no rows.
-    spared = {names.get(name, name) for name in lines.successors} - states
-    ends = [str(_as_in_table(name, states | spared)) for name in ends]
-    ends_early = any(end in x.next and (not H or (at.step or 1) < H) for at, x in summaries.items())
+    starts = to_names(initial if isinstance(initial, Mapping) else [initial])
+    stopping = [name for name in ends if name in states or name in starts or name not in named]
+    if is_log and (unseen := _unseen(summaries, {end, *ends}, H)):
+        if not unseen_terminal:
+            raise _unseen_error(unseen, summaries)
+        stopping += unseen
+    ends_early = any(end in x.next and _moves_on(at, H) for at, x in summaries.items())
     added = [Row(end, TERMINAL_ACTION, next={end: 1})] if ends_early else []
+    rows = (_row(*item, entries.payoffs[1:], H, without_next) for item in summaries.items())
     model = build_model(
-        chain((_row(*item, costs, H, lines.without_next) for item in summaries.items()), added),
-        horizon=H or "inf",
+        chain(rows, added),
+        horizon=horizon,
         discount=discount,
-        initial=_first_state(summaries) if initial is None else _as_in_table(initial, states),
-        terminal=[name for name in ends if name not in spared],
+        initial=initial,
+        terminal=stopping,
         minimize=minimize is not None,
     )
-    if counts is None:
+    if not is_log:
         return model
-    log = SampleLog(model, counts, lines.outside_unit)
+    log = SampleLog(
+        model,
+        counts,
+        outside_unit,
+        named_states=frozenset(named),
+        terminal=frozenset(ends) - {pair.state for pair in summaries},
+        end=end if "done" in table.roles else None,
+        cut_off=cut_off if entries.has_episodes else None,
+    )
     if log.pooled and H:
         warnings.warn(
             f"{os.fspath(path)} has no probabilities, so it is a log of samples; those without a "
@@ -110,23 +128,80 @@ def _check_objective(maximize: object, minimize: object) -> None:
     if maximize is not None and minimize is not None:
         raise InputError("give --maximize or --minimize, not both")
     for flag, column in (("--maximize", maximize), ("--minimize", minimize)):
-        if column not in (None, True) and str(column).lower() != "reward":
+        if column not in (None, True) and str(column).lower() not in ("reward", "rewards"):
             raise InputError(f"a table's objective is its reward: write {flag} reward")
 
 
-def _first_state(pairs: Iterable[Pair]) -> str:
-    first = {pair.state for pair in pairs if pair.step in (None, 1)}
+def _later(by_pair: Mapping[Pair, _T]) -> dict[Pair, _T]:
+    """From steps that count from 0 to steps that count from 1."""
+    return {
+        pair if pair.step is None else pair._replace(step=pair.step + 1): value
+        for pair, value in by_pair.items()
+    }
+
+
+def _moves_on(pair: Pair, H: int | None) -> bool:
+    return H is None or (pair.step or 1) < H
+
+
+def _last_step(summaries: Mapping[Pair, Summary], discount: object, is_log: bool) -> int | None:
+    """The horizon where no flag gives one."""
+    steps = [pair.step or 0 for pair in summaries]
+    if discount is None and any(steps) and not all(steps):
+        line = next(summary.line for pair, summary in summaries.items() if pair.step is None)
+        raise InputError(f"line {line}: the step is empty; if it means every step, give --horizon")
+    H = to_length(max(steps) if all(steps) else None, discount)
+    if H and discount is not None:
+        pooling = ", or --horizon inf to pool the steps and never stop" if is_log else ""
+        warnings.warn(
+            f"the table has steps, so the process stops after the last, at a horizon of {H}, in "
+            f"spite of the discount; give --horizon {H} if you mean that{pooling}",
+            InputWarning,
+            stacklevel=3,
+        )
+    return H
+
+
+def _cut_off(
+    summaries: dict[Pair, Summary],
+    counts: dict[Pair, int],
+    lines: Mapping[Pair, int],
+    H: int | None,
+) -> dict[Pair, int]:
+    """Count each pair's samples that lack a next state, and take them out of its successors."""
+    cut_off = {
+        pair: summary.next.weights[NOWHERE]
+        for pair, summary in summaries.items()
+        if NOWHERE in summary.next and _moves_on(pair, H)
+    }
+    for pair in cut_off:
+        if not spread_cut_off(summaries[pair]):
+            del summaries[pair]
+            counts[pair] = 0
+    if not summaries:
+        raise InputError("no line has a next state: each is the last of its episode")
+    if cut_off:
+        warnings.warn(
+            f"{sum(cut_off.values()):,} sample(s) have no next state, and were taken to be cut off "
+            f"and not ended; the first is line {min(lines[pair] for pair in cut_off)}",
+            InputWarning,
+            stacklevel=3,
+        )
+    return cut_off
+
+
+def _only_start(first: Collection[str]) -> str:
     if len(first) != 1:
         some = ", ".join(map(quoted, sorted(first)[:3])) + (", …" if len(first) > 3 else "")
         raise InputError(f"the table may start in {some or 'no state'}; give --initial")
-    return first.pop()
+    return min(first)
 
 
 def _unused(name: str, taken: Collection[str]) -> str:
     return _unused(f"{name}_", taken) if name in taken else name
 
 
-def _rename_successors(summaries: Iterable[_Summary], names: Mapping[str, str]) -> None:
+def _rename_successors(summaries: Iterable[Summary], names: Mapping[str, str]) -> None:
     for weights in (summary.next.weights for summary in summaries):
         for old in [name for name in weights if name in names]:
             weights[names[old]] = weights.get(names[old], 0) + weights.pop(old)
@@ -141,99 +216,52 @@ def _as_in_table(given: object, states: Collection[str]) -> object:
     return given
 
 
-class _Lines:
-    """Each line of a table with its pair, its successor, and its reward and costs."""
-
-    def __init__(self, table: Table, payoffs: Sequence[str]) -> None:
-        self._table, self.payoffs = table, payoffs
-        self.without_next: dict[Pair, int] = {}
-        self.successors: set[str] = set()
-        self.outside_unit: str | None = None
-
-    def __iter__(self) -> Iterator[tuple[Line, Pair, str, list[fmpq]]]:
-        # The lines of one pair mostly stand together, and repeat its step, names and payoffs.
-        shared = itemgetter(*(x for x in self._table.roles if x not in _OWN_ROLES))
-        before = None
-        for line in self._table.lines():
-            cells = line.cells
-            if before != (before := shared(cells)):
-                step = line.whole("step", least=1) if cells.get("step") else None
-                if step and step > MAX_HORIZON:
-                    raise line.error(f"the step is past the limit of {MAX_HORIZON:,}")
-                pair = Pair(step, line.name("state"), line.name("action"))
-                payoffs = [line.exact(x)[1] if cells.get(x) else _ZERO for x in self.payoffs]
-            successor = line.name("next") if cells.get("next") else _NOWHERE
-            self.successors.add(successor)
-            if "done" in cells and line.truth("done"):
-                successor = _ENDED
-            elif successor == _NOWHERE:
-                self.without_next.setdefault(pair, line.number)
-            yield line, pair, successor, payoffs
+def _unseen(
+    summaries: Mapping[Pair, Summary], ends: Collection[str], H: int | None
+) -> dict[str, Pair]:
+    """Each successor that has no rows when it is reached, with the first pair that leads to it."""
+    steps: dict[str, set[int | None]] = defaultdict(set)
+    for step, state, _ in summaries:
+        steps[state].add(step)
+    unseen: dict[str, Pair] = {}
+    for pair, summary in summaries.items():
+        if _moves_on(pair, H) and (H or pair.step is None):
+            arrivals = [pair.step + 1] if pair.step else range(2, (H or 2) + 1)
+            for name in summary.next:
+                has_rows = None in steps[name] or steps[name].issuperset(arrivals)
+                if not has_rows and name not in ends and name != NOWHERE:
+                    unseen.setdefault(name, pair)
+    return unseen
 
 
-def _from_transitions(lines: _Lines) -> dict[Pair, _Summary]:
-    groups: dict[Pair, list[tuple[int, str, str, list[fmpq]]]] = defaultdict(list)
-    for line, pair, successor, payoffs in lines:
-        probability = line.cells["probability"]
-        if successor == _NOWHERE and not probability:
-            probability = "1"  # a row of the last step needs neither
-        elif not _PLAIN_SHARE.fullmatch(probability):
-            probability, value = line.exact("probability")
-            if value < 0 and value * DUST < -1:
-                raise line.error(f"the probability {describe(value)} is negative")
-        groups[pair] += [(line.number, successor, probability, payoffs)] * line.repeats
-    reader = ProbabilityReader()
-    summaries = {}
-    for pair, group in groups.items():
-        (first, *_), successors, probabilities, amounts = zip(*group, strict=True)
-        outcomes = Outcomes(successors, probabilities, reader, f"line {first} ({pair})")
-        means = [outcomes.mean(column) for column in zip(*amounts, strict=True)]
-        summaries[pair] = _Summary(first, means, outcomes.next)
-    reader.warn()
-    return summaries
-
-
-def _from_samples(lines: _Lines) -> tuple[dict[Pair, _Summary], dict[Pair, int]]:
-    sums: dict[Pair, _Summary] = {}
-    counts: dict[Pair, int] = defaultdict(int)
-    gap = None
-    for line, pair, successor, payoffs in lines:
-        count = line.repeats * (line.whole("count", least=0) if "count" in line.cells else 1)
-        counts[pair] += count
-        for role, x in () if lines.outside_unit else zip(lines.payoffs, payoffs, strict=True):
-            if not lines.outside_unit and not 0 <= x <= 1:
-                kind = role.partition(":")[0]
-                lines.outside_unit = f"line {line.number}: the {kind} is {describe(x)}"
-        if count:
-            if not gap and "" in line.cells.values():
-                gap = next((line.place(x) for x in lines.payoffs if line.cells.get(x) == ""), None)
-            if (seen := sums.get(pair)) is None:
-                seen = sums[pair] = _Summary(line.number, [_ZERO] * len(payoffs), Shares({}, 0))
-            seen.next.weights[successor] = seen.next.weights.get(successor, 0) + count
-            seen.payoffs = [x + count * y for x, y in zip(seen.payoffs, payoffs, strict=True)]
-    if gap:  # in a log that is more often a missing measurement than a 0
-        message = f"empty cells count as samples of 0; the first is {gap}"
-        warnings.warn(message, InputWarning, stacklevel=2)
-    if not sums:
-        raise InputError("the log has no samples: every count is 0")
-    for pair, seen in sums.items():
-        seen.next.total = counts[pair]
-        seen.payoffs = [total / counts[pair] for total in seen.payoffs]
-    return sums, dict(counts)
+def _unseen_error(unseen: Mapping[str, Pair], summaries: Mapping[Pair, Summary]) -> InputError:
+    states = {pair.state for pair in summaries}
+    listed = ", ".join(
+        quoted(name)
+        + (f" at step {pair.step + 1}" if pair.step else "")
+        + f" (from line {summaries[pair].line})"
+        + ("" if name in states or position > 9 else suggestion(name, states))
+        for position, (name, pair) in enumerate(unseen.items())
+    )
+    return InputError(
+        f"{len(unseen):,} unknown successor(s), without rows of their own: {listed}; if the "
+        "process ends in one, name it with --terminal; if episodes were cut off there, "
+        "--unseen-terminal lets them all stay where they are, for no reward or cost"
+    )
 
 
 def _row(
     pair: Pair,
-    summary: _Summary,
+    summary: Summary,
     costs: Sequence[str],
     H: int | None,
     without_next: Mapping[Pair, int],
 ) -> Row:
     step, state, action = pair
-    if _NOWHERE in summary.next and (H is None or (step or 1) < H):
+    if NOWHERE in summary.next and _moves_on(pair, H):
         raise InputError(
-            f"line {without_next[pair]} ({pair}): 'next' is missing; "
-            "only lines of the last step may leave it out"
+            f"line {without_next[pair]} ({pair}): 'next' is missing; only lines of the last step "
+            "may leave it out, or those of a log with the column 'episode'"
         )
     reward, *amounts = summary.payoffs
     named = {role.removeprefix(COST_PREFIX): x for role, x in zip(costs, amounts, strict=True)}
