@@ -67,6 +67,7 @@ class Campaign:
     label: str
     filtered: bool
     identity: Identity | None = None
+    packages: tuple[str, ...] = ()  # whose versions the results depend on
     key: str = field(default_factory=lambda: secrets.token_hex(16))
 
     @cached_property
@@ -91,6 +92,12 @@ class Campaign:
                 error.add_note(f"in trial {numbers[len(outcomes)]} of {self.label!r}")
                 return Batch(outcomes, time.perf_counter() - start, error)
             return Batch(outcomes, time.perf_counter() - start)
+
+    def result_of(self, number: int) -> str:
+        batch = self.run([number])
+        if batch.error is not None:
+            raise batch.error
+        return batch.outcomes[0].result
 
     def _run_one(self, number: int) -> FinishedTrial:
         with (

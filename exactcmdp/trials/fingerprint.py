@@ -18,6 +18,7 @@ from typing import Any
 
 from flint import fmpq, fmpz
 
+from exactcmdp.compat.digests import former_class, former_digest
 from exactcmdp.errors import InputError
 from exactcmdp.model import Model
 
@@ -68,6 +69,8 @@ class _Digests:
             return b"r" + ascii(value).encode()
         if type(value) is bytes:
             return b"b" + value
+        if isinstance(value, FunctionType) and (former := former_digest(value)):
+            return former
         if id(value) not in self._known:
             self._known[id(value)] = value, b"cycle"
             parts = map(self.of, _parts(value))
@@ -93,7 +96,7 @@ def _parts(value: Any) -> Iterable[object]:
     if isinstance(value, type):
         members = vars(value).values() if value.__module__ == "__main__" else ()
         methods = [member for member in members if isinstance(member, FunctionType)]
-        return value.__module__, value.__qualname__, methods
+        return former_class(value)[0], value.__qualname__, methods
     reducer = copyreg.dispatch_table.get(type(value))
     reduced = reducer(value) if reducer else value.__reduce_ex__(4)
     if isinstance(reduced, str):
@@ -103,12 +106,16 @@ def _parts(value: Any) -> Iterable[object]:
 
 def _settled(part: object, owner: type) -> object:
     if isinstance(part, dict):
-        return {
-            name: entry
-            for name, entry in part.items()
-            if not isinstance(getattr(owner, str(name), None), cached_property)
-        }
+        return {name: x for name, x in part.items() if not _is_incidental(owner, str(name), x)}
     return list(part) if isinstance(part, Iterator) else part
+
+
+def _is_incidental(owner: type, name: str, entry: object) -> bool:
+    """A cached value, or a field that is newer than version 0.2 and at its default."""
+    default, old_fields = getattr(owner, name, MISSING), former_class(owner)[1]
+    if old_fields and name not in old_fields and entry == default:
+        return True
+    return isinstance(default, cached_property)
 
 
 def _function_parts(function: FunctionType) -> Iterator[object]:

@@ -15,8 +15,10 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from typing import BinaryIO
 
+from exactcmdp import __version__
+from exactcmdp.compat.adoption import matching_campaign
+from exactcmdp.compat.digests import VERSION_0_2
 from exactcmdp.errors import InputError, InputWarning, quoted
-from exactcmdp.trials.adoption import matching_campaign
 from exactcmdp.trials.batch import Campaign, FinishedTrial, trial_seed
 from exactcmdp.trials.fingerprint import fingerprint, plain_data
 
@@ -43,11 +45,19 @@ def _read_line(line: bytes) -> tuple[str, FinishedTrial] | None:
     )
 
 
-def _key(campaign: Campaign) -> str:
+def _keys(campaign: Campaign) -> tuple[str, str]:
+    """The campaign's fingerprint, and the one that version 0.2 gave it."""
     first_seed = trial_seed(campaign.seed, campaign.label, 0).generate_state(4).tolist()
     if campaign.identity is None:
-        return fingerprint((version("exactcmdp"), version("numpy"), first_seed, campaign.trial))
-    return f"id-{fingerprint(plain_data((first_seed, campaign.identity)))}"
+        key, former = (
+            fingerprint((own, version("numpy"), first_seed, campaign.trial))
+            for own in (__version__, VERSION_0_2)
+        )
+    else:
+        key = former = f"id-{fingerprint(plain_data((first_seed, campaign.identity)))}"
+    if campaign.packages:
+        key = f"id-{fingerprint((key, [(name, version(name)) for name in campaign.packages]))}"
+    return key, former
 
 
 class Journal:
@@ -63,7 +73,7 @@ class Journal:
     @contextmanager
     def recording(self, campaign: Campaign) -> Iterator[dict[int, FinishedTrial]]:
         """Hold the file for one campaign, and give that campaign's finished trials."""
-        key = _key(campaign)
+        key, former = _keys(campaign)
         if os.path.exists(self._path) and not os.path.isfile(self._path):
             raise InputError(f"journal {self._path}: it is not a regular file")
         with self._reporting():
@@ -72,7 +82,7 @@ class Journal:
             with self._reporting():
                 self._lock(file)
                 self._catch_up(file)
-                adopted = self._accept(campaign, key)
+                adopted = self._accept(campaign, key, former)
                 file.truncate(self._read_to)
                 file.write(b"" if self._read_to else _HEADER)
                 file.writelines(self._unwritten)
@@ -134,13 +144,13 @@ class Journal:
             message = f"journal {self._path}: ignored {damaged:,} damaged line(s)"
             warnings.warn(message, InputWarning, stacklevel=2)
 
-    def _accept(self, campaign: Campaign, key: str) -> dict[int, FinishedTrial]:
+    def _accept(self, campaign: Campaign, key: str, former: str) -> dict[int, FinishedTrial]:
         """Refuse another command's journal, and give the old trials that this campaign adopts.
 
         A command starts with the same campaign each time. Its later ones may be new.
         """
         taken = dict(json.loads(line.result) for line in self._finished.get(_ADOPTED, {}).values())
-        is_known = key in self._finished or key in taken
+        is_known = any(name in self._finished or name in taken for name in (key, former))
         old = {
             name: trials
             for name, trials in self._finished.items()
@@ -157,8 +167,9 @@ class Journal:
             warnings.warn(message, InputWarning, stacklevel=2)
         # Revision 1 is what a campaign computed when journals went by its code.
         is_old = campaign.identity is None or campaign.identity[1] == 1
-        if old and is_old and not is_known and (self._adopt or taken):
-            if match := matching_campaign(campaign, old):
+        if old and is_old and not is_known and self._adopt:
+            results = {name: {i: x.result for i, x in old[name].items()} for name in old}
+            if match := matching_campaign(campaign.result_of, results):
                 line = FinishedTrial(len(taken), json.dumps([key, match]), ())
                 self._unwritten.append(_line(_ADOPTED, line))
                 taken[key] = match
@@ -168,4 +179,13 @@ class Journal:
                     "command's journal; it was left as it is"
                 )
         self._accepted = True
-        return self._finished.get(taken.get(key, ""), {})
+        adopted = self._finished.get(taken.get(key) or taken.get(former, ""), {})
+        inherited = adopted | self._finished.get(former, {})
+        if inherited and campaign.packages:
+            warnings.warn(
+                f"journal {self._path}: an earlier release wrote some trials without the version "
+                f"of {' and '.join(campaign.packages)}; if that has changed, use a new journal",
+                InputWarning,
+                stacklevel=2,
+            )
+        return inherited

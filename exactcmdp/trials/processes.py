@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from signal import SIGINT
 from typing import Any
 
@@ -22,10 +23,12 @@ _ATTEMPTS = 3
 _WATCH_SECONDS = 0.2
 
 
+@cache
 def core_count() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The cores that this process may use, within its container's CPU quota."""
+    import loky
+
+    return int(loky.cpu_count())
 
 
 def _prepare_worker(parent: int, gc_threshold: int) -> None:

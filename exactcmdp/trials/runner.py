@@ -88,18 +88,20 @@ class Runner:
         seed: int | SeedSequence = 0,
         label: str,
         identity: Identity | None = None,
+        packages: Iterable[str] = (),
     ) -> list[Any]:
         """What `trial(trial_seed(seed, label, i))` gives for i = 0 … count − 1, as JSON data.
 
         A journal knows the campaign by `identity`: (name, revision, data, …). Without one, it goes
-        by the trial's code and all that the trial holds.
+        by the trial's code and all that the trial holds. Either way it also goes by the
+        installed versions of `packages`.
         """
         with located("trials"):
             count = to_count(count)
             if count > MAX_TRIALS:
                 raise InputError(f"{describe(count)} is past the limit of {MAX_TRIALS:,}")
         trial_seed(seed, label, 0)  # refuses a bad seed before a worker starts
-        campaign = Campaign(trial, seed, label, filters_enabled(), identity)
+        campaign = Campaign(trial, seed, label, filters_enabled(), identity, tuple(packages))
         results: list[Any] = [None] * count
         with ExitStack() as held:
             kept = held.enter_context(self._journal.recording(campaign)) if self._journal else {}
@@ -149,13 +151,13 @@ class Runner:
 
     def _batches(self, campaign: Campaign, numbers: Iterator[int], count: int) -> Iterator[Batch]:
         if self._scheduler is None and self._jobs in (None, 1):
-            may_spread = self._jobs is None and core_count() > 1
+            may_spread = self._jobs is None
             start = time.perf_counter()
             for done, number in enumerate(numbers, start=1):
                 yield campaign.run([number])
                 spent = time.perf_counter() - start
                 if may_spread and count - done > 1 and self._worth_workers(spent, done, count):
-                    if _can_travel(campaign):
+                    if core_count() > 1 and _can_travel(campaign):
                         break
                     may_spread = False
             else:

@@ -3,13 +3,13 @@
 import base64
 import re
 from collections.abc import Sequence
-from importlib.metadata import version
 from pathlib import Path
 
 import jinja2
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from exactcmdp import __version__
 from exactcmdp.support.display import exact_text
 from proofs_checks.report.figures import Figure
 from proofs_checks.results import PROOFS_PAGE, Audit
@@ -59,5 +59,5 @@ def render(audit: Audit, figures: Sequence[Figure] = ()) -> str:
         figures=figures,
         proofs=_written_proofs() if has_proofs else None,
         proofs_page=PROOFS_PAGE,
-        version=version("exactcmdp"),
+        version=__version__,
     )

@@ -77,3 +77,11 @@ def test_the_flag_is_never_ignored(tmp_path):
     command = [*COMMANDS["check"], "--adopt-journal"]
     assert "needs --journal" in run_cli(*command).stderr
     assert "nothing to adopt" in run_cli(*command, "--journal", tmp_path / "new").stderr
+
+
+def test_adoption_ends_with_the_run_that_asked_for_it(tmp_path):
+    journal = shutil.copy(FILES / "one-grid.journal", tmp_path / "journal")
+    command = ["check", "builtin:example1,states=2", "--perturb", "--trials", 200, "--json"]
+    assert not run_cli(*command, "--grid", 10**6, "--journal", journal, "--adopt-journal").exit_code
+    later = json.loads(run_cli(*command, "--grid", "1000000,30", "--journal", journal).stdout)
+    assert [later["rows"][1][lemma]["failures"] for lemma in ("lemma1", "lemma2")] == [5, 2]

@@ -18,6 +18,7 @@ from exactcmdp.errors import InputError, InputWarning
 from exactcmdp.examples import random_model
 from exactcmdp.trials import Runner
 from exactcmdp.trials.fingerprint import fingerprint
+from tests.support import run_cli
 from tests.trials.sample_trials import Logged, complain, draw
 from tests.trials.test_runner import expected
 
@@ -208,3 +209,17 @@ def test_a_fingerprint_sees_values_closures_and_code():
     values = [1, True, 1.0, "1", 10**5000, [1], (1,), {1}, {1: 1}, np.eye(2), np.ones((2, 2))]
     values += [adding(1), adding(2), lambda seed: 1, lambda seed: 2]
     assert len(set(map(fingerprint, values))) == len(values)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "learn builtin:example1 --oracle highs --samples 10",
+        "example1 --states 2 --samples 10 --oracles highs --perturbations none",
+    ],
+)
+def test_a_journal_of_the_highs_oracle_knows_its_version(command, tmp_path, monkeypatch):
+    command = [*command.split(), "--trials", 2, "--journal", tmp_path / "journal"]
+    assert [run_cli(*command).exit_code for _ in range(2)] == [0, 0]
+    monkeypatch.setattr("exactcmdp.trials.journal.version", lambda _: "99")
+    assert "another campaign" in run_cli(*command).stderr
