@@ -62,27 +62,34 @@ def evaluate(model: Problem, policy: object) -> "Evaluation":
 
 
 def frontier(
-    model: Problem, *, values: bool = False, certificate: _Path | None = None
+    model: Problem,
+    *,
+    values: bool = False,
+    certificate: _Path | None = None,
+    max_breakpoints: object = None,
 ) -> "Frontier | CellFrontier":
     """Every breakpoint of λ·reward − (1−λ)·cost with its ties, and the Pareto vertices.
 
     `values` adds `.pieces`: the policy and its value vectors between each two breakpoints.
     `certificate` is a file to write for `verify`. With several constraints, the result has the
-    `.cells` of the weight simplex in place of breakpoints.
+    `.cells` of the weight simplex in place of breakpoints. `max_breakpoints` is as in `check`.
     """
+    from exactcmdp.breakpoints.sweep.cap import capped
+
     values = to_switch(values, "values")
     require_model(model, "frontier")
-    if certificate is not None:
-        from exactcmdp.certificates.writing import certified_frontier
+    with capped(model, max_breakpoints):
+        if certificate is not None:
+            from exactcmdp.certificates.writing import certified_frontier
 
-        return certified_frontier(cast(Model, model), certificate, values=values)
-    if isinstance(model, DiscountedModel):
-        from exactcmdp.breakpoints import stationary
+            return certified_frontier(cast(Model, model), certificate, values=values)
+        if isinstance(model, DiscountedModel):
+            from exactcmdp.breakpoints import stationary
 
-        return stationary.frontier(model, values=values)
-    from exactcmdp.breakpoints import finite
+            return stationary.frontier(model, values=values)
+        from exactcmdp.breakpoints import finite
 
-    return finite.frontier(cast(Model, model), values=values)
+        return finite.frontier(cast(Model, model), values=values)
 
 
 def check(
@@ -91,23 +98,29 @@ def check(
     entrywise: bool | None = None,
     verdicts_only: bool = False,
     certificate: _Path | None = None,
+    max_breakpoints: object = None,
 ) -> "LemmaCheck":
     """Decide Lemmas 1 and 2 for this model as it stands, with a witness for each that fails.
 
     `entrywise`, the default for small models, decides Lemma 2 by comparing all the exact vectors.
     `verdicts_only` may stop once both lemmas are refuted, and leave the counts None. `certificate`
-    is a file to write for `verify`.
+    is a file to write for `verify`. Past `max_breakpoints` it raises `LimitReached`; the default
+    is 100,000, or ten for each (step, state, action) if that is more.
     """
+    from exactcmdp.breakpoints.sweep.cap import capped
+
+    require_model(model, "check")
     entrywise = None if entrywise is None else to_switch(entrywise, "entrywise")
     verdicts_only = to_switch(verdicts_only, "verdicts_only")
-    if certificate is None:
-        from exactcmdp import lemmas
+    with capped(model, max_breakpoints):
+        if certificate is None:
+            from exactcmdp import lemmas
 
-        return lemmas.check(model, entrywise=entrywise, verdicts_only=verdicts_only)
-    if verdicts_only:
-        raise InputError(
-            "a certificate lists every breakpoint, so it cannot go with --verdicts-only"
-        )
-    from exactcmdp.certificates.writing import certified_check
+            return lemmas.check(model, entrywise=entrywise, verdicts_only=verdicts_only)
+        if verdicts_only:
+            raise InputError(
+                "a certificate lists every breakpoint, so it cannot go with --verdicts-only"
+            )
+        from exactcmdp.certificates.writing import certified_check
 
-    return certified_check(model, certificate, entrywise=entrywise)
+        return certified_check(model, certificate, entrywise=entrywise)

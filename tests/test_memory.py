@@ -36,7 +36,7 @@ memory.require_room(1024, 8 * 2**20, "many")
 """
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (
-        "LimitReached: many have up to 8,388,608 bits each and need about 1,024 MiB" in run.stderr
+        "LimitReached: many have up to 8,388,608 bits each and need about 1,056 MiB" in run.stderr
     )
 
 
@@ -50,9 +50,26 @@ def test_a_parent_control_group_counts(membership, file, tmp_path, monkeypatch):
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(memory, "_GROUPS", tmp_path)
     monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "absent")
-    assert memory.free_bytes() > 0
+    assert memory.free_bytes() > 4096
     monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "own")
-    assert memory.free_bytes() == 0
+    assert memory.free_bytes() == 4096
+
+
+def test_the_other_processes_of_a_control_group_count(tmp_path, monkeypatch):
+    stat = "anon 7000\nactive_file 200\ninactive_file 300\n"
+    files = {"own": "0::/", "memory.max": "9000", "memory.current": "7500", "memory.stat": stat}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    monkeypatch.setattr(memory, "_MEMBERSHIP", tmp_path / "own")
+    assert memory.free_bytes() == 2000
+
+
+def test_small_requests_add_up(monkeypatch):
+    monkeypatch.setattr(memory, "free_bytes", lambda: memory.SMALL_BYTES)
+    with pytest.raises(LimitReached):
+        for _ in range(17):
+            memory.require_room(1, 8 * 2**20, "numbers of 1 MiB")
 
 
 def test_values_that_cannot_fit_are_refused_before_the_first_is_computed(monkeypatch):

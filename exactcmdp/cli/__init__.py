@@ -4,6 +4,7 @@ import copy
 import gc
 import importlib
 import os
+import signal
 import sys
 import warnings
 from functools import partial
@@ -11,12 +12,15 @@ from typing import Any
 
 import click
 
+from exactcmdp import __version__
 from exactcmdp.cli.overwrites import refuse_overwrites
 from exactcmdp.cli.streams import guard_streams
 from exactcmdp.errors import InputError, InputWarning, LimitReached
 from exactcmdp.support import progress
+from exactcmdp.support.display import printable
 
-EXIT_NEGATIVE, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_INTERRUPTED = 1, 2, 3, 130
+EXIT_NEGATIVE, EXIT_BAD_INPUT, EXIT_UNDECIDED, EXIT_FAULT = 1, 2, 3, 4
+EXIT_INTERRUPTED, EXIT_TERMINATED = 130, 143
 
 # Each module defines `command`, and is imported only when that command is used.
 _COMMANDS = {
@@ -35,6 +39,17 @@ _COMMANDS = {
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
     click.echo(f"warning: {message}", err=True)
+
+
+def _report_fault() -> None:
+    import traceback
+
+    click.echo(f"{traceback.format_exc()}error: a fault in exactcmdp; there is no answer", err=True)
+
+
+def _terminate(*_: object) -> None:
+    """Unwind as on Ctrl-C, so that child processes end and unfinished files are removed."""
+    sys.exit(EXIT_TERMINATED)
 
 
 def _safely(callback: Any, /, **options: object) -> None:
@@ -83,15 +98,24 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("\ninterrupted", err=True)
             ctx.exit(EXIT_INTERRUPTED)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except OSError as error:  # such as a full temporary disk
+            place = f"{printable(str(error.filename))}: " if error.filename else ""
+            click.echo(f"error: {place}{error.strerror or error}", err=True)
+            ctx.exit(EXIT_BAD_INPUT)
+        except Exception:  # Python itself would exit 1
+            _report_fault()
+            ctx.exit(EXIT_FAULT)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="exactcmdp")
+@click.version_option(__version__, prog_name="exactcmdp")
 def main() -> None:
     """Exact optima, frontiers and certificates for constrained MDPs.
 
-    Exit status: 0 for success, 1 for a negative answer, 2 for bad input, and 3 where a stated
-    limit left the answer undecided.
+    Exit status: 0 for success, 1 for a negative answer, 2 for bad input, 3 where a stated limit
+    left the answer undecided, and 4 for a fault in the program.
 
     \b
     Example:
@@ -105,11 +129,15 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A model is millions of objects without cycles, which the collector would scan again and again.
     gc.set_threshold(200_000)
+    signal.signal(signal.SIGTERM, _terminate)
     try:
         guard_streams()
         main(prog_name="exactcmdp")
     except InputError as error:  # before a command began, as in `--help > /dev/full`
         click.echo(f"error: {error}", err=True)
         sys.exit(EXIT_BAD_INPUT)
+    except Exception:
+        _report_fault()
+        sys.exit(EXIT_FAULT)
     finally:
         gc.freeze()  # spares the interpreter a last collection on its way out

@@ -1,17 +1,25 @@
 """exactcmdp check"""
 
+import warnings
 from typing import Any
 
 import click
 
 from exactcmdp.api import check
+from exactcmdp.breakpoints.sweep.cap import capped
 from exactcmdp.cli import EXIT_NEGATIVE, EXIT_UNDECIDED
 from exactcmdp.cli.model_input import takes_model
-from exactcmdp.cli.output import certificate_option, emit, filters_option, json_option
+from exactcmdp.cli.output import cap_option, certificate_option, emit, filters_option, json_option
 from exactcmdp.cli.perturbation_options import SETTINGS_FLAGS, seed_option, takes_constants
 from exactcmdp.cli.plot_option import draw, figure_for, plot_option
-from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner, trials_option
-from exactcmdp.errors import InputError
+from exactcmdp.cli.trial_options import (
+    RUNNER_FLAGS,
+    refuse_flags,
+    takes_runner,
+    trials_option,
+    typed_flags,
+)
+from exactcmdp.errors import InputError, InputWarning
 from exactcmdp.formats import require_savable, save
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.perturbation import perturb_with
@@ -42,6 +50,7 @@ from exactcmdp.trials import Runner
 )
 @click.option("--save-model", metavar="FILE", help="Write the perturbed model that was checked.")
 @certificate_option
+@cap_option
 @takes_runner
 @plot_option
 @filters_option
@@ -56,6 +65,7 @@ def command(
     verdicts_only: bool,
     save_model: str | None,
     certificate: str | None,
+    max_breakpoints: str | None,
     runner: Runner,
     plot: str | None,
     as_json: bool,
@@ -79,10 +89,19 @@ def command(
     if not perturb:
         perturbing = "--trials", "--replay", "--plot", "--save-model"
         refuse_flags(*SETTINGS_FLAGS, *perturbing, because="needs --perturb")
+        if typed_flags("--seed"):
+            warnings.warn("--seed has no effect without --perturb", InputWarning, stacklevel=1)
     if trials is not None:
         single = "--replay", "--verdicts-only", "--save-model", "--certificate"
         refuse_flags(*single, because="is for a single check; leave out --trials")
-        rates = failure_rates(model, trials=trials, seed=seed, runner=runner, **constants)
+        rates = failure_rates(
+            model,
+            trials=trials,
+            seed=seed,
+            runner=runner,
+            max_breakpoints=max_breakpoints,
+            **constants,
+        )
         emit(as_json, rates.to_json, rates.__repr__)
         draw(plot, lambda plots: plots.plot_failure_rates(rates))
         if any(row.lemma2.undecided for row in rates.rows):
@@ -108,9 +127,15 @@ def command(
             checked = replayed(model, chosen, replay, seed=seed)
     if save_model is not None:
         save(checked, save_model)
-    result = check(checked, verdicts_only=verdicts_only, certificate=certificate)
+    result = check(
+        checked,
+        verdicts_only=verdicts_only,
+        certificate=certificate,
+        max_breakpoints=max_breakpoints,
+    )
     emit(as_json, lambda: _document(result, chosen), lambda: _summary(result, chosen))
-    draw(plot, lambda plots: getattr(plots, figure)(model, checked))
+    with capped(checked, max_breakpoints):
+        draw(plot, lambda plots: getattr(plots, figure)(model, checked))
     verdicts = result.lemma1.holds, result.lemma2.holds
     if not all(verdicts):
         click.get_current_context().exit(EXIT_NEGATIVE if False in verdicts else EXIT_UNDECIDED)

@@ -4,7 +4,7 @@ import click
 
 from exactcmdp.api import frontier
 from exactcmdp.cli.model_input import takes_any_model
-from exactcmdp.cli.output import certificate_option, emit, filters_option, json_option
+from exactcmdp.cli.output import cap_option, certificate_option, emit, filters_option, json_option
 from exactcmdp.cli.plot_option import draw, figure_for, plot_option
 from exactcmdp.model import Model, require_horizon
 
@@ -17,11 +17,17 @@ from exactcmdp.model import Model, require_horizon
     help="Also give the policy and its value vectors on every piece of λ. --plot then draws them.",
 )
 @certificate_option
+@cap_option
 @plot_option
 @filters_option
 @json_option
 def command(
-    model: Model, values: bool, certificate: str | None, plot: str | None, as_json: bool
+    model: Model,
+    values: bool,
+    certificate: str | None,
+    max_breakpoints: str | None,
+    plot: str | None,
+    as_json: bool,
 ) -> None:
     """List every λ breakpoint and Pareto vertex.
 
@@ -36,6 +42,6 @@ def command(
     if plot and values:
         require_horizon(model, "--plot with --values")
     figure = figure_for(model, plot, "plot_chain" if values else "plot_frontier")
-    curve = frontier(model, values=values, certificate=certificate)
+    curve = frontier(model, values=values, certificate=certificate, max_breakpoints=max_breakpoints)
     emit(as_json, curve.to_json, curve.summary)
     draw(plot, lambda plots: getattr(plots, figure)(model, frontier=curve))

@@ -16,6 +16,13 @@ certificate_option = click.option(
     "--certificate", metavar="FILE", help="Write a proof of the result, which `verify` checks."
 )
 
+cap_option = click.option(
+    "--max-breakpoints",
+    metavar="N",
+    help="Stop with exit 3 past N breakpoints.  [default: 100,000, or ten for each (step, state, "
+    "action) if that is more]",
+)
+
 
 def _switch_filters(context: click.Context, _: click.Parameter, off: bool) -> None:
     if off:

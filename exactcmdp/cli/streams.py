@@ -1,5 +1,6 @@
 """Standard output that is written whole, or else says that it was not."""
 
+import errno
 import io
 import sys
 from typing import TYPE_CHECKING, TextIO
@@ -8,6 +9,10 @@ from exactcmdp.errors import InputError
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    return error.errno == errno.EPIPE or (error.errno == errno.EINVAL and sys.platform == "win32")
 
 
 class _Descriptor(io.FileIO):
@@ -22,7 +27,7 @@ class _Descriptor(io.FileIO):
             except OSError as error:
                 self._has_failed = True
                 # A reader that closed the pipe has all that it wants, and the status must stand.
-                if self.fileno() == 1 and not isinstance(error, BrokenPipeError):
+                if self.fileno() == 1 and not _is_closed_pipe(error):
                     raise InputError(f"cannot write to standard output: {error.strerror}") from None
         return memoryview(data).nbytes
 

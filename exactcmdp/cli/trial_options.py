@@ -46,11 +46,19 @@ def takes_runner(command: Callable[..., None]) -> Callable[..., None]:
     return with_runner
 
 
+def typed_flags(*flags: str) -> list[str]:
+    """Those of these flags that the user typed."""
+    context = click.get_current_context()
+    return [
+        flag
+        for parameter in context.command.params
+        if context.get_parameter_source(parameter.name or "") is ParameterSource.COMMANDLINE
+        for flag in parameter.opts
+        if flag in flags
+    ]
+
+
 def refuse_flags(*flags: str, because: str) -> None:
     """Refuse whichever of these flags was typed: `refuse_flags("--jobs", because="needs …")`."""
-    context = click.get_current_context()
-    for parameter in context.command.params:
-        source = context.get_parameter_source(parameter.name or "")
-        for flag in parameter.opts:
-            if flag in flags and source is ParameterSource.COMMANDLINE:
-                raise InputError(f"{flag} {because}")
+    if typed := typed_flags(*flags):
+        raise InputError(f"{typed[0]} {because}")

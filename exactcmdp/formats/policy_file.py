@@ -115,7 +115,7 @@ def _from_npy(path: PathLike) -> Any:
     with opened(path) as file:
         try:
             return np.lib.format.read_array(file, allow_pickle=False)
-        except (ValueError, EOFError, MemoryError, OverflowError) as error:
+        except Exception as error:  # a damaged header raises whatever its parser does
             raise InputError(f"not a .npy file of numbers: {error}") from None
 
 

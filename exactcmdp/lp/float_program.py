@@ -10,6 +10,7 @@ from flint import fmpq
 
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.scaling import exponent_of, scaled_floats
+from exactcmdp.lp.highs_thread import run_highs
 from exactcmdp.lp.linear_system import Line
 from exactcmdp.planning.steps import Floats
 
@@ -99,7 +100,7 @@ class FloatProgram:
             ]
             start.row_status = [Status.kLower] * self._height
             solver.setBasis(start)
-        solver.run()
+        run_highs(solver)
         if not (found := solver.getBasis()).valid:
             return None
         columns, rows = (

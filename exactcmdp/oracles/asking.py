@@ -3,29 +3,14 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from exactcmdp.errors import InputError, located, quoted
+from exactcmdp.errors import located
 from exactcmdp.model import Model
-from exactcmdp.model.build import suggestion
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.policy import Policy
 from exactcmdp.policy.arrays import as_policy
 from exactcmdp.solving.solution import Solution
 
 AnyOracle: TypeAlias = Callable[[Model], Any]
-
-
-def to_oracle(oracle: str | AnyOracle) -> AnyOracle:
-    """The callable itself, or the built-in oracle of that name."""
-    if callable(oracle):
-        return oracle
-    from exactcmdp.oracles.ordinary import ORACLES
-
-    if not isinstance(oracle, str) or oracle not in ORACLES:
-        raise InputError(
-            f"no oracle {quoted(oracle)}{suggestion(str(oracle), ORACLES)}; "
-            f"choose from {', '.join(ORACLES)}"
-        )
-    return ORACLES[oracle]
 
 
 def ask(oracle: AnyOracle, model: Model) -> Policy | None:

@@ -7,7 +7,8 @@ from typing import Any
 
 from flint import fmpq
 
-from exactcmdp.errors import InputError, InputWarning, import_extra
+from exactcmdp.errors import InputError, InputWarning
+from exactcmdp.lp.highs_thread import run_highs
 from exactcmdp.lp.occupancy import OccupancyLP, occupancy_lp
 from exactcmdp.lp.simplex import LinearProgram
 from exactcmdp.model import Model
@@ -19,21 +20,27 @@ from exactcmdp.support.display import brief
 _MATRIX_DIGITS, _VECTOR_DIGITS = 15, 20
 
 
+def packages_behind(*oracles: object) -> tuple[str, ...]:
+    """For a journal: HiGHS's choice among ties changes with its version."""
+    return ("highspy",) if any(isinstance(x, str) and x == "highs" for x in oracles) else ()
+
+
 def highs(model: Model) -> Policy | None:
     """HiGHS on LP (3) in float64, with a warning where it drops small coefficients.
 
     Each float of its solution is taken at its exact binary value, and each state's are scaled to
     sum to 1. The policy is exact, but need not be optimal or feasible.
     """
-    highspy = import_extra("highspy", "highs")
+    import highspy
+
     lp = occupancy_lp(model)
-    solver = highspy.Highs()
+    solver: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     solver.setOptionValue("output_flag", False)
     if solver.passModel(_in_floats(lp.program, highspy)) == highspy.HighsStatus.kError:
         raise InputError("HiGHS refused the model")
     if solver.getNumNz() < sum(map(len, lp.program.columns)):
         _warn_of_dropped(lp, solver.getOptions().small_matrix_value)
-    solver.run()
+    run_highs(solver)
     status, Status = solver.getModelStatus(), highspy.HighsModelStatus
     if status in (Status.kInfeasible, Status.kUnboundedOrInfeasible):
         return None

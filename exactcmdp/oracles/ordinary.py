@@ -3,7 +3,6 @@
 All but HiGHS return an exactly optimal solution of the model's LP. They differ in which one.
 """
 
-import importlib.util
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TypeAlias
@@ -56,8 +55,3 @@ ORACLES: Mapping[str, Oracle] = MappingProxyType(
         "highs": highs,
     }
 )
-
-
-def installed_oracles() -> list[str]:
-    """The names in ORACLES that can run here."""
-    return [name for name in ORACLES if name != "highs" or importlib.util.find_spec("highspy")]

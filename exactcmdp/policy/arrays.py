@@ -179,6 +179,14 @@ def _from_array(given: Any, menus: Sequence[Menu], axes: Axes, endless: bool) ->
         raise InputError(_NO_STEPS)
     if by_step and len(array) != len(menus):
         raise InputError(f"policy: the array has {len(array)} steps, and the model {len(menus)}")
+    size = array.shape[int(by_step)]
+    if size > axes.state_count and all(axes.lines(menu, size) is not None for menu in menus):
+        warnings.warn(
+            f"policy: the array has entries for {size} states, and the model only "
+            f"{axes.state_count}; the rest are not used",
+            InputWarning,
+            stacklevel=2,
+        )
     for step, menu in enumerate(menus, start=1):
         table = array[step - 1] if by_step else array
         lines = axes.lines(menu, len(table))

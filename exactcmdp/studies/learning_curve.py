@@ -18,6 +18,7 @@ from exactcmdp.learning.settings import RunKeywords, refuse_unknown, shows_keywo
 from exactcmdp.learning.simulator import Simulator
 from exactcmdp.model import Model
 from exactcmdp.model.samples import SampleLog
+from exactcmdp.oracles.highs import packages_behind
 from exactcmdp.support.console import printed
 from exactcmdp.support.display import decimal_text, exact_text, labelled, samples_text, table
 from exactcmdp.trials.runner import Runner
@@ -163,7 +164,10 @@ def _point(run: StagedRun, count: int, seed: Seed, runner: Runner) -> CurvePoint
     label = f"N = {samples_word(run.samples)}"
     trial = functools.partial(_trial, run)
     identity = "learn", revised(1, run.samples, run.parameters), run
-    tally = Counter(runner.run(trial, count, seed=seed, label=label, identity=identity))
+    packages = packages_behind(run.oracle)
+    tally = Counter(
+        runner.run(trial, count, seed=seed, label=label, identity=identity, packages=packages)
+    )
     causes = tally["no policy"], tally["over budget"], tally["suboptimal"]
     return CurvePoint(run.samples, count, *causes)
 

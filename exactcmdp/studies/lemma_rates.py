@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeAlias, Unpack
 
 from exactcmdp.arithmetic.rationals import Number, Rational, to_count
+from exactcmdp.breakpoints.sweep.cap import capped
 from exactcmdp.errors import InputError, LimitReached, located
 from exactcmdp.learning.constants import Parameters, parameters
 from exactcmdp.learning.perturbation import perturb_with
@@ -147,11 +148,13 @@ def failure_rates(
     grid: Number | Iterable[Number] | None = None,
     seed: Seed = 0,
     runner: Runner | None = None,
+    max_breakpoints: object = None,
     **settings: Unpack[KeywordsButGrid],
 ) -> FailureRates:
     """Perturb the model afresh in each trial, and count how often Lemmas 1 and 2 fail.
 
-    `grid` is one K, a list, or a text such as "2,10,100".
+    `grid` is one K, a list, or a text such as "2,10,100". A trial past `max_breakpoints`,
+    which is as in `check`, is undecided.
 
     >>> from exactcmdp.examples import example1
     >>> [row.lemma1.failures for row in failure_rates(example1(2), trials=9, grid=[1, 1e9]).rows]
@@ -167,7 +170,10 @@ def failure_rates(
         raise InputError("grid: the list is empty")
     choices = [parameters(model, grid=K, **settings) for K in grids]
     running = runner or Runner()
-    rows = tuple(lemma_rates(model, c, trials, seed=seed, runner=running) for c in choices)
+    rows = tuple(
+        lemma_rates(model, c, trials, seed=seed, runner=running, max_breakpoints=max_breakpoints)
+        for c in choices
+    )
     return FailureRates(rows, len(model.constraints))
 
 
@@ -178,12 +184,17 @@ def lemma_rates(
     *,
     seed: Seed = 0,
     runner: Runner | None = None,
+    max_breakpoints: object = None,
 ) -> LemmaRates:
     """One row of `failure_rates`, for constants that are known already."""
     with located("trials"):
         count = to_count(trials, least=1)
-    trial, identity = partial(_trial, model, chosen), (_LABEL, 1, model, chosen)
-    verdicts = (runner or Runner()).run(trial, count, seed=seed, label=_LABEL, identity=identity)
+    trial, identity = partial(_trial, model, chosen, max_breakpoints), (_LABEL, 1, model, chosen)
+    with capped(model, max_breakpoints):  # refuses a bad cap before any trial
+        cap = () if max_breakpoints is None else (to_count(max_breakpoints),)
+    verdicts = (runner or Runner()).run(
+        trial, count, seed=seed, label=_LABEL, identity=(*identity, *cap)
+    )
     return LemmaRates(chosen, *map(FailureCount.of, zip(*verdicts, strict=True)))
 
 
@@ -202,5 +213,6 @@ def verdicts_of(model: Model) -> Verdicts:
     return result.lemma1.holds, result.lemma2.holds
 
 
-def _trial(model: Model, chosen: Parameters, seed: Seed) -> Verdicts:
-    return verdicts_of(perturb_with(model, chosen, seed))
+def _trial(model: Model, chosen: Parameters, max_breakpoints: object, seed: Seed) -> Verdicts:
+    with capped(model, max_breakpoints):
+        return verdicts_of(perturb_with(model, chosen, seed))

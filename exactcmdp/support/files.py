@@ -11,7 +11,7 @@ def require_writable(path: str | os.PathLike[str]) -> None:
     """Refuse now a path that would otherwise fail only after long work."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected the name of a file, not {quoted(path)}")
-    folder = Path(os.path.realpath(path)).parent
+    folder = _target(path).parent
     if os.path.isdir(path):
         raise InputError(f"cannot write {path}: it is a folder")
     if not os.path.isdir(folder):
@@ -30,9 +30,17 @@ def write_whole(path: str | os.PathLike[str], content: str | bytes | Iterable[st
             with open(path, "wb") as device:
                 device.writelines(encoded)
         else:
-            _replace(Path(path).resolve(), encoded)
+            _replace(_target(path), encoded)
     except OSError as error:
         raise InputError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+
+
+def _target(path: str | os.PathLike[str]) -> Path:
+    """Where the links on `path` lead."""
+    target = Path(os.path.realpath(path))
+    if os.path.islink(target):
+        raise InputError(f"cannot write {path}: it is a loop of links")
+    return target
 
 
 def _replace(target: Path, chunks: Iterable[bytes]) -> None:

@@ -15,6 +15,13 @@ SMALL_BYTES = 16 * 2**20  # less is granted unseen, so quick work never pays 20 
 
 _OBJECT_BYTES = 80  # a Python object, GMP's header and a pointer to them
 _MEMBERSHIP, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# A control group's limit, its usage and the prefix of its statistics, in versions 2 and 1.
+_GROUP_FILES = {
+    "": ("memory.max", "memory.current", ""),
+    "memory": ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
+}
+
+_granted_unseen = 0  # bytes, since the free memory was last looked at
 
 
 def bytes_of(count: int, bits: int) -> int:
@@ -23,9 +30,17 @@ def bytes_of(count: int, bits: int) -> int:
 
 
 def require_room(count: int, bits: int, what: str) -> None:
-    """Raise LimitReached unless `count` more integers of `bits` bits fit. `what` is a plural."""
-    needed = bytes_of(count, bits)
-    if needed > SMALL_BYTES and needed > (free := free_bytes()):
+    """Raise LimitReached unless `count` more integers of `bits` bits fit. `what` is a plural.
+
+    Small requests add up. So it looks again after every SMALL_BYTES of them, and wants room for
+    twice that beyond the request.
+    """
+    global _granted_unseen
+    _granted_unseen += bytes_of(count, bits)
+    if _granted_unseen <= SMALL_BYTES:
+        return
+    _granted_unseen, needed = 0, bytes_of(count, bits) + 2 * SMALL_BYTES
+    if needed > (free := free_bytes()):
         raise LimitReached(
             f"{what} have up to {bits:,} bits each and need about {needed >> 20:,} MiB of memory, "
             f"but this process can have only {free >> 20:,} MiB more"
@@ -37,7 +52,7 @@ def free_bytes() -> int:
     import psutil
 
     used = psutil.Process().memory_info()
-    room = [psutil.virtual_memory().available, *(limit - used.rss for limit in _group_limits())]
+    room = [psutil.virtual_memory().available, *_group_room()]
     if sys.platform == "linux":  # other systems do not enforce these
         import resource
 
@@ -47,14 +62,24 @@ def free_bytes() -> int:
     return max(0, int(min(room)))
 
 
-def _group_limits() -> Iterator[int]:
-    """The memory limits of this process's control groups and their parents, in versions 1 and 2."""
-    places = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_bytes")}
+def _group_room() -> Iterator[int]:
+    """What each control group above this process has left. Its other processes count too."""
     for line in _MEMBERSHIP.read_text().splitlines() if _MEMBERSHIP.exists() else ():
         _, controller, path = line.split(":", 2)
-        if controller in places:
-            folder, name = places[controller]
+        if controller in _GROUP_FILES:
+            limit, usage, prefix = _GROUP_FILES[controller]
             own = PurePosixPath(path.lstrip("/"))
             for group in (own, *own.parents):
+                folder = _GROUPS / controller / group
                 with suppress(OSError, ValueError):  # no such file, or "max"
-                    yield int((_GROUPS / folder / group / name).read_text())
+                    room = int((folder / limit).read_text())
+                    with suppress(OSError):
+                        room -= int((folder / usage).read_text())
+                        room += _cached_files(folder, prefix)
+                    yield room
+
+
+def _cached_files(group: Path, prefix: str) -> int:
+    """They count as used, but the kernel gives them up before it kills a process."""
+    sizes = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
+    return sum(int(sizes.get(prefix + key, 0)) for key in ("active_file", "inactive_file"))

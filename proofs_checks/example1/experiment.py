@@ -8,7 +8,7 @@ from statistics import median_low
 from typing import Any, TypeAlias
 
 from exactcmdp.arithmetic.rationals import Number, to_count, to_fmpq, to_rational
-from exactcmdp.errors import InputError, InputWarning, import_extra, located, quoted
+from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import Parameters, parameters, require_constrained
 from exactcmdp.learning.empirical import check_rewards, samples_word, to_samples
@@ -16,7 +16,8 @@ from exactcmdp.learning.perturbation import check_noise_size
 from exactcmdp.learning.run import revised
 from exactcmdp.learning.settings import OwnConstants, Settings, refuse_unknown, shows_keywords
 from exactcmdp.model import Model
-from exactcmdp.oracles.ordinary import ORACLES, installed_oracles
+from exactcmdp.oracles.highs import packages_behind
+from exactcmdp.oracles.ordinary import ORACLES
 from exactcmdp.oracles.worst import DEFAULT_CAP
 from exactcmdp.solving.finite.methods import solve
 from exactcmdp.support.display import describe
@@ -73,10 +74,8 @@ def compare_oracles(
     check_rewards(rewards)
     sizes = _listed("samples", samples)
     by_theorem = any(to_samples(N, 1) != to_samples(N, 2) for N in sizes)  # this checks them too
-    chosen = [*EXTREMES, *installed_oracles()] if oracles is None else oracles
+    chosen = [*EXTREMES, *ORACLES] if oracles is None else oracles
     names = _names("oracles", chosen, ORACLE_NAMES)
-    if "highs" in names:
-        import_extra("highspy", "highs")
     kinds = _kinds(perturbations, constants, by_theorem)
     settings["constants"] = Settings.constants if constants is None else constants
     if kinds == ("none",) and (unused := [x for x in _NOISE if settings.get(x) is not None]):
@@ -121,7 +120,14 @@ def _results(trial: OracleTrial, count: int, seed: int, runner: Runner) -> dict[
             part = replace(trial, oracles=oracles)
             current = revised(revision, part.samples, *part.perturbations.values())
             identity = "example1", current, vars(part)
-            found = runner.run(part, count, seed=seed, label=label, identity=identity)
+            found = runner.run(
+                part,
+                count,
+                seed=seed,
+                label=label,
+                identity=identity,
+                packages=packages_behind(*oracles),
+            )
             results |= dict.fromkeys(oracles, found)
     return results
 

@@ -1,6 +1,5 @@
 """Expected values come from `lp_vertices`, which tries every basis of the LP."""
 
-import sys
 from fractions import Fraction
 
 import pytest
@@ -10,7 +9,7 @@ from exactcmdp import InputError, Row, build_model
 from exactcmdp.examples import example1
 from exactcmdp.formats.json_model import model_from_document
 from exactcmdp.learning.empirical import estimate
-from exactcmdp.oracles.ordinary import ORACLES, highs, installed_oracles, lowest_index
+from exactcmdp.oracles.ordinary import ORACLES, highs, lowest_index
 from exactcmdp.strategies import models
 from tests.oracles.lp_vertices import graded, optimal_vertices, policies_of
 from tests.support import WEATHER, flat_models
@@ -76,11 +75,3 @@ def test_highs_takes_tiny_numbers_and_refuses_huge_ones():
     assert highs(bandit("1e-5000"))[1, "s"] == {"b": 1}
     with pytest.raises(InputError, match="HiGHS takes numbers below"):
         highs(bandit("1e5000"))
-
-
-def test_highs_is_optional(monkeypatch):
-    assert installed_oracles() == list(ORACLES)
-    monkeypatch.setitem(sys.modules, "highspy", None)
-    assert "highs" not in installed_oracles()
-    with pytest.raises(InputError, match=r"\[highs\]"):
-        highs(example1(2))

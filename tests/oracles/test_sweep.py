@@ -72,7 +72,6 @@ def test_it_stops_where_the_walk_crosses_the_budget(seed):
 
 
 def test_highs_says_what_it_dropped():
-    pytest.importorskip("highspy")
     rows = [Row("s", "go", next={"s": 1 - Fraction(1, 10**10), "t": Fraction(1, 10**10)}, step=1)]
     rows += [Row("s", "stay", step=2), Row("t", "cash", cost=10**10, step=2)]
     model = build_model(rows, horizon=2, initial="s", budget=">=1/2")

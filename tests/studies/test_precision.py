@@ -1,6 +1,5 @@
 import json
 import pickle
-import sys
 from fractions import Fraction
 from itertools import product
 
@@ -150,11 +149,10 @@ def test_margins_and_floats_on_example_1():
     assert highs.feasible and abs(highs.value - study.unrounded.value) < 1e-6
 
 
-def test_what_cannot_run_gets_a_row_that_says_so(monkeypatch):
-    monkeypatch.setitem(sys.modules, "highspy", None)
+def test_what_cannot_run_gets_a_row_that_says_so():
     study = precision(bandit(("1e50", 1), (0, "1/4"), budget="1/2"), bits=[1, 20])
     assert [run.status for run in study.floats] == ["unavailable", "optimal", "unavailable"]
-    assert "too large for float32" in repr(study) and ".[highs]" in repr(study)
+    assert "too large for float32" in repr(study) and "HiGHS takes numbers below" in repr(study)
 
 
 def test_a_theta_too_coarse_for_the_budget_gets_a_row_that_says_so():

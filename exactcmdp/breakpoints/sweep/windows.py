@@ -18,6 +18,7 @@ from flint import fmpq
 
 from exactcmdp.arithmetic.rationals import Rational, to_rational
 from exactcmdp.breakpoints.records import Tie
+from exactcmdp.breakpoints.sweep.cap import BreakpointCount
 from exactcmdp.breakpoints.sweep.columns import balance, total_and_cost, with_sizes
 from exactcmdp.breakpoints.sweep.comparisons import FixedStages, Stages, TooManyCloseCalls
 from exactcmdp.breakpoints.sweep.envelope import Envelope, Window, block_size
@@ -70,6 +71,7 @@ class Sweep:
         self.schedule = Schedule(self.quotient, [[] for _ in self.steps])
         self.valuations = stages(self.steps, self.quotient.model.smoothing, self.schedule.tail)
         self.points = [Point(0.0, 0.0)]
+        self._count = BreakpointCount(self.model)
         self._below: dict[int, Mask] = {}
         # Depth first, so that few windows are held and each step's come by increasing λ.
         self._pending: list[Callable[[], Window]] = [self._last_step]
@@ -92,6 +94,7 @@ class Sweep:
         self.valuations.hold(window)
         envelope = Envelope(window, self.steps[h], self._floats, self.valuations)
         first, self._below[h], points, parents = envelope.refine(self._below.get(h))
+        self._count.add(len(points) - len(window.points))
         switches = [
             (piece, event.state, event.after[0])
             for piece, point in enumerate(points[:-1])

@@ -1,0 +1,46 @@
+"""The cap on breakpoints. Two states can have 2^(H−1) − 1 of them, so a sweep needs one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from exactcmdp.arithmetic.rationals import to_count
+from exactcmdp.errors import InputError, LimitReached, located
+from exactcmdp.model import Model, Problem
+
+_LEAST_DEFAULT, _DEFAULT_PER_TRIPLE = 100_000, 10
+
+_given: ContextVar[int | None] = ContextVar("max_breakpoints", default=None)
+
+
+@contextmanager
+def capped(model: Problem, max_breakpoints: object) -> Iterator[None]:
+    """Inside, a sweep of `model` stops past that many breakpoints. None keeps the present cap."""
+    cap = _given.get()
+    if max_breakpoints is not None:
+        with located("max_breakpoints"):
+            if not isinstance(model, Model) or len(model.constraints) != 1:
+                raise InputError("it is for a model with a horizon and one constraint")
+            cap = to_count(max_breakpoints)
+    token = _given.set(cap)
+    try:
+        yield
+    finally:
+        _given.reset(token)
+
+
+class BreakpointCount:
+    """Counts the breakpoints of one sweep, and raises LimitReached past the cap."""
+
+    def __init__(self, model: Model) -> None:
+        triples, given = sum(len(layer.actions) for layer in model.layers), _given.get()
+        self._cap = max(_LEAST_DEFAULT, _DEFAULT_PER_TRIPLE * triples) if given is None else given
+        self._found = 0
+
+    def add(self, count: int) -> None:
+        self._found += count
+        if self._found > self._cap:
+            raise LimitReached(
+                f"the model has more than {self._cap:,} breakpoints; `check` and `frontier` "
+                "take a higher cap from --max-breakpoints"
+            )
