@@ -2,7 +2,7 @@ PYTHON ?= python3
 DEMO := build/demo
 EXACTCMDP := .venv-demo/bin/exactcmdp
 
-.PHONY: demo test lint notebooks clean
+.PHONY: demo test lint docs notebooks clean
 
 demo: .venv-demo/installed
 	@mkdir -p $(DEMO)
@@ -26,6 +26,11 @@ lint: .venv/installed
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy --strict
 	.venv/bin/lint-imports
+
+# The manual as a site, in build/docs. A broken link fails it.
+docs: .venv/installed
+	.venv/bin/python -m pip install -q -e '.[docs]'
+	.venv/bin/mkdocs build
 
 # Runs them without saving. To refresh their outputs: make notebooks SAVE=--inplace
 notebooks: .venv/installed

@@ -105,7 +105,7 @@ def check(
     `entrywise`, the default for small models, decides Lemma 2 by comparing all the exact vectors.
     `verdicts_only` may stop once both lemmas are refuted, and leave the counts None. `certificate`
     is a file to write for `verify`. Past `max_breakpoints` it raises `LimitReached`; the default
-    is 100,000, or ten for each (step, state, action) if that is more.
+    is 500,000, or ten for each (step, state, action) if that is more.
     """
     from exactcmdp.breakpoints.sweep.cap import capped
 

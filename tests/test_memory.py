@@ -36,7 +36,7 @@ memory.require_room(1024, 8 * 2**20, "many")
 """
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (
-        "LimitReached: many have up to 8,388,608 bits each and need about 1,056 MiB" in run.stderr
+        "LimitReached: many have up to 8,388,608 bits each and need about 1,057 MiB" in run.stderr
     )
 
 

@@ -19,7 +19,7 @@ certificate_option = click.option(
 cap_option = click.option(
     "--max-breakpoints",
     metavar="N",
-    help="Stop with exit 3 past N breakpoints.  [default: 100,000, or ten for each (step, state, "
+    help="Stop with exit 3 past N breakpoints.  [default: 500,000, or ten for each (step, state, "
     "action) if that is more]",
 )
 

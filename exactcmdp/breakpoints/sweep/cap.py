@@ -8,7 +8,7 @@ from exactcmdp.arithmetic.rationals import to_count
 from exactcmdp.errors import InputError, LimitReached, located
 from exactcmdp.model import Model, Problem
 
-_LEAST_DEFAULT, _DEFAULT_PER_TRIPLE = 100_000, 10
+_LEAST_DEFAULT, _DEFAULT_PER_TRIPLE = 500_000, 10
 
 _given: ContextVar[int | None] = ContextVar("max_breakpoints", default=None)
 
