@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING
 
 from exactcmdp.compat import moved
+from exactcmdp.compat.versions import __version__ as __version__
 from exactcmdp.support.lazy import lazy_names
-
-__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from exactcmdp.api import check as check

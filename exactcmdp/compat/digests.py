@@ -12,8 +12,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-VERSION_0_2 = "0.1.0"  # what that release called itself
-
 
 @cache
 def _stored() -> Any:

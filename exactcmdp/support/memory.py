@@ -42,8 +42,8 @@ def require_room(count: int, bits: int, what: str) -> None:
     _granted_unseen, needed = 0, bytes_of(count, bits) + 2 * SMALL_BYTES
     if needed > (free := free_bytes()):
         raise LimitReached(
-            f"{what} have up to {bits:,} bits each and need about {(needed >> 20) + 1:,} MiB of memory, "
-            f"but this process can have only {free >> 20:,} MiB more"
+            f"{what} have up to {bits:,} bits each and need about {(needed >> 20) + 1:,} MiB of "
+            f"memory, but this process can have only {free >> 20:,} MiB more"
         )
 
 

@@ -15,9 +15,8 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from typing import BinaryIO
 
-from exactcmdp import __version__
 from exactcmdp.compat.adoption import matching_campaign
-from exactcmdp.compat.digests import VERSION_0_2
+from exactcmdp.compat.versions import VERSION_0_2, __version__
 from exactcmdp.errors import InputError, InputWarning, quoted
 from exactcmdp.trials.batch import Campaign, FinishedTrial, trial_seed
 from exactcmdp.trials.fingerprint import fingerprint, plain_data
