@@ -5,9 +5,11 @@ import shlex
 
 import click
 
-from exactcmdp.cli.model_input import takes_any_model
+from exactcmdp.cli.model_input import model_arguments, takes_any_model
 from exactcmdp.cli.output import emit, json_option
+from exactcmdp.cli.overwrites import is_same
 from exactcmdp.formats import flags_to_load, save
+from exactcmdp.formats.json_update import update
 from exactcmdp.model import Problem
 from exactcmdp.support.display import printable
 
@@ -34,7 +36,11 @@ def command(model: Problem, output: str, as_json: bool) -> None:
     Example:
       exactcmdp convert builtin:example1,states=3 -o example.csv
     """
-    save(model, output)
+    source, given = model_arguments()
+    if source and is_same(source, output):
+        update(output, model, given)
+    else:
+        save(model, output)
     flags = flags_to_load(model, output)
 
     def summary() -> str:

@@ -1,6 +1,7 @@
 """The MODEL argument and the flags that complete it."""
 
 import functools
+import os
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -16,13 +17,15 @@ from exactcmdp.model.samples import SampleLog
 
 _Command = Callable[..., None]
 
-# name: (metavar, whether it repeats, help)
+# name: (metavar, or None for a switch; whether it repeats; help)
 _FLAGS = {
     "budget": ("B", True, "The budget; '>=B' is a lower bound. Repeat as NAME=B for several."),
     "horizon": ("H", False, "The number of steps, or 'inf' for a process that never ends."),
     "discount": ("G", False, "Step t weighs G^(t-1). Without a horizon, the process never ends."),
     "initial": ("STATE", True, "The first state. Repeat as STATE=P for a distribution."),
     "terminal": ("STATE", True, "A successor without rows, where the process ends. Repeatable."),
+    "unseen_terminal": (None, False, "Logs: every successor without rows stays where it is."),
+    "encoding": ("NAME", False, "A text file's encoding, such as cp1250, if it is not Unicode."),
     "maximize": ("NAME", False, "Storm: the reward model, or reach:LABEL, to maximise."),
     "minimize": ("NAME", False, "Storm: the same, to minimise. Tables: 'reward'."),
     "limit": ("'NAME<=B'", True, "Storm: a bound on one of those, <= or >=. Repeatable."),
@@ -35,7 +38,10 @@ def _with_flags(command: _Command, keyword: str, *, needs_horizon: bool = True) 
     @functools.wraps(command)
     def loading(model_source: str | None, **options: Any) -> None:
         flags = {name: options.pop(f"model_{name}") for name in _FLAGS}
-        loaded = _load(model_source, flags)
+        if "policy_file" in options and not os.path.exists(model_source or ""):
+            flags["encoding"] = None  # it is for the policy alone
+        # To a guarantee, a terminal state matters even if no sample has led to it.
+        loaded = _load(model_source, flags, allows_spare=bool(options.get("guarantee")))
         model = loaded.model if isinstance(loaded, SampleLog) else loaded
         if needs_horizon and model is not None:
             require_horizon(model, str(click.get_current_context().info_name))
@@ -44,22 +50,32 @@ def _with_flags(command: _Command, keyword: str, *, needs_horizon: bool = True) 
         command(**{keyword: loaded}, **options)
 
     for name, (metavar, repeats, text) in reversed(_FLAGS.items()):
-        option = click.option(
-            f"--{name}", f"model_{name}", metavar=metavar, multiple=repeats, help=text
-        )
-        option(loading)
+        kind: dict[str, Any] = {"metavar": metavar} if metavar else {"is_flag": True}
+        click.option(_spelt(name), f"model_{name}", multiple=repeats, help=text, **kind)(loading)
     return loading
 
 
-def _load(source: str | None, flags: dict[str, Any]) -> Built | SampleLog | None:
+def _spelt(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _load(
+    source: str | None, flags: dict[str, Any], *, allows_spare: bool
+) -> Built | SampleLog | None:
     if source is None:
         for name, value in flags.items():
-            if value not in (None, ()):
-                raise InputError(f"--{name} needs --model")
+            if value not in (None, (), False):
+                raise InputError(f"{_spelt(name)} needs --model")
         return None
     parsed = {"budget": parse_budgets(flags["budget"]), "initial": parse_initial(flags["initial"])}
-    with warnings.catch_warnings(action="error", category=SpareTerminal):
+    with warnings.catch_warnings(action=None if allows_spare else "error", category=SpareTerminal):
         return load_source(source, **flags | parsed)
+
+
+def model_arguments() -> tuple[str | None, dict[str, Any]]:
+    """The running command's MODEL and its flags, as they were typed."""
+    given = click.get_current_context().params
+    return given["model_source"], {name: given[f"model_{name}"] for name in _FLAGS}
 
 
 def takes_model(command: _Command) -> _Command:

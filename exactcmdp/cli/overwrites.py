@@ -40,7 +40,7 @@ def refuse_overwrites(context: click.Context, also_written: Iterable[Path] = ())
     with suppress(OSError):  # a test's capture has no descriptor
         files.append(_File("standard output", sys.stdout.fileno(), True))
     for first, second in combinations(files, 2):
-        if first.role == second.role or not _is_same(first.path, second.path):
+        if first.role == second.role or not is_same(first.path, second.path):
             continue
         # Only JSON holds nothing but the model: a log has its samples, a DRN file its labels.
         is_json = all(str(file.path).lower().endswith(".json") for file in (first, second))
@@ -52,7 +52,7 @@ def refuse_overwrites(context: click.Context, also_written: Iterable[Path] = ())
             )
 
 
-def _is_same(first: str | int, second: str | int) -> bool:
+def is_same(first: str | int, second: str | int) -> bool:
     """Under any spelling, link or descriptor. A device or a pipe holds nothing to lose."""
     try:
         one, other = os.stat(first), os.stat(second)

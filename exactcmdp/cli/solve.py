@@ -6,13 +6,14 @@ import click
 
 from exactcmdp.api import solve
 from exactcmdp.cli import EXIT_NEGATIVE
-from exactcmdp.cli.model_input import takes_any_model
+from exactcmdp.cli.model_input import model_arguments, takes_any_model
 from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.errors import InputWarning
 from exactcmdp.formats import require_savable, save
 from exactcmdp.model import Model
 from exactcmdp.solving.solution import METHODS
+from exactcmdp.support.display import labelled
 
 
 @click.command("solve")
@@ -46,7 +47,12 @@ def command(
     if save_policy is not None:
         require_savable(save_policy, policy=True)
     result = solve(model, method=method)
-    emit(as_json, result.to_json, lambda: repr(result))
+    # A discount suggests a process without end, so say where the input has given it one.
+    _, flags = model_arguments()
+    is_cut_off = isinstance(model, Model) and flags["discount"] and not flags["horizon"]
+    shown = {"horizon": model.horizon} if is_cut_off else {}
+    above = [labelled({name: str(x)}, 12) for name, x in shown.items()]
+    emit(as_json, lambda: result.to_json() | shown, lambda: "\n".join([*above, repr(result)]))
     if save_policy is not None:
         if result.policy is None:
             warnings.warn("--save-policy wrote nothing: no policy is feasible", InputWarning, 1)

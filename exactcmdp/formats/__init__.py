@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from exactcmdp.arithmetic.rationals import one_input
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.formats.json_text import read_document
-from exactcmdp.formats.text import PathLike, read_lines
+from exactcmdp.formats.text import PathLike, encoded_as, read_lines
 from exactcmdp.model import Built, DiscountedModel, Problem, require_model
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.support.files import require_writable, write_whole
@@ -27,9 +27,9 @@ class _Reader(NamedTuple):
 
 
 _LENGTH = ("horizon", "discount")
-_FILE_FLAGS = (*_LENGTH, "initial", "terminal")
+_FILE_FLAGS = (*_LENGTH, "initial", "terminal", "encoding")
 _STORM_FLAGS = (*_FILE_FLAGS, "maximize", "minimize", "limit")
-_TABLE = _Reader("table", "a table", (*_FILE_FLAGS, "maximize", "minimize"))
+_TABLE = _Reader("table", "a table", (*_FILE_FLAGS, "unseen_terminal", "maximize", "minimize"))
 _PRISM = _Reader("prism", "a PRISM model", (*_STORM_FLAGS, "const"))
 _READERS = {
     "builtin:": _Reader("builtin", "a built-in model", _LENGTH),
@@ -87,12 +87,15 @@ def load_source(source: PathLike, *, budget: object = None, **flags: Any) -> Bui
     """As `load`, but a log of samples keeps its counts."""
     source = _path(source)
     given = {name: value for name, value in flags.items() if not _is_absent(value)}
-    with located(source if source.isprintable() and source else quoted(source)), one_input():
+    place = source if source.isprintable() and source else quoted(source)
+    with located(place), one_input(), encoded_as(given.get("encoding")):
         reader = _reader(source)
         for name in given:
             if name not in reader.flags:
-                known = ", ".join(f"--{flag}" for flag in ("budget", *reader.flags))
-                raise InputError(f"--{name} does not apply to {reader.noun}, which takes {known}")
+                flag, *known = (f"--{x.replace('_', '-')}" for x in (name, "budget", *reader.flags))
+                takes = ", ".join(known)
+                raise InputError(f"{flag} does not apply to {reader.noun}, which takes {takes}")
+        given.pop("encoding", None)
         if budget is not None and "limit" in reader.flags and "limit" not in given:
             raise InputError("--budget does not say what it bounds; write --limit 'NAME<=B'")
         loaded: Built | SampleLog = _module(reader.module).read(source, **given)
@@ -119,6 +122,8 @@ def load(
     cost: str | None = None,
     discount: object = None,
     const: str | Iterable[str] | Mapping[str, object] = (),
+    unseen_terminal: bool = False,
+    encoding: str | None = None,
 ) -> Built:
     """A model from a .json, .csv, .tsv, .drn, .nm, .prism or .jani file, "builtin:…" or "gym:…".
 
@@ -183,15 +188,17 @@ def read_json(path: PathLike) -> Any:
         return read_document(path)
 
 
-def load_policy(path: PathLike) -> Any:
+def load_policy(path: PathLike, *, encoding: str | None = None) -> Any:
     """A policy from a JSON, CSV or .npy file, for `evaluate`.
 
     It is a `Policy` if the file names steps and actions. Otherwise it stays a mapping or an array,
     since only a model can complete it.
     """
     source = _path(path)
-    with located(source), one_input():
+    with located(source), one_input(), encoded_as(encoding):
         ending = _ending(source)
+        if ending == ".npy" and encoding is not None:
+            raise InputError("a .npy file is not text, so it has no encoding")
         if ending not in _POLICY_ENDINGS:
             ending = _ending_by_content(source)
         return _module("policy_file").read(source, ending)

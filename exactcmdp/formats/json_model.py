@@ -141,12 +141,16 @@ def model_document(model: Problem) -> dict[str, Any]:
 
 
 def lines(model: Problem) -> Iterator[str]:
+    return document_lines(_header(model), _entries(model))
+
+
+def document_lines(header: Mapping[str, Any], rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
     """The file's text, one row a line."""
     yield "{\n"
-    for key, value in _header(model).items():
+    for key, value in header.items():
         yield f'  "{key}": {json.dumps(value, ensure_ascii=False)},\n'
     yield '  "rows": ['
-    for position, entry in enumerate(_entries(model)):
+    for position, entry in enumerate(rows):
         yield f"{',' if position else ''}\n    {json.dumps(entry, ensure_ascii=False)}"
     yield "\n  ]\n}\n"
 

@@ -1,18 +1,27 @@
 """Text files as people save them: any byte-order mark, any line ending, old 8-bit accents."""
 
+import codecs
 import io
+import json
 import os
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import TypeAlias, cast
 
-from exactcmdp.errors import InputError, InputWarning
+from exactcmdp.errors import InputError, InputWarning, quoted
 from exactcmdp.support.limits import MAX_FILE_BYTES
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_ENCODINGS = ["utf_8", "cp1252", *(f"utf_{n}{end}" for n in (16, 32) for end in ("", "_le", "_be"))]
+_named_encoding: ContextVar[str | None] = ContextVar("encoding", default=None)
+# The first four bytes, at a multiple of four, that are ASCII text in UTF-16 or UTF-32.
+_WIDE_ASCII = re.compile(
+    rb"(?s:....){0,999}?((?:[ -~]\0){2}|(?:\0[ -~]){2}|[ -~]\0\0\0|\0\0\0[ -~])"
+)
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")  # what `json.detect_encoding` calls a byte-order mark
 _HEAD = 1 << 24  # bytes that decide the encoding of a file that streams
 _SIGNATURES = {
     b"PK\x03\x04": "a workbook or a zip archive; save the table as CSV, or unpack it",
@@ -42,10 +51,23 @@ def opened(path: PathLike) -> Iterator[io.BufferedReader]:
         raise InputError(f"cannot read the file: {error.strerror or error}") from None
 
 
-def _strangeness(reading: object) -> int:
-    """Every format here is mostly ASCII, so the right reading has the fewest other characters."""
-    text = str(reading).rstrip("\0")
-    return len(text) - len(text.encode("ascii", "ignore")) + text.count("\0")
+@contextmanager
+def encoded_as(encoding: object) -> Iterator[None]:
+    """Within this block, text files have this encoding. None leaves it to each file's bytes."""
+    name = None
+    if encoding is not None:
+        try:
+            "a".encode(name := codecs.lookup(cast(str, encoding)).name)  # base64 is a codec too
+        except (LookupError, TypeError, ValueError):
+            raise InputError(
+                f"--encoding: {quoted(encoding)} is no text encoding that Python knows, such as "
+                "cp1250, latin-1 or shift_jis"
+            ) from None
+    token = _named_encoding.set(name)
+    try:
+        yield
+    finally:
+        _named_encoding.reset(token)
 
 
 def _refuse_binary(data: bytes, path: PathLike) -> None:
@@ -61,23 +83,48 @@ def _refuse_binary(data: bytes, path: PathLike) -> None:
         raise InputError(f"the file is {kind}")
 
 
-def _encoding(data: bytes, path: PathLike) -> str:
-    _refuse_binary(data, path)
-    if data.isascii() and b"\0" not in data:  # nothing to ask, and the import takes 16 ms
-        return "utf_8"
-    from charset_normalizer import from_bytes
+def _decoded(data: bytes, encoding: str, is_whole: bool) -> str | None:
+    try:
+        return codecs.getincrementaldecoder(encoding)().decode(data, is_whole)
+    except UnicodeError:
+        return None
 
-    # Its own ranking is for prose: it garbled 5% of small UTF-8 tables with names such as λ≤½.
-    readings = from_bytes(data, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
-    reading = min(readings, key=_strangeness, default=None)
-    if reading is None or "\0" in str(reading)[:1024].rstrip("\0"):
+
+def _warn(path: PathLike, message: str) -> None:
+    """From one place, so that a file that is opened twice gets the warning once."""
+    warnings.warn(f"{os.fspath(path)} {message}", InputWarning, stacklevel=1)
+
+
+def _encoding(data: bytes, path: PathLike, *, is_whole: bool = True) -> str:
+    """A byte-order mark's, or else the user's, or else UTF, or else Windows-1252."""
+    _refuse_binary(data, path)
+    named, found = _named_encoding.get(), json.detect_encoding(data)
+    if found in _MARKED:
+        if named and not named.startswith(found.removesuffix("-sig")):
+            _warn(path, f"has the byte-order mark of {found}, which overrides --encoding")
+    else:
+        # It expects ASCII first, as JSON has. A table's title may be in any script.
+        wide = _WIDE_ASCII.match(data[:4096].rstrip(b"\0"))
+        found = json.detect_encoding(wide[1]) if wide else "utf-8"
+        if named and not found.startswith(named):
+            if _decoded(data, named, is_whole) is None:
+                raise InputError(f"the file is cut short, or is not in {named}, as --encoding says")
+            if not data.isascii() and _decoded(data, "utf-8", is_whole):
+                _warn(path, f"looks like UTF-8, but was read as {named}, as --encoding says")
+            return named
+    text = _decoded(data, found, is_whole)
+    if text is None and found == "utf-8" and b"\0" not in data[:1024].rstrip(b"\0"):
+        is_mixed = not data.decode("utf-8", "ignore").isascii()
+        if named or is_mixed or _decoded(data, "cp1252", is_whole) is None:
+            raise InputError(
+                "the file is not UTF-8, or mixes UTF-8 with another encoding; save it all as "
+                "UTF-8, or name its encoding with --encoding"
+            )
+        _warn(path, "is not UTF-8; it was read as Windows-1252, and --encoding can name another")
+        return "cp1252"
+    if text is None or "\0" in text[:1024].rstrip("\0"):
         raise InputError("the file is cut short, or is not text: it has zero bytes or stray ones")
-    if reading.encoding == "cp1252":
-        if not data.decode("utf-8", "ignore").isascii():
-            raise InputError("the file mixes UTF-8 with another encoding; save it all as UTF-8")
-        message = f"{os.fspath(path)} is not UTF-8; it was read as Windows-1252"
-        warnings.warn(message, InputWarning, stacklevel=1)  # from one place, so it is shown once
-    return reading.encoding
+    return found
 
 
 def read_text(path: PathLike) -> str:
@@ -105,14 +152,13 @@ def read_lines(path: PathLike, *, whole: bool = False) -> Iterator[Iterator[str]
         return
     with opened(path) as file:
         head = file.peek()
-        cuts = range(_HEAD, 0, -4) if len(head) == _HEAD else ()  # never inside a character
-        end = next((cut for cut in cuts if head[cut - 4 : cut].isascii()), None)
+        is_whole = len(head) == os.fstat(file.fileno()).st_size  # or it may end inside a character
         try:
-            with io.TextIOWrapper(file, _encoding(head[:end], path)) as text:
+            with io.TextIOWrapper(file, _encoding(head, path, is_whole=is_whole)) as text:
                 # Files joined end to end keep their byte-order marks.
                 yield (line.removeprefix("\ufeff") for line in text)
         except UnicodeDecodeError:
             raise InputError(
                 f"the file is cut short, or its encoding changes after {_HEAD >> 20} MiB; "
-                "save it as UTF-8"
+                "save it as UTF-8, or name its encoding with --encoding"
             ) from None

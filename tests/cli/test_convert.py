@@ -93,3 +93,44 @@ def test_the_printed_command_works_for_a_name_like_a_flag(tmp_path, monkeypatch)
     source = written(tmp_path, "m.json", json.dumps(WEATHER))
     printed = run_cli("convert", source, "-o", "-m.csv").stdout
     assert run_json(*shlex.split(printed.partition("with: exactcmdp")[2]))["value"] == "33/40"
+
+
+MACHINE = {
+    "format": "exactcmdp/1",
+    "discount": "9/10",
+    "horizon": 3,
+    "initial": "new",
+    "budget": 1,
+    "rows": [
+        {"state": "new", "action": "run", "reward": 2, "next": {"new": "3/4", "worn": "1/4"}},
+        {"state": "worn", "action": "run", "cost": 1, "next": {"worn": 1, "new": 0}},
+        {"step": 3, "state": "worn", "action": "mend", "reward": -2, "next": {"new": 1}},
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("flags", "changed"),
+    [
+        ([], {}),
+        (["--horizon", "5", "--budget", ">=1/2"], {"horizon": 5, "budget": ">=1/2"}),
+        (["--discount", "0.5", "--initial", "worn"], {"discount": "1/2", "initial": "worn"}),
+    ],
+)
+def test_converting_in_place_changes_only_what_a_flag_names(tmp_path, flags, changed):
+    path = written(tmp_path, "m.json", json.dumps(MACHINE))
+    (link := tmp_path / "link.json").symlink_to(path)
+    assert run_cli("convert", path, *flags, "-o", link).exit_code == 0
+    assert json.loads(path.read_text()) == MACHINE | changed
+
+
+def test_converting_in_place_keeps_digits_and_adds_terminal_rows(tmp_path):
+    text = (
+        '{"format": "exactcmdp/1", "horizon": 1, "initial": 0, "rows": [{"state": 0, "action": 0, '
+        f'"reward": 0.1000000000000000000001, "cost": 1{"0" * 5000}, '
+        '"next": {"0": 0.5, "x": 0.5}}]}'
+    )
+    path = written(tmp_path, "m.json", text)
+    longer = load(path, horizon=4, terminal="x")
+    assert run_cli("convert", path, "--terminal", "x", "-o", path).exit_code == 0
+    assert load(path, horizon=4) == longer
