@@ -1,9 +1,11 @@
 """exactcmdp evaluate"""
 
+import os
+
 import click
 
 from exactcmdp.api import evaluate
-from exactcmdp.cli.model_input import takes_any_model
+from exactcmdp.cli.model_input import model_arguments, takes_any_model
 from exactcmdp.cli.output import emit, filters_option, json_option
 from exactcmdp.errors import located
 from exactcmdp.formats import load_policy
@@ -45,9 +47,12 @@ def _values_table(grade: Evaluation) -> str:
 @takes_any_model
 @click.argument("policy_file", metavar="POLICY")
 @click.option("--values", is_flag=True, help="Also give its reward and cost from every state.")
+@click.option("--policy-encoding", metavar="NAME", help="For POLICY alone, in place of --encoding.")
 @filters_option
 @json_option
-def command(model: Model, policy_file: str, values: bool, as_json: bool) -> None:
+def command(
+    model: Model, policy_file: str, values: bool, policy_encoding: str | None, as_json: bool
+) -> None:
     """Grade any policy exactly, beside the optimum.
 
     POLICY is a JSON file with a "policy" key, as `solve` and `learn` print it, or a table or an
@@ -57,7 +62,10 @@ def command(model: Model, policy_file: str, values: bool, as_json: bool) -> None
     Example:
       exactcmdp evaluate builtin:gridworld result.json
     """
-    policy = load_policy(policy_file)
+    source, flags = model_arguments()
+    is_for_model_alone = policy_file.lower().endswith(".npy") and os.path.exists(source or "")
+    encoding = policy_encoding or (None if is_for_model_alone else flags["encoding"])
+    policy = load_policy(policy_file, encoding=encoding)
     with located(policy_file):
         grade = evaluate(model, policy)
     emit(
