@@ -26,14 +26,15 @@ _VERDICTS = {
 def plot_precision(study: "PrecisionStudy") -> "Figure":
     """A column for each stage: the errors, the verdicts and, after trials, the failure rates.
 
-    An error of exactly 0 has no place on the logarithmic axis, and is left out.
+    An error of exactly 0 has no place on the logarithmic axis, and is left out. A line joins two
+    points only if they are one bit apart, since nothing is known of the bits between others.
     """
     has_trials = any(row.lemma1_trials for row in study.rows)
     heights = [3.0, 1.0, 1.5] if has_trials else [3.0, 1.0]
     figure = canvas.new_figure(8.6, sum(heights) + 1.2)
     grid = figure.subplots(len(heights), 2, sharex=True, sharey="row", height_ratios=heights)
     for panels, (stage, recommended) in zip(grid.T, study.recommended.items(), strict=True):
-        rows = study.stage(stage)
+        rows = study.tried(stage)
         bits = [_bits(row.theta) for row in rows]
         _draw_errors(panels[0], bits, rows)
         if study.margins.budget_margin > 0:
@@ -69,15 +70,27 @@ def _bits(theta: object) -> float:
 
 def _draw_errors(axes: "Axes", bits: Sequence[float], rows: Sequence["RoundedRun"]) -> None:
     series = (
-        ("a-priori bound", [row.bound for row in rows], "--", canvas.GREY),
+        ("a-priori bound", [row.bound for row in rows], "_--", canvas.GREY),
         ("measured error", [row.error for row in rows], "o-", canvas.BLUE),
         ("value lost", [row.value_lost for row in rows], "v-", canvas.ORANGE),
         ("budget overshoot", [row.overshoot for row in rows], "^-", canvas.RED),
     )
     for label, errors, style, colour in series:
         heights = [log10(x) if x is not None and x > 0 else math.nan for x in errors]
-        axes.plot(bits, heights, style, color=colour, markersize=4, linewidth=1.1, label=label)
+        _draw_series(axes, bits, heights, style, colour, label)
     canvas.add_grid(axes)
+
+
+def _draw_series(
+    axes: "Axes", bits: Sequence[float], ys: Sequence[float], style: str, colour: str, label: str
+) -> None:
+    points: list[tuple[float, float]] = []
+    for b, y in zip(bits, ys, strict=True):
+        if points and not math.isclose(b - points[-1][0], 1):
+            points.append((math.nan, math.nan))  # which breaks the line
+        points.append((b, y))
+    x, y_values = zip(*points, strict=True)
+    axes.plot(x, y_values, style, color=colour, markersize=4, linewidth=1.1, label=label)
 
 
 def _draw_verdicts(axes: "Axes", bits: Sequence[float], rows: Sequence["RoundedRun"]) -> None:
@@ -103,6 +116,6 @@ def _draw_rates(axes: "Axes", bits: Sequence[float], rows: Sequence["RoundedRun"
             axes.vlines(bits, low, high, color=colour, linewidth=1)
             rates = [count.failures / count.trials for count in counts]
             label = f"{what} fails, in {counts[0].trials:,} draws"
-            axes.plot(bits, rates, style, color=colour, markersize=4, linewidth=1.1, label=label)
+            _draw_series(axes, bits, rates, style, colour, label)
     axes.set_ylim(-0.08, 1.08)
     canvas.add_grid(axes)

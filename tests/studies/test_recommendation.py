@@ -1,11 +1,13 @@
+import math
 from collections import Counter
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactcmdp import Rational, Row, build_model, learning_curve, precision
+from exactcmdp import Rational, Row, build_model, learning_curve, precision, round_model
 from exactcmdp.arithmetic.rationals import to_fmpq, to_rational
 from exactcmdp.examples import example1, gridworld, random_model
 from exactcmdp.learning.constants import parameters
@@ -14,6 +16,7 @@ from exactcmdp.learning.run import StagedRun
 from exactcmdp.strategies import models
 from exactcmdp.studies.precision.grading import rounded_runs
 from exactcmdp.studies.precision.proof import Prover
+from exactcmdp.studies.precision.runs import bits_of
 from exactcmdp.trials import Runner
 from tests import support
 
@@ -116,6 +119,67 @@ def test_trials_recommend_fewer_bits_but_none_that_fail_too_often():
     assert study.stage("after")[2].lemma1_trials.failures > 5
     few = precision(example1(3), bits=4, trials=3, **options)
     assert few.recommended["before"].basis == "proved"
+
+
+def rare_crash():
+    rows = [
+        Row("ok", "fast", 1, 0, {"ok": "997/1000", "crash": "3/1000"}),
+        Row("ok", "slow", "1/2", 0, {"ok": "9999/10000", "crash": "1/10000"}),
+        Row("crash", "stay", 0, 1, {"crash": 1}),
+    ]
+    return build_model(rows, horizon=4, initial="ok", budget="1/500")
+
+
+def test_advice_from_trials_survives_more_bits():
+    options = {"constants": "sharp", "delta": "1/4", "runner": Runner(1)}
+    study = precision(rare_crash(), bits=[14, 20], trials=14, **options)
+    best, proved = study.recommended["before"], bits_of(study.proofs["before"].theta)
+
+    def failures(bits):
+        theta = Fraction(1, 2**bits)
+        return (
+            learning_curve(rare_crash(), trials=6, theta=theta, seed=1, **options).rows[0].failures
+        )
+
+    assert (failures(14), failures(15)) == (0, 6)
+    assert best.basis == "trials" and 15 < best.bits < proved
+    assert not any(map(failures, range(best.bits, proved + 1)))
+    assert f"up to {proved - 1} passed as well" in words(study) and "2^-15 14 " in words(study)
+    # A study of version 0.2 has no runs between its rows, so it can vouch for none of those bits.
+    assert replace(study, between=()).recommended["before"].bits >= 20
+
+
+def test_a_proved_theta_leaves_room_for_the_noise():
+    # The noise hides v of the first arm's cost, and 5 bits round away the rest of its excess.
+    model = bandit((1, "0.529"), (0, 0), budget="0.516")
+    run = run_of(model, epsilon="1/2", grid=1, v="0.014", b_prime="1/2")
+    thetas = [Rational(1, 2**bits) for bits in range(5, 12)]
+    verdicts = [rounded_runs(run, theta)["after"].grade.verdict for theta in thetas]
+    proved = [Prover(run).grade_holds(to_fmpq(theta), True) for theta in thetas]
+    assert verdicts[0] == "over budget" and proved[-1]
+    assert all(verdict == "success" for verdict, ok in zip(verdicts, proved, strict=True) if ok)
+
+
+def test_a_proved_theta_allows_for_an_error_in_both_policies():
+    # 6 bits round one reward down and the other up, to a tie that the noise breaks the wrong way.
+    model = bandit(("0.5078", 0), ("0.4922", 0), budget=1)
+    run = run_of(model, epsilon="0.015", grid=2, v="1e-9", b_prime="63/64").but(noise=[[1, 2]])
+    assert run.but(theta=Rational(1, 64)).grade.verdict == "suboptimal"
+    assert Prover(run).proof("before").grade_theta == Rational(1, 128)
+
+
+def test_the_bound_on_lemma_1_allows_for_rounding_at_every_step():
+    H, K, v, theta, tiny = 3, 10**6, Fraction(1, 10**7), Fraction(1, 1024), Fraction(1, 10**9)
+    arms = {"up": (1 + theta - tiny) / 2, "down": (1 - theta + tiny) / 2}
+    rows = [Row("s", name, reward, 0, {"s": 1}) for name, reward in arms.items()]
+    model = build_model(rows, horizon=H, initial="s", budget=1)
+    # Always "up" beats always "down" by nearly Hθ, and rounding closes all of that gap.
+    assert {row.reward for row in round_model(model, theta).rows()} == {Fraction(1, 2)}
+    gap, W = H * theta, H * (theta - tiny) + H * theta
+    j = 2 * gap // v + 1
+    M = 2 * W // (2 * (j * v - gap)) + 1
+    bound = Prover(run_of(model, grid=K, v=v)).lemma1_failure_bound(to_fmpq(theta), True)
+    assert to_rational(bound) == math.comb(2 * H, 2) * (M + 1) * Fraction(j, K) ** 2
 
 
 def test_trials_draw_samples_even_where_the_one_draw_does_not():

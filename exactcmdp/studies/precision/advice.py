@@ -20,7 +20,7 @@ from exactcmdp.studies.precision.runs import (
 from exactcmdp.support.display import decimal_text
 from exactcmdp.trials.statistics import Interval
 
-# Over δ, this many trials still show a rate within δ after two failures.
+# 10/δ trials can show a rate within δ even if two of them fail.
 _TRIALS_TIMES_DELTA = 10
 
 
@@ -38,15 +38,45 @@ class Recommendation:
 
 
 def recommend(rows: Sequence[RoundedRun], proof: Proof, delta: Rational) -> Recommendation | None:
-    """The coarser of the proved θ and the one that trials support."""
-    # Stopping at the first θ that fails, from the finest on, keeps the confidence of one test.
-    shown = coarsest_good(rows, lambda row: _passes(row, delta))
+    """The coarser of the proved θ and the one that trials support.
+
+    People round the bits up, and one more bit can fail where one fewer passed. So trials support
+    a θ only if they also pass every finer power of 2, as far as the proved one.
+    """
+    if gaps := untried_bits(rows, proof, delta):
+        rows = [row for row in rows if row.theta < Rational(1, 1 << gaps[-1])]
+    shown = _coarsest_passing(rows, delta)
     if shown and (proof.theta is None or shown.theta > proof.theta):
         return Recommendation(shown.theta, "trials")
     return None if proof.theta is None else Recommendation(proof.theta, "proved")
 
 
-def _passes(run: Run, delta: Rational) -> bool:
+def untried_bits(rows: Sequence[RoundedRun], proof: Proof, delta: Rational) -> list[int]:
+    """The b that must pass too, before the coarsest θ that passed can be recommended."""
+    start = _coarsest_passing(rows, delta)
+    if start is None or (proof.theta is not None and start.theta <= proof.theta):
+        return []
+    tried, first = {row.bits for row in rows}, int(1 / start.theta).bit_length()
+    return [b for b in range(first, _last_unproved(rows, proof) + 1) if b not in tried]
+
+
+def _last_unproved(rows: Sequence[RoundedRun], proof: Proof) -> int:
+    """The b before the proved one. Where no b is proved, the last that the rows reach."""
+    proved = _proved_bits(proof)
+    return int(1 / rows[-1].theta).bit_length() - 1 if proved is None else proved - 1
+
+
+def _proved_bits(proof: Proof) -> int | None:
+    return None if proof.theta is None else bits_of(proof.theta)
+
+
+def _coarsest_passing(rows: Sequence[RoundedRun], delta: Rational) -> RoundedRun | None:
+    # Stopping at the first θ that fails, from the finest on, keeps the confidence of one test.
+    return coarsest_good(rows, lambda row: passes(row, delta))
+
+
+def passes(run: Run, delta: Rational) -> bool:
+    """Whether trials show that each thing required of it fails within δ."""
     counts = run.failure_counts.values()
     return bool(counts) and all(count.is_within(delta) for count in counts)
 
@@ -68,6 +98,11 @@ def advice_text(rows: Sequence[RoundedRun], plain: Run, proof: Proof, chosen: Pa
     upper = max(count.interval.upper for count in row.failure_counts.values())
     rate = Interval(Rational(0), upper)
     text += f" That is shown by trials: {_failures(row)}. Each rate is {rate}, at 95% confidence."
+    last = _last_unproved(rows, proof)
+    if Rational(1, 1 << max(last, 0)) < best.theta:
+        text += f" Each finer b up to {last:,} passed as well."
+    if _proved_bits(proof) is None:
+        text += " Nothing is known of more bits than were tried."
     return text if proof.theta is None else f"{text} A proof needs {bits_text(proof.theta)}."
 
 

@@ -3,17 +3,18 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.learning.run import StagedRun, revised
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.studies.lemma_rates import FailureCount, Verdicts, verdicts_of
 from exactcmdp.studies.precision.grading import rounded_runs
-from exactcmdp.studies.precision.runs import RoundedRun, Run
+from exactcmdp.studies.precision.runs import STAGES, RoundedRun, Run, Stage
 from exactcmdp.trials import Runner
 
 _Run = TypeVar("_Run", bound=Run)
+Wanted: TypeAlias = dict[Rational, list[Stage]]  # the stages to try at each θ
 
 
 def with_failure_rates(
@@ -26,11 +27,15 @@ def with_failure_rates(
     runner: Runner,
 ) -> tuple[Run, list[RoundedRun]]:
     """The same runs with their rates. One campaign decides the lemmas, and another grades."""
-    thetas = list(dict.fromkeys(row.theta for row in rows))
+    wanted: Wanted = {}
+    for row in rows:
+        wanted.setdefault(row.theta, []).append(row.stage)
+    # Released journals name a campaign with both stages by its θ alone.
+    is_whole = len(rows) == len(STAGES) * len(wanted)
+    named = list(wanted) if is_whole else list(wanted.items())
 
     def campaign(label: str, revision: int, judge: Callable[..., Any], run: StagedRun) -> Any:
-        revision = revised(revision, run.samples, run.parameters)
-        trial, identity = partial(_trial, judge, run, thetas), (label, revision, run, thetas)
+        trial, identity = partial(_trial, judge, run, wanted), (label, revision, run, named)
         results = runner.run(trial, count, seed=run.seed, label=label, identity=identity)
         return zip(*results, strict=True)
 
@@ -41,15 +46,15 @@ def with_failure_rates(
 
 
 def _trial(
-    judge: Callable[[StagedRun], Any], template: StagedRun, thetas: Sequence[Rational], seed: Seed
+    judge: Callable[[StagedRun], Any], template: StagedRun, wanted: Wanted, seed: Seed
 ) -> list[Any]:
-    return list(map(judge, _runs(template.but(seed=seed), thetas)))
+    return list(map(judge, _runs(template.but(seed=seed), wanted)))
 
 
-def _runs(run: StagedRun, thetas: Sequence[Rational]) -> Iterator[StagedRun]:
+def _runs(run: StagedRun, wanted: Wanted) -> Iterator[StagedRun]:
     yield run
-    for theta in thetas:
-        yield from rounded_runs(run, theta).values()
+    for theta, stages in wanted.items():
+        yield from map(rounded_runs(run, theta).__getitem__, stages)
 
 
 def _lemmas(run: StagedRun) -> Verdicts:

@@ -40,9 +40,15 @@ class PrecisionStudy:
     row_count: int  # of (step, state, action) triples, each with its own noise
     proofs: Mapping[Stage, Proof] | None = None  # None in a study that an earlier release saved
     sharp_theta: Rational | None = None  # where nothing is proved: what the sharp constants prove
+    between: tuple[RoundedRun, ...] = ()  # bits that trials added, to leave no gap in their advice
 
     def stage(self, stage: Stage) -> tuple[RoundedRun, ...]:
         return tuple(row for row in self.rows if row.stage == stage)
+
+    def tried(self, stage: Stage) -> tuple[RoundedRun, ...]:
+        """The stage's `rows` and those `between` them, from the coarsest θ to the finest."""
+        rows = (row for row in (*self.rows, *self.between) if row.stage == stage)
+        return tuple(sorted(rows, key=lambda row: row.theta, reverse=True))
 
     @property
     def one_draw(self) -> dict[Stage, RoundedRun | None]:
@@ -56,7 +62,7 @@ class PrecisionStudy:
             found = self.one_draw.items()
             return {stage: Recommendation(row.theta, None) if row else None for stage, row in found}
         delta = self.parameters.delta
-        return {stage: recommend(self.stage(stage), self.proofs[stage], delta) for stage in STAGES}
+        return {stage: recommend(self.tried(stage), self.proofs[stage], delta) for stage in STAGES}
 
     @property
     def recommended_for(self) -> int:
@@ -67,6 +73,7 @@ class PrecisionStudy:
         tally = self.unrounded.lemma1_trials
         return {
             "rows": [row.to_json() for row in self.rows],
+            "between": [row.to_json() for row in self.between],
             "recommended": {stage: x and x.to_json() for stage, x in self.recommended.items()},
             "recommended_for": exact_text(self.recommended_for),
             "proofs": self.proofs and {stage: x.to_json() for stage, x in self.proofs.items()},
@@ -84,11 +91,12 @@ class PrecisionStudy:
     @printed
     def __repr__(self) -> str:
         stages, plain = {stage: self.stage(stage) for stage in STAGES}, self.unrounded
+        tried = {stage: self.tried(stage) for stage in STAGES}
         blocks = (
             *summary.answer(
-                stages, plain, self.proofs, self.parameters, self.samples, self.sharp_theta
+                tried, plain, self.proofs, self.parameters, self.samples, self.sharp_theta
             ),
-            *summary.rate_tables(stages, plain),
+            *summary.rate_tables(stages, tried, plain, self.parameters.delta),
             summary.one_draw(stages, plain, self.parameters, self.samples),
             *summary.rounded_tables(stages, plain, self.optimum),
             summary.float_table(self.floats, self.parameters, self.row_count),

@@ -135,7 +135,7 @@ class Margins:
 def coarsest_good(
     rows: Iterable[RoundedRun], good: Callable[[RoundedRun], bool] = lambda row: not row.faults
 ) -> RoundedRun | None:
-    """The first of the good rows at the end. A pass that a finer θ undoes was luck."""
+    """The coarsest run such that it and every finer run are good."""
     start = None
     for row in rows:
         start = (start or row) if good(row) else None

@@ -1,7 +1,8 @@
 """Which θ to try, and the study of one model."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import partial
 from itertools import islice
 from typing import Unpack
 
@@ -21,13 +22,14 @@ from exactcmdp.learning.settings import Keywords, Settings, refuse_unknown, show
 from exactcmdp.learning.theta import rounding_shift, shape_of, to_theta
 from exactcmdp.model import Model
 from exactcmdp.solving.finite.methods import solve
+from exactcmdp.studies.precision.advice import untried_bits
 from exactcmdp.studies.precision.campaigns import with_failure_rates
 from exactcmdp.studies.precision.findings import PrecisionStudy
 from exactcmdp.studies.precision.floats import FLOAT32, FLOAT64
 from exactcmdp.studies.precision.grading import Grader
 from exactcmdp.studies.precision.printed_rule import broken_row
-from exactcmdp.studies.precision.proof import Prover, proved_with_sharp_constants
-from exactcmdp.studies.precision.runs import STAGES, Margins, RoundedRun
+from exactcmdp.studies.precision.proof import Proof, Prover, proved_with_sharp_constants
+from exactcmdp.studies.precision.runs import STAGES, Margins, RoundedRun, Stage
 from exactcmdp.support.display import bit_size, describe
 from exactcmdp.support.progress import track
 from exactcmdp.trials import Runner
@@ -35,6 +37,7 @@ from exactcmdp.trials import Runner
 DEFAULT_BITS = (1, 2, 4, 7, 10, 14, 20, 30, 40)
 MAX_BITS = 1_000_000
 MAX_THETAS = 1_000
+MAX_BETWEEN = 200  # bits that trials fill in unasked, at one stage
 
 
 @shows_keywords(Settings)
@@ -56,8 +59,9 @@ def precision(
     both stages work or θ is far below v. All θ share one draw of the samples and the noise, and
     `trials` adds that many fresh draws.
 
-    A θ is recommended only if it is proved, or if trials show that it fails within δ. That is for
-    `samples`, or for the theorem's N where `samples` is "exact".
+    A θ is recommended only if it is proved, or if trials show that it fails within δ, and so does
+    every finer power of 2 that is not proved. That is for `samples`, or for the theorem's N where
+    `samples` is "exact".
 
     >>> from exactcmdp.examples import example1
     >>> study = precision(example1(3), bits=[7, 30])
@@ -82,16 +86,19 @@ def precision(
     grader, margins, prover = Grader(run), _margins(run), Prover(sampled)
     proofs = {stage: prover.proof(stage) for stage in STAGES}
     rows = _default_rows(grader, margins) if asked is None else _rows(grader, asked)
-    unrounded = grader.unrounded
+    unrounded, between = grader.unrounded, list[RoundedRun]()
     if count is not None:
-        unrounded, rows = with_failure_rates(
+        rated = partial(
+            with_failure_rates,
             unrounded,
-            rows,
             for_lemmas=template,
             for_grade=sampled,
             count=count,
             runner=runner or Runner(),
         )
+        unrounded, rows = rated(rows)
+        if between := _rows_between(grader, rows, proofs, chosen.delta):
+            _, between = rated(between)
     return PrecisionStudy(
         rows=tuple(rows),
         unrounded=unrounded,
@@ -104,6 +111,7 @@ def precision(
         row_count=triple_count(model),
         proofs=proofs,
         sharp_theta=None if proofs["before"].theta else proved_with_sharp_constants(sampled),
+        between=tuple(between),
     )
 
 
@@ -132,8 +140,24 @@ def _rows(grader: Grader, thetas: Iterable[Rational]) -> list[RoundedRun]:
     return [row for theta in track(list(thetas), "each θ") for row in grader.rounded(theta)]
 
 
+def _rows_between(
+    grader: Grader, rows: list[RoundedRun], proofs: Mapping[Stage, Proof], delta: Rational
+) -> list[RoundedRun]:
+    """Runs at the bits that a recommendation by trials would otherwise skip over."""
+    wanted: set[tuple[int | None, Stage]] = set()
+    for stage, proof in proofs.items():
+        gaps = untried_bits([row for row in rows if row.stage == stage], proof, delta)
+        if len(gaps) <= MAX_BETWEEN:
+            wanted.update((b, stage) for b in gaps)
+    thetas = sorted({_power(b) for b, _ in wanted}, reverse=True)
+    return [row for row in _rows(grader, thetas) if (row.bits, row.stage) in wanted]
+
+
 def _default_rows(grader: Grader, margins: Margins) -> list[RoundedRun]:
-    """The budget's margin needs `safe_bits` at most. The noise may need as many as v has."""
+    """Try the default bits and `safe_bits`, then double them while the finest θ has a fault.
+
+    The doubling ends at twice the bits of v, where rounding can no longer hurt the noise.
+    """
     b = max(DEFAULT_BITS[-1], margins.safe_bits or 0)
     rows = _rows(grader, map(_power, sorted({*DEFAULT_BITS, b})))
     last = min(MAX_BITS, 2 * max(b, int(1 / (margins.v or 1)).bit_length()))

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.learned import parameters_lines
-from exactcmdp.studies.precision.advice import advice_text
+from exactcmdp.studies.precision.advice import advice_text, passes
 from exactcmdp.studies.precision.printed_rule import BrokenRow
 from exactcmdp.studies.precision.proof import Proof
 from exactcmdp.studies.precision.runs import (
@@ -154,17 +154,23 @@ def rounded_tables(stages: Stages, plain: Run, optimum: Rational | None) -> Iter
     )
 
 
-def rate_tables(stages: Stages, plain: Run) -> Iterator[str]:
+def rate_tables(asked: Stages, tried: Stages, plain: Run, delta: Rational) -> Iterator[str]:
+    """Of the bits that were added to those asked for, only the ones that did not pass."""
+
     def cells(run: Run) -> list[str]:
         return [cell for count in run.failure_counts.values() for cell in count.cells()]
 
     if plain.lemma1_trials:
         headers = [h for what in plain.failure_counts for h in (f"{what}\nfails", "rate")]
-        for stage, rows in stages.items():
-            lines = [(theta_text(row.theta), *cells(row)) for row in rows]
+        for stage, rows in tried.items():
+            thetas = {row.theta for row in asked[stage]}
+            shown = [row for row in rows if row.theta in thetas or not passes(row, delta)]
+            lines = [(theta_text(row.theta), *cells(row)) for row in shown]
+            unseen = len(rows) - len(shown)
             yield _table(
                 f"Rounding {stage} perturbing: {plain.lemma1_trials.trials:,} fresh draws, "
-                "with 95% Clopper–Pearson intervals",
+                "with 95% Clopper–Pearson intervals"
+                + (f". {unseen:,} more b passed, and are in --json." if unseen else ""),
                 [*lines, ("none", *cells(plain))],
                 ("θ", *headers),
             )
