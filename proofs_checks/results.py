@@ -100,7 +100,7 @@ class Audit:
     @property
     def totals(self) -> str:
         paper = [claim for claim in self.claims if claim.printed]
-        faults = Counter(claim.severity for claim in paper)
+        faults = Counter(claim.severity for claim in paper if not _sums_up(claim, paper))
         parts = {
             "Faults": ", ".join(
                 f"{faults[x]} {x}{'s' * (x == 'slip' and faults[x] > 1)}"
@@ -139,6 +139,11 @@ _HEADINGS = {
     "slip": "Slips: the paper has the right version elsewhere",
     "open": "Undecided",
 }
+
+
+def _sums_up(claim: ClaimResult, claims: Iterable[ClaimResult]) -> bool:
+    """Whether its fault is counted in its parts, as that of `theorem1` is in `theorem1.N`."""
+    return any(c.id.startswith(f"{claim.id}.") and c.severity == claim.severity for c in claims)
 
 
 def _standing(claim: ClaimResult) -> str:

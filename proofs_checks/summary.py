@@ -1,4 +1,4 @@
-"""The audit in one paragraph. Every sentence is chosen by verdicts that were computed."""
+"""The audit in one paragraph. Computed verdicts choose every sentence but those of `_GAPS`."""
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -11,12 +11,20 @@ if TYPE_CHECKING:
     from proofs_checks.results import ClaimResult
 
 _HOLDING = {"supported": "supported by computation", "proved": "proved by computer algebra"}
+_GAPS = (
+    "Even with repaired constants, the paper's own proof of Theorem 1 has four gaps, found by "
+    "reading and not by computation. Lemma 7 applies an event about deterministic policies to a "
+    "randomised one, which needs a new argument. Lemma 6 bounds a variance as if the true optimum "
+    "were greedy in the estimate. Both variance recursions drop a logarithm. And the LP is never "
+    "shown to be feasible. The proof of Theorem C avoids all four."
+)
 
 
 def summary(claims: Sequence["ClaimResult"]) -> dict[str, str]:
     """{lead-in: sentences}. A part is left out if none of these claims bears on it."""
     parts = {
         "What fails.": _fails(claims),
+        "Gaps in the proof.": [_GAPS for claim in claims if claim.id == "theorem1"],
         "What holds.": _holds(claims),
         "What repairs it.": _repairs(claims),
         "What is undecided.": _undecided(claims),

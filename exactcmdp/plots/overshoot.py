@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from proofs_checks.example1 import OracleComparison, OracleRow
+    from exactcmdp.studies.oracle_comparison import OracleComparison, OracleRow
 
 _STYLES = {
     "worst": (canvas.RED, "^"),
@@ -25,7 +25,10 @@ _LINEAR_MARGINS = 10  # costs further from B than this many margins get a logari
 
 
 class _Band(NamedTuple):
-    """One pair of panel rows. Without a swept field, the oracles stand side by side."""
+    """A row of cost panels and the row of rate panels under it.
+
+    `swept` is what runs along x, "states" or "samples", or None to set the oracles side by side.
+    """
 
     swept: str | None
     fixed: str

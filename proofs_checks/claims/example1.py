@@ -23,6 +23,7 @@ _FEW_STATES, _FEW_SAMPLES = 3, 2  # few enough to list every outcome
 # most are not.
 _SAMPLED = 128, 4_000_000, ("worst", "lowest-index"), ("none", "printed", "repaired")
 _UNSAMPLED = 200, 20, ("structured", "lowest-index"), ("none",)
+_UNSAMPLED_PERTURBED = 200, 20, ("structured",), ("repaired",)
 Regime = tuple[int, int, tuple[str, ...], tuple[str, ...]]
 
 _SETUP = (
@@ -70,6 +71,7 @@ def _tally(lab: Lab, oracle: str, perturbation: str = "none", regime: Regime = _
 def _can_fail(lab: Lab) -> Finding:
     worst = _tally(lab, "worst")
     ordinary = [_tally(lab, oracle, regime=_UNSAMPLED) for oracle in _UNSAMPLED[2]]
+    perturbed = _tally(lab, "structured", "repaired", _UNSAMPLED_PERTURBED)
     failures = Failures(
         f"{_SETUP} The worst oracle spends the budget on the states that were sampled least. An "
         "ordinary oracle overspends through its default action at states that were never sampled.",
@@ -77,8 +79,9 @@ def _can_fail(lab: Lab) -> Finding:
         families=[worst, *ordinary],
         controls=[_tally(lab, "lowest-index")],
         meaning="Without the perturbation the method does fail on Example 1: the worst oracle in "
-        f"{worst.failures:,} of {worst.trials:,} trials at N = {_SAMPLED[1]:,}, and ordinary "
-        "oracles too once most states go unsampled.",
+        f"{worst.failures:,} of {worst.trials:,} trials at N = {_SAMPLED[1]:,}. Ordinary "
+        f"oracles fail at S = {_UNSAMPLED[0]} and N = {_UNSAMPLED[1]}, but on those few samples "
+        f"the perturbed method fails {perturbed.failures:,} of {perturbed.trials:,} trials too.",
     )
     return Finding(
         "Without the perturbation, the plug-in method can fail on Example 1: for some S, N and "

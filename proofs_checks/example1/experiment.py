@@ -20,9 +20,9 @@ from exactcmdp.oracles.highs import packages_behind
 from exactcmdp.oracles.ordinary import ORACLES
 from exactcmdp.oracles.worst import DEFAULT_CAP
 from exactcmdp.solving.finite.methods import solve
+from exactcmdp.studies.oracle_comparison import OracleComparison, OracleRow
 from exactcmdp.support.display import describe
 from exactcmdp.trials import Runner
-from proofs_checks.example1.comparison import OracleComparison, OracleRow
 from proofs_checks.example1.trial import EXTREMES, OracleResult, OracleTrial
 
 ORACLE_NAMES = (*EXTREMES, *ORACLES)

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from exactcmdp.errors import InputError
 from exactcmdp.progress import track
+
+from exactcmdp.errors import InputError
 
 SOURCES = Path(__file__).parent
 _HOW_TO_INSTALL = (

@@ -1,5 +1,6 @@
 """What is drawn is read back from the figures, and compared with values worked out on paper."""
 
+import math
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -106,13 +107,14 @@ def test_the_success_rate_at_an_n_that_no_float_holds():
 
 
 def test_precision_shows_where_lemma1_is_lost():
-    study = exactcmdp.precision(example1(2), bits=[7, 2000], trials=3)
+    study = exactcmdp.precision(example1(2), bits=[7, 8, 2000], trials=3)
     figure = plots.plot_precision(study)
     errors, _, _, verdicts, _, rates = figure.axes
-    assert [round(x) for x, _ in points(errors, "a-priori bound")] == [7, 2000]
+    drawn = [x for x, _ in points(errors, "a-priori bound")]
+    assert drawn == pytest.approx([7, 8, math.nan, 2000], nan_ok=True)  # no line from 8 to 2000
     failing = [line.get_xydata()[0] for line in verdicts.lines if line.get_label() == "fails"]
     assert [7, 1] in [[round(x), y] for x, y in failing]  # line 1 is Lemma 1's
-    assert [y for _, y in points(rates, "Lemma 1 fails")] == [1, 0]
+    assert [y for _, y in points(rates, "Lemma 1 fails")][::3] == [1, 0]
     assert figure._repr_png_()
 
 

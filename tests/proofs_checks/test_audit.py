@@ -134,6 +134,7 @@ def test_the_whole_audit(tmp_path, monkeypatch):
     assert page.links - images <= {f"#{name}" for name in page.ids}
     assert document["summary"].startswith("What fails. Theorem 1 is false as printed.")
     assert document["summary"] in page.text
+    assert "has four gaps" in document["summary"] and "Faults: 3 fatal, 3 repairable" in page.text
     assert page.ids >= set(claims)
     check_figures(claims, page)
     check_budgets(claims)

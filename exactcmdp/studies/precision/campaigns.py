@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from exactcmdp.arithmetic.rationals import Rational
-from exactcmdp.learning.run import StagedRun, revised
+from exactcmdp.learning.run import StagedRun
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.studies.lemma_rates import FailureCount, Verdicts, verdicts_of
 from exactcmdp.studies.precision.grading import rounded_runs

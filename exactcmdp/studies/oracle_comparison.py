@@ -1,4 +1,4 @@
-"""What `compare_oracles` returns."""
+"""Several oracles on the same samples: what `proofs_checks.compare_oracles` returns."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
