@@ -28,26 +28,28 @@ _DENSE_WASTE = 16  # a dense product is about this many times faster an entry
 _DENSE_ANYWAY = 4096
 
 
-class _FloatMoves:
+class FloatMoves:
+    """The product P·V in floats. `probabilities` go with `moves.successors`."""
+
     def __init__(self, moves: Moves) -> None:
         self._moves = moves
         if moves.common_total < 2**53:
             totals = moves.totals.astype(float).repeat(moves.lengths)
-            self._probabilities = moves.weights.astype(float) / totals
+            self.probabilities = moves.weights.astype(float) / totals
         else:  # Python divides integers of any size with one rounding
             exact = moves.weights / moves.totals.repeat(moves.lengths)
-            self._probabilities = exact.astype(float)
+            self.probabilities = exact.astype(float)
         self._dense = None
         if len(moves.rows) * moves.width <= _DENSE_WASTE * len(moves.successors) + _DENSE_ANYWAY:
             self._dense = np.zeros((len(moves.rows), moves.width))
             rows = np.arange(len(moves.rows)).repeat(moves.lengths)
-            self._dense[rows, moves.successors] = self._probabilities
+            self._dense[rows, moves.successors] = self.probabilities
 
     def times(self, values: Floats) -> Floats:
         """P·V for each line of `values`, whose last axis is the next step's states."""
         if self._dense is not None:
             return values @ self._dense.T
-        terms = values.take(self._moves.successors, axis=-1) * self._probabilities
+        terms = values.take(self._moves.successors, axis=-1) * self.probabilities
         return np.add.reduceat(terms, self._moves.offsets, axis=-1)
 
 
@@ -64,7 +66,7 @@ class FloatBackup:
         else:
             self.exponents = [exponent_of([s.columns[c] for s in distinct]) for c in range(width)]
         self._payoffs = {step: self._scaled(step) for step in distinct}
-        self._moves = {moves: _FloatMoves(moves) for moves in {s.moves for s in distinct} if moves}
+        self._moves = {moves: FloatMoves(moves) for moves in {s.moves for s in distinct} if moves}
 
         largest = {step: np.abs(payoffs).max(axis=1) for step, payoffs in self._payoffs.items()}
         roundings = {step: self._roundings(step) for step in distinct}
