@@ -2,7 +2,7 @@ PYTHON ?= python3
 DEMO := build/demo
 EXACTCMDP := .venv-demo/bin/exactcmdp
 
-.PHONY: demo test lint docs notebooks clean
+.PHONY: demo test proofs lint docs notebooks clean
 
 demo: .venv-demo/installed
 	@mkdir -p $(DEMO)
@@ -19,6 +19,11 @@ demo: .venv-demo/installed
 
 test: .venv/installed
 	.venv/bin/python -m pytest -q -n auto --maxprocesses 8
+
+# Needs Coq: docs/formal.md says how to install it. A hole or an unlisted axiom fails it.
+proofs: .venv/installed
+	.venv/bin/exactcmdp coq --keep build/coq
+	.venv/bin/python -m pytest -q -m coq
 
 lint: .venv/installed
 	.venv/bin/python -m pip install -q -e '.[lint]'

@@ -7,11 +7,13 @@ from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 from exactcmdp import checker, lemma_checker
+from exactcmdp.certificates.coq_file import coq_lines, require_covered
 from exactcmdp.certificates.problem import problem_of
 from exactcmdp.compat.moved import keep_former_names
 from exactcmdp.errors import InputError
 from exactcmdp.formats import read_json
 from exactcmdp.model import Problem, require_model
+from exactcmdp.support.files import require_writable, write_whole
 from exactcmdp.support.progress import track
 
 keep_former_names(__name__)
@@ -34,11 +36,15 @@ class Verification:
 
 
 def verify(
-    model: Problem, result: _Result | Mapping[str, object] | str | os.PathLike[str]
+    model: Problem,
+    result: _Result | Mapping[str, object] | str | os.PathLike[str],
+    *,
+    coq: str | os.PathLike[str] | None = None,
 ) -> Verification:
     """Check a result of `solve`, or a certificate of `check` or `frontier`.
 
-    `result` is the object that `solve` returned, JSON data, or the path of a JSON file.
+    `result` is the object that `solve` returned, JSON data, or the path of a JSON file. If it is
+    valid, the file `coq` gets the model and the result as a theorem, for `exactcmdp coq` to check.
 
     >>> from exactcmdp import Row, build_model, solve
     >>> arms = [Row("s", "pull", reward=1, cost=1), Row("s", "pass")]
@@ -52,11 +58,27 @@ def verify(
     if isinstance(result, Problem):
         raise InputError("verify takes the model first and the result second")
     require_model(model, "verify")
-    return verify_document(model, _document(result))
+    document = _document(result)
+    paths = [os.path.realpath(x) for x in (result, coq) if isinstance(x, str | os.PathLike)]
+    if len(set(paths)) < len(paths):
+        raise InputError("coq would overwrite the result; choose another name")
+    return verify_document(model, document, coq)
 
 
-def verify_document(model: Problem, document: Any) -> Verification:
+def verify_document(
+    model: Problem, document: Any, coq: str | os.PathLike[str] | None = None
+) -> Verification:
     """The same for JSON data of any shape: what is not a proof is rejected."""
+    if coq is not None:
+        require_writable(coq)
+        require_covered(model, is_about_lemmas(document))
+    verdict = _checked(model, document)
+    if coq is not None and verdict:
+        write_whole(coq, coq_lines(model.for_solving(), document))
+    return verdict
+
+
+def _checked(model: Problem, document: Any) -> Verification:
     if is_about_lemmas(document):
         prove, problem = lemma_checker.check, problem_of(model)
     else:

@@ -34,6 +34,7 @@ _COMMANDS = {
     "convert": "exactcmdp.cli.convert",
     "example1": "proofs_checks.cli.example1",
     "audit": "proofs_checks.cli.audit",
+    "coq": "proofs_checks.cli.coq",
 }
 
 

@@ -94,6 +94,6 @@ def _objections(coq: Coq, chosen: dict[str, Theorem]) -> dict[str, str]:
         return {}
     except Rejected as rejection:
         if len(chosen) == 1:
-            return dict.fromkeys(chosen, " ".join(str(rejection).split()))
+            return dict.fromkeys(chosen, str(rejection))
         items, half = list(chosen.items()), len(chosen) // 2
         return _objections(coq, dict(items[:half])) | _objections(coq, dict(items[half:]))

@@ -1,19 +1,21 @@
 """Running Coq on a copy of the proofs, so that the installed files are only ever read."""
 
+import os
 import re
 import shutil
 import subprocess
 import tempfile
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from exactcmdp.progress import track
-
-from exactcmdp.errors import InputError
+from exactcmdp.errors import InputError, LimitReached
+from exactcmdp.support.progress import track
 
 SOURCES = Path(__file__).parent
+_MESSAGE_LENGTH = 500  # Coq may quote a whole model
 _HOW_TO_INSTALL = (
     "on Debian or Ubuntu, run: apt-get install coq libcoq-mathcomp-ssreflect libcoq-bignums "
     "(the proofs are written for Coq 8.16 and MathComp 1.15)"
@@ -22,7 +24,7 @@ _LIBRARIES = "From mathcomp Require ssrnat. From Bignums Require BigNumPrelude."
 
 
 class Rejected(Exception):
-    """Coq did not accept a file. The message is Coq's own."""
+    """Coq did not accept a file. The message is Coq's own, on one line."""
 
 
 def source_files(sources: Path, *folders: str) -> list[Path]:
@@ -42,9 +44,13 @@ class Coq:
     def __init__(self, folder: Path, sources: Path = SOURCES) -> None:
         if not shutil.which("coqc"):
             raise InputError(f"this needs Coq, which is not installed; {_HOW_TO_INSTALL}")
-        self.folder, self.sources = folder.resolve(), sources
+        # In a subfolder of our own, since files that the sources no longer have are deleted.
+        self.folder, self.sources = folder.resolve() / "CMDP", sources
         self._failures: dict[str, Rejected] = {}
-        self._copy_sources()
+        try:
+            self._copy_sources()
+        except OSError as error:
+            raise InputError(f"cannot build in {folder}: {error.strerror}") from None
         try:
             self.run(_LIBRARIES)
         except Rejected:
@@ -112,13 +118,17 @@ class Coq:
             encoding="utf-8",
             errors="replace",
         )
+        message = " ".join(done.stderr.split())
+        if done.returncode < 0 or re.search("Error: (Stack overflow|Out of memory)", message):
+            raise LimitReached(f"Coq was stopped, or ran out of memory or stack ({message})")
         if done.returncode:
-            raise Rejected(done.stderr.strip() or f"{program} ended with status {done.returncode}")
+            message = re.sub(r'^File "[^"]*/(\w+\.v)"', r"\1", message)
+            raise Rejected(textwrap.shorten(message, _MESSAGE_LENGTH) or f"{program} failed")
         return done.stdout
 
 
 @contextmanager
-def from_scratch(sources: Path = SOURCES) -> Iterator[Coq]:
-    """With nothing built, so that Coq checks in this run every proof that is used."""
-    with tempfile.TemporaryDirectory(prefix="exactcmdp-") as folder:
-        yield Coq(Path(folder), sources)
+def building(keep: str | os.PathLike[str] | None = None, sources: Path = SOURCES) -> Iterator[Coq]:
+    """Unless a folder is kept, nothing is built yet: Coq checks each proof that this run uses."""
+    with tempfile.TemporaryDirectory(prefix="exactcmdp-") as temporary:
+        yield Coq(Path(temporary if keep is None else keep), sources)

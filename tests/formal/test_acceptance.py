@@ -3,8 +3,9 @@
 import pytest
 
 from exactcmdp.errors import InputError
+from proofs_checks import check_proofs
 from proofs_checks.formal.acceptance import holes, objections, theorems
-from proofs_checks.formal.coq import Coq, Rejected, from_scratch
+from proofs_checks.formal.coq import Coq, Rejected, building
 
 STATEMENTS = """\
 Definition sound : Prop := 1 + 1 = 2.
@@ -66,7 +67,7 @@ def development(folder, planted):
 @pytest.mark.parametrize(("planted", "reason"), PLANTED.values(), ids=PLANTED)
 def test_a_planted_fault_is_caught_and_the_sound_theorem_stands(tmp_path, planted, reason):
     sources = development(tmp_path, planted)
-    with from_scratch(sources) as coq:
+    with building(sources=sources) as coq:
         found = objections(coq, theorems(sources))
     assert len(theorems(sources)) == 2 and "sound" not in found
     (objection,) = found.values()
@@ -91,9 +92,9 @@ def test_a_kept_build_follows_its_sources(tmp_path):
     assert objections(Coq(folder, sources), ["sound", "planted"]) == {
         "planted": "it has no statement or no proof"
     }
-    built = (folder / "proofs/Sound.vo").stat().st_mtime_ns
+    built = (folder / "CMDP/proofs/Sound.vo").stat().st_mtime_ns
     assert objections(Coq(folder, sources), ["sound"]) == {}
-    assert (folder / "proofs/Sound.vo").stat().st_mtime_ns == built
+    assert (folder / "CMDP/proofs/Sound.vo").stat().st_mtime_ns == built
     assert not list(sources.rglob("*.vo"))
 
     (sources / "statements/Sums.v").write_text(STATEMENTS.replace("= 2", "= 4"))
@@ -107,3 +108,13 @@ def test_without_coq_the_error_says_how_to_install_it(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(InputError, match=r"not installed.*apt-get install coq "):
         Coq(tmp_path)
+
+
+@pytest.mark.coq
+def test_the_whole_check_also_fails_on_what_no_theorem_uses(tmp_path):
+    assert check_proofs(sources=development(tmp_path, "")) == {"sound": None}
+    found = check_proofs(sources=development(tmp_path, "Axiom unused : False.\nCheck nonsense."))
+    assert [name for name in found if found[name]] == [
+        "the build",
+        "proofs/Planted.v, line 2: Axiom",
+    ]
