@@ -29,6 +29,9 @@ from exactcmdp.trials import Runner
 )
 @rewards_option
 @click.option(
+    "--pool", is_flag=True, help="Draw one set of samples for all steps of a stationary model."
+)
+@click.option(
     "--theta",
     metavar="T|exact",
     help="Round the estimate to multiples of T, such as 1/1000 or 2^-20.  "

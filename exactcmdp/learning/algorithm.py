@@ -10,13 +10,15 @@ from typing import Any, Unpack, cast
 
 from exactcmdp.arithmetic.rationals import Number, to_fmpq, to_rational, to_switch
 from exactcmdp.errors import InputError, InputWarning, quoted
-from exactcmdp.learning.constants import parameters, require_constrained
+from exactcmdp.learning.constants import not_covered, parameters, require_budgeted
 from exactcmdp.learning.empirical import check_rewards, out_of_range, require_unit_range, to_samples
 from exactcmdp.learning.learned import Learned
-from exactcmdp.learning.oracle_choice import chosen_oracle
+from exactcmdp.learning.oracle_choice import chosen_oracle, is_exact, require_suited
+from exactcmdp.learning.oracle_gap import OracleGap
 from exactcmdp.learning.perturbation import check_noise_size
 from exactcmdp.learning.premises import unmet_premises
 from exactcmdp.learning.run import Source, StagedRun
+from exactcmdp.learning.scope import require_bounded, require_poolable
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.learning.settings import (
     Keywords,
@@ -27,10 +29,10 @@ from exactcmdp.learning.settings import (
 )
 from exactcmdp.learning.simulator import Simulator
 from exactcmdp.learning.theta import default_theta, round_budget, to_theta
-from exactcmdp.model import Model, Problem, require_horizon
+from exactcmdp.model import Model, Problem
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.oracles.asking import AnyOracle
-from exactcmdp.planning.evaluation import totals
+from exactcmdp.solving.by_kind import totals
 from exactcmdp.support.display import bit_size
 
 
@@ -42,6 +44,7 @@ def prepare(
     theta: Number | None = None,
     perturb: bool = True,
     oracle: str | AnyOracle = "structured",
+    pool: bool = False,
     **settings: Unpack[Keywords],
 ) -> StagedRun:
     """The stages of a run:
@@ -51,10 +54,20 @@ def prepare(
                     default is too fine to matter.
     perturb         False adds no noise and no smoothing. B′ still applies.
     oracle          A name, or a function from a model to a policy (None if it is infeasible).
+    pool            True draws one set of samples for all the steps of a stationary model.
     """
     # This checks the arguments, and does all the work that depends on neither the seed nor N.
-    model, known = _model_of(source), isinstance(source, Model)
-    require_constrained(model, "learn")
+    model, known = _model_of(source), isinstance(source, Problem)
+    require_budgeted(model, "learn")
+    is_log = isinstance(source, SampleLog)
+    if pool := to_switch(pool, "pool"):
+        if is_log:
+            raise InputError("pool is for samples that learn draws; a log without steps is pooled")
+        require_poolable(model)
+    if settings.get("constants") == "counted" and (
+        pool or (is_log and cast(SampleLog, source).pooled)
+    ):
+        raise not_covered("Theorem G, behind the counted constants,", "these are pooled")
     if isinstance(source, SampleLog) and source.outside_unit:
         raise out_of_range(source.outside_unit)
     require_unit_range(model)
@@ -63,7 +76,8 @@ def prepare(
         raise InputError("rewards: only a true model's can be drawn as Bernoulli variables")
     unrounded = isinstance(theta, str) and theta.strip().lower() == "exact"
     unit = None if theta is None or unrounded else to_theta(theta)
-    chosen_oracle(oracle, model if known else None)
+    require_suited(oracle, model)
+    chosen_oracle(oracle, cast(Model, model) if known else None)
     if to_switch(perturb, "perturb"):
         chosen = parameters(model, known=known, **settings)
     else:
@@ -84,7 +98,7 @@ def prepare(
             chosen, budget=model.per_constraint(list(map(to_rational, rounded)), bare=True)
         )
     check_noise_size(model, bit_size(chosen.v))
-    run = StagedRun(source, chosen, rewards=rewards, theta=unit, oracle=oracle)
+    run = StagedRun(source, chosen, rewards=rewards, theta=unit, oracle=oracle, pool=pool)
     return run.but(optimum=run.optimum)  # solved now, so that trials share it
 
 
@@ -114,8 +128,8 @@ def learn(
     wants_bounds = to_switch(guarantee, "guarantee")
     run, N = prepare(source, **options), None
     if not isinstance(source, SampleLog):
-        N = to_samples("theorem" if samples is None else samples, run.parameters.N)
-    warn_if_rewards_unused(run, [N])
+        N = to_samples("theorem" if samples is None else samples, theorem_samples(run))
+    warn_if_unused(run, [N])
     run = run.but(samples=N, seed=seed)
     if not wants_bounds:
         return _learned(run)
@@ -124,22 +138,33 @@ def learn(
     return replace(_learned(run), guarantee=guarantee_of(run))
 
 
-def warn_if_rewards_unused(run: StagedRun, sizes: Sequence[int | None]) -> None:
-    if run.rewards != "exact" and not any(sizes):
-        warnings.warn(
-            "rewards has no effect where no samples are drawn", InputWarning, stacklevel=3
-        )
+def theorem_samples(run: StagedRun) -> int | None:
+    """The N of the constants. None with a discount, where no theorem stands behind it."""
+    return run.parameters.N if isinstance(_model_of(run.source), Model) else None
+
+
+def warn_if_unused(run: StagedRun, sizes: Sequence[int | None]) -> None:
+    for name, is_given in ("rewards", run.rewards != "exact"), ("pool", run.pool):
+        if is_given and not any(sizes):
+            message = f"{name} has no effect where no samples are drawn"
+            warnings.warn(message, InputWarning, stacklevel=3)
+
+
+def _unmet(run: StagedRun) -> tuple[str, ...]:
+    if not isinstance(run.source, Model):
+        return ("a finite horizon",)
+    unmet = unmet_premises(run.source, run.parameters, run.samples, run.theta, run.rewards)
+    if run.pool and run.samples and run.source.horizon > 1:
+        unmet.append("independent samples for each step")
+    return (*unmet, *([] if is_exact(run.oracle) else ["an oracle known to be exact"]))
 
 
 def _learned(run: StagedRun) -> Learned:
     figures: dict[str, Any] = {}
+    if not is_exact(run.oracle):
+        figures["oracle_gap"] = OracleGap.of(run.perturbed, run.policy, run.solution)
     if run.true is not None:
-        grade = run.grade
-        figures = {name: getattr(grade, name) for name in ("value", "feasible", "epsilon_optimal")}
-        figures["cost"] = run.true.per_constraint(grade.costs, bare=True) if grade.costs else None
-        unmet = unmet_premises(run.true, run.parameters, run.samples, run.theta, run.rewards)
-        is_exact = isinstance(run.oracle, str) and run.oracle != "highs"
-        figures["unmet_premises"] = (*unmet, *([] if is_exact else ["an oracle known to be exact"]))
+        figures |= run.grade.figures(run.true) | {"unmet_premises": _unmet(run)}
     elif run.policy is not None:
         figures["estimated_value"], *costs = totals(run.estimate, run.policy)
         figures["estimated_cost"] = run.estimate.per_constraint(costs, bare=True)
@@ -150,7 +175,8 @@ def _learned(run: StagedRun) -> Learned:
         constraint=run.estimate.constraints[0],
         further_constraints=run.estimate.constraints[1:],
         parameters=replace(run.parameters, N=run.samples or run.parameters.N),
-        theorem_N=run.parameters.N,
+        theorem_N=theorem_samples(run),
+        pooled=run.pool and run.samples is not None,
         samples=run.samples,
         theta=run.theta,
         optimum=run.optimum,
@@ -159,13 +185,11 @@ def _learned(run: StagedRun) -> Learned:
     )
 
 
-def _model_of(source: object) -> Model:
-    if isinstance(source, Problem | str | os.PathLike):
-        require_horizon(source, "learn")
-    if isinstance(source, Model):
-        return source
-    if isinstance(source, SampleLog):
-        return cast(Model, source.model)
+def _model_of(source: object) -> Problem:
+    model = source.model if isinstance(source, SampleLog) else source
+    if isinstance(model, Problem | str | os.PathLike):
+        require_bounded(model, "learn")
+        return cast(Problem, model)
     if isinstance(source, Simulator):
         return source.shape
     hint = "; describe a function's states and actions with Simulator" if callable(source) else ""

@@ -12,20 +12,20 @@ from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.learning import formulas
 from exactcmdp.learning.empirical import to_samples
 from exactcmdp.learning.formulas import Targets
+from exactcmdp.learning.scope import effective_horizon, require_bounded
 from exactcmdp.learning.settings import Perturbation, Settings
 from exactcmdp.learning.slater import slater_number as slater_number
-from exactcmdp.model import Constraint, Model, PerConstraint, require_horizon
+from exactcmdp.model import Constraint, Model, PerConstraint, Problem, require_horizon
 from exactcmdp.model.build import to_share
 from exactcmdp.model.per_constraint import numbers_json
 from exactcmdp.support.console import printed
 from exactcmdp.support.display import bit_size, brief, describe, exact_text, printable
 
-CONSTANTS = ("printed", "repaired", "sharp")
+CONSTANTS = ("printed", "repaired", "sharp", "counted")
 # The keys of a user's own constants, and how each is written.
 _SYMBOLS = {"N": "N", "K": "K", "v": "v", "alpha": "α", "b_prime": "B′"}
 _NUMBERS = ("N", "K", "v", "alpha", "budget", "epsilon", "delta", "zeta", "delta1", "slater")
-# Rows × steps × bits of a constant. At 1.3·10⁹ and 2.8·10⁹, `learn` on a gridworld took 1.3 and
-# 4.2 s of CPU, against 0.3 and 0.7 s with the sharp constants.
+# Rows × steps × bits of a constant. Past this, long numbers take most of a run's time.
 _SLOW_WORK = 3 * 10**9
 _SHORT_ZETA_BITS = 64
 _SMALLEST_EXPONENT = 10_000  # ε and ζ decide the size of N, and so the precision of a logarithm
@@ -56,7 +56,7 @@ class Parameters:
             return tuple(self.budget.values())
         return () if self.budget is None else (self.budget,)
 
-    def tightened(self, model: Model) -> tuple[Constraint, ...]:
+    def tightened(self, model: Problem) -> tuple[Constraint, ...]:
         """The model's constraints, with B′ in place of B."""
         if self.budget is None:
             return model.constraints
@@ -71,7 +71,7 @@ class Parameters:
     @property
     def theorem(self) -> str:
         """Whose N this is."""
-        return "Theorem C" if self.constants == "sharp" else "Theorem 1"
+        return {"sharp": "Theorem C", "counted": "Theorem G"}.get(self.constants, "Theorem 1")
 
     @property
     def noise(self) -> str:
@@ -113,9 +113,13 @@ class Parameters:
         return f"Parameters({', '.join(shown)})"
 
 
-def require_constrained(model: Model, purpose: str) -> None:
+def require_constrained(model: Problem, purpose: str) -> None:
     """Refuse all but a model with a horizon, and with a budget for each of its constraints."""
     require_horizon(model, purpose)
+    require_budgeted(model, purpose)
+
+
+def require_budgeted(model: Problem, purpose: str) -> None:
     if model.is_plain:
         raise _no_constraint(purpose)
     model.require_budgets()
@@ -128,7 +132,13 @@ def _no_constraint(purpose: str) -> InputError:
     )
 
 
-def parameters(model: Model, *, known: bool = True, **settings: Any) -> Parameters:
+def require_noise(constants: object) -> None:
+    """For work that is about the perturbation itself."""
+    if isinstance(constants, str) and constants == "counted":
+        raise InputError("the counted constants add no noise; choose printed, repaired or sharp")
+
+
+def parameters(model: Problem, *, known: bool = True, **settings: Any) -> Parameters:
     """The constants for a model. The keywords are those of `Settings`.
 
     `known=False` says that the model only gives the sizes and the budget: it is not the truth,
@@ -140,7 +150,7 @@ def parameters(model: Model, *, known: bool = True, **settings: Any) -> Paramete
     (1310720, 1/400, 399/800)
     """
     given = Settings(**settings)
-    require_horizon(model, "perturbing")
+    require_bounded(model, "perturbing")
     if model.is_plain and (given.zeta is None or not model.constraints):
         raise _no_constraint("perturbing")
     name = _constants_name(given.constants)
@@ -151,6 +161,10 @@ def parameters(model: Model, *, known: bool = True, **settings: Any) -> Paramete
         raise InputError(f"delta: {describe(failure)} is not less than 1")
     zeta = None if given.zeta is None else _positive("zeta", given.zeta)
     K = _levels("grid", given.grid)
+    if name == "counted" and not isinstance(model, Model):
+        raise not_covered("Theorem G", "a discounted model's steps share their samples")
+    if name == "counted" and K not in (None, 1) and given.v is None and not given.perturbation:
+        raise InputError("grid has no effect: the counted constants add no noise")
     if K is None and name in ("printed", "repaired"):  # too long a K is refused before any solve
         K = formulas.paper_K(model, failure, repaired=name == "repaired")
     slater = slater_number(model) if known else None
@@ -161,6 +175,8 @@ def parameters(model: Model, *, known: bool = True, **settings: Any) -> Paramete
     K = K or _levels("constants: K", own.get("K"))
     if name == "sharp":
         found = formulas.sharp(model, targets, K)
+    elif name == "counted":
+        found = formulas.counted(model, targets, K)
     else:
         found = formulas.paper(model, targets, K, repaired=name != "printed")
     own |= replaced
@@ -184,21 +200,27 @@ def parameters(model: Model, *, known: bool = True, **settings: Any) -> Paramete
         replaced=tuple(replaced),
         perturbation=given.perturbation,
     )
-    _warn_of_assumption(chosen, model.horizon)
-    if name != "sharp" and given.grid is None and "K" not in own:
+    _warn_of_assumption(chosen, effective_horizon(model))
+    if name not in ("sharp", "counted") and given.grid is None and "K" not in own:
         _warn_if_slow(model, chosen)
     return chosen
+
+
+def not_covered(theorem: str, cause: str) -> InputError:
+    return InputError(f"{theorem} needs a horizon, and independent samples for each step; {cause}")
 
 
 def _constants_name(constants: object) -> str:
     if callable(constants) or isinstance(constants, Mapping):
         return "own"
     if not isinstance(constants, str) or constants not in CONSTANTS:
-        raise InputError(f"constants: {quoted(constants)} is neither printed, repaired nor sharp")
+        raise InputError(
+            f"constants: {quoted(constants)} is neither printed, repaired, sharp nor counted"
+        )
     return constants
 
 
-def _own_constants(constants: Any, model: Model, targets: Targets) -> dict[str, Any]:
+def _own_constants(constants: Any, model: Problem, targets: Targets) -> dict[str, Any]:
     if isinstance(constants, str):
         return {}
     own = constants(model, *map(to_rational, targets)) if callable(constants) else constants
@@ -230,7 +252,7 @@ def _step(v: object, K: int) -> Rational:
     return to_rational(step)
 
 
-def _planning_budget(model: Model, margin: fmpq, given: object) -> PerConstraint | None:
+def _planning_budget(model: Problem, margin: fmpq, given: object) -> PerConstraint | None:
     """B′: each B tightened by the margin, except where the user gave one."""
     if given is not None:
         with located("b_prime"):
@@ -249,7 +271,7 @@ def _planning_budget(model: Model, margin: fmpq, given: object) -> PerConstraint
     return model.per_constraint(budgets, bare=True)
 
 
-def _by_constraint(model: Model, given: object) -> Mapping[str | None, object]:
+def _by_constraint(model: Problem, given: object) -> Mapping[str | None, object]:
     names = [bound.name for bound in model.constraints]
     if isinstance(given, Mapping):
         for name in given:
@@ -271,12 +293,12 @@ def _positive(name: str, value: object) -> fmpq:
     return number
 
 
-def _is_slow(model: Model, bits: int) -> bool:
+def _is_slow(model: Problem, bits: int) -> bool:
     """Whether constants of that length make a run slow: a value is H times as long."""
-    return formulas.triple_count(model) * model.horizon * bits > _SLOW_WORK
+    return formulas.triple_count(model) * effective_horizon(model) * bits > _SLOW_WORK
 
 
-def _default_zeta(model: Model, slater: Rational | None, known: bool) -> fmpq:
+def _default_zeta(model: Problem, slater: Rational | None, known: bool) -> fmpq:
     if slater is not None and slater > 0:
         zeta = _positive("the Slater number", min(slater, Rational(1)))
         if not _is_slow(model, bit_size(zeta)):
@@ -297,8 +319,8 @@ def _warn(message: str) -> None:
 def _warn_of_assumption(chosen: Parameters, H: int) -> None:
     eps, zeta, slater, name = chosen.epsilon, chosen.zeta, chosen.slater, chosen.constants
     assumed = {}
-    if name in ("repaired", "sharp"):
-        assumed = {"ε ≤ H": eps <= H} if name == "sharp" else {"ε ≤ 1": eps <= 1}
+    if name in ("repaired", "sharp", "counted"):
+        assumed = {"ε ≤ 1": eps <= 1} if name == "repaired" else {"ε ≤ H": eps <= H}
         assumed["ζ ≤ 1"] = zeta <= 1
         if slater is not None:
             assumed[f"ζ ≤ Slater number, which is {describe(slater)}"] = zeta <= slater
@@ -312,11 +334,11 @@ def _warn_of_assumption(chosen: Parameters, H: int) -> None:
         )
 
 
-def _warn_if_slow(model: Model, chosen: Parameters) -> None:
+def _warn_if_slow(model: Problem, chosen: Parameters) -> None:
     bits = max(bit_size(chosen.v), bit_size(chosen.alpha))
     if bits > 1 and _is_slow(model, min(bits, chosen.K.bit_length())):
         _warn(
             f"the paper's K has {chosen.K.bit_length():,} bits, which makes exact values "
-            f"{model.horizon * bits:,} bits long and this run slow; --constants sharp needs far "
-            "fewer, and --grid sets K"
+            f"{effective_horizon(model) * bits:,} bits long and this run slow; "
+            "--constants sharp needs far fewer, and --grid sets K"
         )

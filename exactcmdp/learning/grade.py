@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from flint import fmpq
 
 from exactcmdp.arithmetic.rationals import Rational, to_fmpq, to_rational
-from exactcmdp.model import Model
-from exactcmdp.planning.evaluation import totals
-from exactcmdp.policy import Policy
+from exactcmdp.model import Problem
+from exactcmdp.policy.mixture import AnyPolicy
+from exactcmdp.solving.by_kind import totals
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Grade:
 
     @classmethod
     def of(
-        cls, true: Model, policy: Policy | None, optimum: Rational | None, epsilon: Rational
+        cls, true: Problem, policy: AnyPolicy | None, optimum: Rational | None, epsilon: Rational
     ) -> "Grade":
         if policy is None:
             return cls()
@@ -34,6 +34,12 @@ class Grade:
         loss = shortfall(true, value, optimum)
         close = loss is not None and loss <= epsilon
         return cls(value, tuple(costs), loss, to_rational(max([fmpq(0), *misses])), close)
+
+    def figures(self, true: Problem) -> dict[str, object]:
+        """The grade as the fields of `Learned`."""
+        cost = true.per_constraint(self.costs, bare=True) if self.costs else None
+        verdicts = {"feasible": self.feasible, "epsilon_optimal": self.epsilon_optimal}
+        return {"value": self.value, "cost": cost, **verdicts}
 
     @property
     def feasible(self) -> bool:
@@ -52,7 +58,7 @@ class Grade:
         return "success" if self.within_epsilon else "suboptimal"
 
 
-def shortfall(model: Model, value: Rational | None, optimum: Rational | None) -> Rational | None:
+def shortfall(model: Problem, value: Rational | None, optimum: Rational | None) -> Rational | None:
     """How much worse than the optimum a value is. Missing a budget can make that negative."""
     if value is None or optimum is None:
         return None

@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Literal
 from exactcmdp.arithmetic.rationals import Rational, to_fmpq, to_rational
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.grade import shortfall
-from exactcmdp.model import Constraint, Model, PerConstraint
+from exactcmdp.learning.oracle_gap import OracleGap
+from exactcmdp.learning.scope import effective_horizon
+from exactcmdp.model import Constraint, Model, PerConstraint, Problem
 from exactcmdp.model.per_constraint import budgets_text, listed, numbers_json, numbers_text
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.policy import Policy
@@ -27,6 +29,18 @@ def parameters_lines(chosen: Parameters, theta: Rational | None) -> dict[str, st
     }
 
 
+def setting_lines(model: Problem, pooled: bool) -> dict[str, str]:
+    """Where a run leaves the theorems' setting, of a horizon with fresh samples at each step."""
+    if not isinstance(model, Model):
+        H = f"H = ⌈1/(1 − γ)⌉ = {effective_horizon(model):,}"
+        return {"discount": f"the constants take {H}, which no theorem covers"}
+    if pooled and model.horizon > 1:
+        return {
+            "pooled": "all steps share their samples, which Theorems 1, C, F and G do not cover"
+        }
+    return {}
+
+
 @dataclass(frozen=True, repr=False)
 class Learned:
     """One run of Algorithm 1, in the model's own signs.
@@ -41,7 +55,7 @@ class Learned:
     model: Model
     constraint: Constraint  # the first, with its true budget, B
     parameters: Parameters  # as they were used: N follows `samples`, and B′ is rounded
-    theorem_N: int
+    theorem_N: int | None  # None with a discount
     samples: int | None  # None where nothing was drawn
     theta: Rational | None
     value: Rational | None = None
@@ -53,8 +67,10 @@ class Learned:
     estimated_cost: PerConstraint | None = None
     log: SampleLog | None = None
     further_constraints: tuple[Constraint, ...] = ()
-    unmet_premises: tuple[str, ...] | None = None  # of Theorem C; None without a true model
+    unmet_premises: tuple[str, ...] | None = None  # of Theorem C or G; None without a true model
     guarantee: "Guarantee | None" = None
+    pooled: bool = False  # all steps share the samples that were drawn
+    oracle_gap: OracleGap | None = None  # for an oracle that is not known to be exact
 
     @property
     def constraints(self) -> tuple[Constraint, ...]:
@@ -71,13 +87,15 @@ class Learned:
         return {
             "status": self.status,
             "parameters": self.parameters.to_json(),
-            "theorem_N": exact_text(self.theorem_N),
+            "theorem_N": self.theorem_N and exact_text(self.theorem_N),
             "samples": None if self.samples is None else exact_text(self.samples),
             "budget": budgets if self.further_constraints else self.constraint.text,
             **{name: numbers_json(getattr(self, name)) for name in numbers},
             "feasible": self.feasible,
             "epsilon_optimal": self.epsilon_optimal,
             "unmet_premises": None if unmet is None else list(unmet),
+            **({"pooled": True} if self.pooled else {}),
+            **({"oracle_gap": self.oracle_gap.to_json()} if self.oracle_gap else {}),
             **({"guarantee": self.guarantee.to_json()} if self.guarantee else {}),
             "log": self.log and _log_json(self.log, self.theorem_N),
             "policy": None if self.policy is None else self.policy.to_json(),
@@ -85,36 +103,46 @@ class Learned:
 
     @printed
     def __repr__(self) -> str:
-        opening = self._sample_lines() | parameters_lines(self.parameters, self.theta)
-        if self.unmet_premises:
-            opening["Theorem C"] = f"does not apply: it needs {'; '.join(self.unmet_premises)}"
-        elif self.unmet_premises is not None:
-            opening["Theorem C"] = "applies: all its premises are met"
-        parts = [labelled(opening), labelled(self._grade_lines())]
+        parts = [labelled(self._opening_lines()), labelled(self._grade_lines())]
         if self.guarantee:
             parts.append(repr(self.guarantee))
         return "\n\n".join(parts if self.policy is None else [*parts, self.policy.table()])
 
-    def _sample_lines(self) -> dict[str, str]:
-        theorem, is_own = self.parameters.theorem, self.parameters.constants == "own"
-        asks = "your constants ask" if is_own else f"{theorem} asks"
-        asked = f"{asks} for {samples_text(self.theorem_N)}"
-        if self.log is None and self.samples is None:
-            return {"samples": f"none: the true model is the estimate; {asked}"}
-        if self.log is None:
-            tail = f", as {asks}" if self.samples == self.theorem_N else f"; {asked}"
-            return {"samples": f"{samples_text(self.samples)} a (step, state, action){tail}"}
-        lines = {
-            "samples": f"the smallest count is {samples_text(self.log.smallest_count)}; {asked}"
-        }
-        if self.log.never_sampled:
+    def _opening_lines(self) -> dict[str, str]:
+        lines = {"samples": self._samples_text()}
+        if self.log and self.log.never_sampled:
             lines["never sampled"] = self.log.never_sampled_text()
-        if self.log.pooled:
-            lines["pooled"] = f"all steps share their samples, which {theorem} does not cover"
+        lines |= setting_lines(self.model, self.log.pooled if self.log else self.pooled)
+        lines |= parameters_lines(self.parameters, self.theta)
+        if self.oracle_gap:
+            lines["oracle"] = str(self.oracle_gap)
+        theorem = "Theorem G" if self.parameters.constants == "counted" else "Theorem C"
+        if self.unmet_premises:
+            lines[theorem] = f"does not apply: it needs {'; '.join(self.unmet_premises)}"
+        elif self.unmet_premises is not None:
+            lines[theorem] = "applies: all its premises are met"
         return lines
+
+    def _samples_text(self) -> str:
+        if self.log:
+            drawn = f"the smallest count is {samples_text(self.log.smallest_count)}"
+        elif self.samples is None:
+            drawn = "none: the true model is the estimate"
+        else:
+            step = "" if self.pooled or self.theorem_N is None else "step, "
+            drawn = f"{samples_text(self.samples)} a ({step}state, action)"
+        if self.theorem_N is None:
+            return drawn
+        is_own = self.parameters.constants == "own"
+        asks = "your constants ask" if is_own else f"{self.parameters.theorem} asks"
+        if self.samples == self.theorem_N and not self.pooled:
+            return f"{drawn}, as {asks}"
+        return f"{drawn}; {asks} for {samples_text(self.theorem_N)}{' at each step' * self.pooled}"
 
     def _grade_lines(self) -> dict[str, str]:
         if self.policy is None:
+            if self.oracle_gap and not self.oracle_gap.optimal:
+                return {"status": "infeasible, by the oracle's word, so no policy was learned"}
             return {"status": "infeasible: no policy of the estimate meets B′, so none was learned"}
         budget = budgets_text(self.constraints)
         if self.feasible is None:
@@ -145,10 +173,10 @@ class Learned:
         return lines | {"verdict": verdict}
 
 
-def _log_json(log: SampleLog, required: int) -> dict[str, object]:
+def _log_json(log: SampleLog, required: int | None) -> dict[str, object]:
     return {
         "smallest_count": exact_text(log.smallest_count),
-        "required": exact_text(required),
+        "required": required and exact_text(required),
         "never_sampled": [pair._asdict() for pair in log.never_sampled],
         "pooled": log.pooled,
     }

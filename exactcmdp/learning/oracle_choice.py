@@ -5,12 +5,26 @@ from functools import partial
 
 from exactcmdp.errors import InputError, InputWarning, quoted
 from exactcmdp.examples import example1
-from exactcmdp.model import Model
+from exactcmdp.model import Model, Problem
 from exactcmdp.model.build import suggestion
 from exactcmdp.oracles.asking import AnyOracle
 from exactcmdp.policy import Policy
 
 EXTREMES = ("worst", "best")
+_ENDLESS = ("structured", "simplex")  # the oracles that need no horizon
+
+
+def is_exact(oracle: str | AnyOracle) -> bool:
+    """Whether the oracle is known to return an optimal solution, whatever the model."""
+    return isinstance(oracle, str) and oracle != "highs"
+
+
+def require_suited(oracle: str | AnyOracle, model: Problem) -> None:
+    if isinstance(oracle, str) and not isinstance(model, Model) and oracle not in _ENDLESS:
+        chosen_oracle("simplex" if oracle in EXTREMES else oracle, None)  # a slip of the pen?
+        raise InputError(
+            f"the {oracle} oracle needs a horizon; with a discount, choose {' or '.join(_ENDLESS)}"
+        )
 
 
 def chosen_oracle(oracle: str | AnyOracle, true: Model | None) -> AnyOracle:

@@ -8,27 +8,29 @@ so the noise always makes a row look better than it is.
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Unpack
+from typing import TypeVar, Unpack
 
 from flint import fmpz
 
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import Number, to_fmpq, to_rational
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.learning.constants import Parameters, parameters
+from exactcmdp.learning.constants import Parameters, parameters, require_noise
 from exactcmdp.learning.formulas import triple_count
 from exactcmdp.learning.seeds import Seed, stream
 from exactcmdp.learning.settings import Keywords, Settings, refuse_unknown, shows_keywords
-from exactcmdp.model import Layer, Model, Row, build_model
+from exactcmdp.model import DiscountedModel, Layer, Problem, Row, build_model
 from exactcmdp.model.build import to_share
 from exactcmdp.support.display import bit_size, printable
 from exactcmdp.support.progress import track
 
 MAX_NOISE_BITS = 2**35  # of all the perturbed rewards and costs together
 
+_Problem = TypeVar("_Problem", bound=Problem)
+
 
 @shows_keywords(Settings)
-def perturb(model: Model, *, seed: Seed = 0, **settings: Unpack[Keywords]) -> Model:
+def perturb(model: _Problem, *, seed: Seed = 0, **settings: Unpack[Keywords]) -> _Problem:
     """The model with one draw of the paper's noise, and its smoothing. The budget stays.
 
     >>> from exactcmdp.examples import example1
@@ -38,10 +40,11 @@ def perturb(model: Model, *, seed: Seed = 0, **settings: Unpack[Keywords]) -> Mo
     refuse_unknown(perturb, settings)
     if settings.get("b_prime") is not None:
         raise InputError("b_prime: perturb keeps the budget; change it with model.with_budget")
+    require_noise(settings.get("constants"))
     return perturb_with(model, parameters(model, **settings), seed)
 
 
-def perturb_with(model: Model, chosen: Parameters, seed: Seed) -> Model:
+def perturb_with(model: _Problem, chosen: Parameters, seed: Seed) -> _Problem:
     """`perturb` with constants that are known already, as they are from trial to trial."""
     if chosen.perturbation is not None:
         with located(f"the perturbation {printable(chosen.noise)}"):
@@ -53,13 +56,15 @@ def perturb_with(model: Model, chosen: Parameters, seed: Seed) -> Model:
     return apply_noise(model, draw_noise(model, chosen.K, seed), v=chosen.v, alpha=chosen.alpha)
 
 
-def draw_noise(model: Model, K: int, seed: Seed) -> Iterator[list[int]]:
+def draw_noise(model: Problem, K: int, seed: Seed) -> Iterator[list[int]]:
     """ς/v: integers from 1 to K, one list a step and one entry a row."""
     rng = stream(seed, "noise")
     return ([rng.randrange(K) + 1 for _ in layer.actions] for layer in model.layers)
 
 
-def apply_noise(model: Model, noise: Iterable[Sequence[int]], *, v: Number, alpha: Number) -> Model:
+def apply_noise(
+    model: _Problem, noise: Iterable[Sequence[int]], *, v: Number, alpha: Number
+) -> _Problem:
     """Perturb by ς = v·noise, and smooth by α."""
     unit = to_fmpq(v)
     to_reward = model.sign * unit.p
@@ -75,18 +80,19 @@ def apply_noise(model: Model, noise: Iterable[Sequence[int]], *, v: Number, alph
         costs = tuple(_shifted(cost, draws, p, unit.q) for cost, p in pairs)
         layers.append(replace(layer, reward=reward, costs=costs))
     if next(steps, None) is not None:
-        raise InputError(f"noise: the model has only {model.horizon} step(s)")
+        raise InputError(f"noise: the model has only {len(model.layers)} step(s)")
     return _smoothed(replace(model, layers=tuple(layers)), alpha)
 
 
-def _smoothed(model: Model, alpha: Number) -> Model:
+def _smoothed(model: _Problem, alpha: Number) -> _Problem:
     """An existing smoothing β becomes 1 − (1−α)(1−β)."""
     kept = (1 - to_fmpq(to_share(alpha, "alpha"))) * (1 - to_fmpq(model.smoothing))
     return replace(model, smoothing=to_rational(1 - kept))
 
 
-def _checked(answer: object, model: Model) -> Model:
+def _checked(answer: object, model: _Problem) -> _Problem:
     """What a user's perturbation returned, as a model of the same states, actions and budgets."""
+    discount = model.discount if isinstance(model, DiscountedModel) else None
     if isinstance(answer, Iterable) and not isinstance(answer, str | Mapping):
         rows = list(answer)
         for row in rows:
@@ -94,14 +100,17 @@ def _checked(answer: object, model: Model) -> Model:
                 raise InputError(f"it must give a Row for each action, not {quoted(row)}")
         answer = build_model(
             rows,
-            horizon=model.horizon,
+            horizon=None if discount is not None else len(model.layers),
+            discount=discount,
             initial=model.initial,
             budget=model.per_constraint([bound.text for bound in model.constraints]),
             smoothing=model.smoothing,
             minimize=model.minimize,
         )
-    if not isinstance(answer, Model):
+    if not isinstance(answer, type(model)):
         raise InputError(f"it must return a model or its rows, not {quoted(answer)}")
+    if getattr(answer, "discount", None) != discount:
+        raise InputError("it changed the discount")
     if (answer.constraints, answer.minimize) != (model.constraints, model.minimize):
         raise InputError("it changed a budget or the objective; B′ is set by b_prime")
     shapes = ([(x.states, x.starts, x.actions) for x in m.layers] for m in (model, answer))
@@ -111,7 +120,7 @@ def _checked(answer: object, model: Model) -> Model:
     return answer
 
 
-def check_noise_size(model: Model, bits: int) -> None:
+def check_noise_size(model: Problem, bits: int) -> None:
     """FLINT aborts the process when memory runs out, so refuse what is sure to end that way."""
     rows = triple_count(model)
     if (1 + len(model.constraints)) * rows * bits > MAX_NOISE_BITS:

@@ -15,19 +15,19 @@ from exactcmdp.learning.perturbation import apply_noise, perturb_with
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.learning.simulator import Simulator
 from exactcmdp.learning.theta import round_model
-from exactcmdp.model import Model
+from exactcmdp.model import DiscountedModel, Model, Problem
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.oracles.asking import AnyOracle, ask
 from exactcmdp.policy import Policy
-from exactcmdp.solving.finite.methods import solve
+from exactcmdp.solving.by_kind import solve
 from exactcmdp.solving.solution import Solution
 
-Source: TypeAlias = Model | SampleLog | Simulator
+Source: TypeAlias = Model | DiscountedModel | SampleLog | Simulator
 
 # What each stage is made from. A stage comes after all that it needs.
 _NEEDS = {
     "optimum": {"source"},
-    "estimate": {"source", "samples", "rewards", "seed"},
+    "estimate": {"source", "samples", "rewards", "seed", "pool"},
     "rounded": {"estimate", "parameters", "theta"},
     "perturbed": {"rounded", "parameters", "noise", "seed"},
     "solution": {"perturbed"},
@@ -45,6 +45,9 @@ def revised(revision: int, samples: int | None, *choices: Parameters) -> int:
 class StagedRun:
     """One run. Each stage is made when it is first read, and `but` replaces an input or a stage.
 
+    The stages are annotated for the paper's setting. With a discount, each model is a
+    `DiscountedModel` and the policy is stationary; a user's oracle may make it a `Mixture`.
+
     >>> from exactcmdp.examples import example1
     >>> from exactcmdp.learning.constants import parameters
     >>> run = StagedRun(example1(3), parameters(example1(3)), samples=10**9)
@@ -60,6 +63,7 @@ class StagedRun:
     theta: Rational | None = None  # None rounds nothing
     noise: Sequence[Sequence[int]] | None = None  # ς/v by step and row, in place of a draw
     oracle: str | AnyOracle = "structured"
+    pool: bool = False  # all steps share one set of samples
 
     def but(self, **changes: Any) -> "StagedRun":
         """This run with other inputs or stages. It keeps each stage, once made, that they spare."""
@@ -76,19 +80,19 @@ class StagedRun:
     @property
     def true(self) -> Model | None:
         """The true model, where the source is one."""
-        return self.source if isinstance(self.source, Model) else None
+        return cast(Model, self.source) if isinstance(self.source, Problem) else None
 
     @cached_property
     def estimate(self) -> Model:
         """The frequencies of the samples, with the true budgets."""
-        if isinstance(self.source, Model):
-            samples = self.samples or "exact"
-            return estimate(self.source, samples, rewards=self.rewards, seed=self.seed)
+        if isinstance(self.source, Problem):
+            true, N = cast(Model, self.source), self.samples or "exact"
+            return estimate(true, N, rewards=self.rewards, seed=self.seed, pool=self.pool)
         if isinstance(self.source, SampleLog):
             return cast(Model, self.source.model)
         if self.samples is None:
             raise InputError("samples: a simulator has no exact model; give a number")
-        return self.source.estimate(self.samples, self.seed)
+        return cast(Model, self.source.estimate(self.samples, self.seed, pool=self.pool))
 
     @cached_property
     def rounded(self) -> Model:
@@ -113,7 +117,7 @@ class StagedRun:
     def policy(self) -> Policy | None:
         if self.oracle == "structured":
             return self.solution.policy
-        return ask(chosen_oracle(self.oracle, self.true), self.perturbed)
+        return cast(Policy | None, ask(chosen_oracle(self.oracle, self.true), self.perturbed))
 
     @cached_property
     def optimum(self) -> Rational | None:

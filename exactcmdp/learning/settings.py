@@ -77,6 +77,7 @@ class RunKeywords(Keywords, total=False):
     theta: Number | None
     perturb: bool
     oracle: str | AnyOracle
+    pool: bool
 
 
 class UnknownKeyword(InputError, TypeError):

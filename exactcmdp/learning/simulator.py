@@ -2,19 +2,21 @@
 
 import numbers
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from operator import getitem
 from typing import Any, TypeAlias
 
 import numpy as np
 from flint import fmpq
 
-from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import Number, to_count, to_fmpq
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.learning.empirical import from_counts, out_of_range
+from exactcmdp.learning.empirical import out_of_range
+from exactcmdp.learning.outcomes import Outcome, RowSums, estimated_layer
+from exactcmdp.learning.scope import require_bounded, require_poolable
 from exactcmdp.learning.seeds import Seed, branch
-from exactcmdp.model import Distribution, Model, Row, build_model
+from exactcmdp.model import Built, Row, build_model
 from exactcmdp.model.build import to_horizon, to_name
 from exactcmdp.support.display import describe
 from exactcmdp.support.limits import MAX_STEP_ROWS
@@ -25,6 +27,7 @@ Items: TypeAlias = int | Iterable[Hashable]
 
 MAX_CALLS = 10**9
 _BATCH = 10_000  # equal outcomes within a batch are converted once
+_SEVERAL = (Mapping, tuple, list, np.ndarray)  # the forms of a cost for each constraint
 
 
 class Simulator:
@@ -32,6 +35,9 @@ class Simulator:
 
     `states` is a count, a list or {step: either}, and `actions` a count, a list or {state: either}.
     `sample` receives them as they are given. A policy names them by `str`.
+
+    With `budget={name: B, …}` for several constraints, the cost is {name: cost, …}, or a list in
+    that order. With a `discount` in place of a horizon, or with pooled samples, the step is 1.
 
     >>> def coin(step, state, action, rng):
     ...     return state, int(rng.random() < 0.5), action
@@ -45,15 +51,20 @@ class Simulator:
         *,
         states: Items | Mapping[int, Items],
         actions: Items | Mapping[Any, Items],
-        horizon: Number,
+        horizon: Number | None = None,
         initial: object,
-        budget: Number,
+        budget: Number | Mapping[str, Number],
         minimize: bool = False,
+        discount: Number | None = None,
     ) -> None:
         if not callable(sample):
             raise InputError(f"a simulator needs a function to call, not {quoted(sample)}")
         self._sample = sample
-        H = to_horizon(horizon)
+        if (horizon is None) == (discount is None):
+            raise InputError("a simulator needs either a horizon or a discount")
+        H = None if horizon is None else to_horizon(horizon)
+        if H is None and isinstance(states, Mapping):
+            raise InputError("states: with a discount they cannot depend on the step")
         # For each step, the (state, action) of each row; equal steps are kept once.
         self._pairs = [
             [
@@ -61,13 +72,13 @@ class Simulator:
                 for state in _listed("states", states, step)
                 for action in _listed("actions", actions, state)
             ]
-            for step in (range(1, H + 1) if isinstance(states, Mapping) else [1])
+            for step in (range(1, H + 1) if H and isinstance(states, Mapping) else [1])
         ]
-        rows = []
+        rows, free = [], dict.fromkeys(budget, 0) if isinstance(budget, Mapping) else None
         for step, pairs in enumerate(self._pairs, start=1):
             anywhere = {_name(self._pairs_at(step + 1)[0][0]): 1}
             when = step if len(self._pairs) > 1 else None
-            rows += [Row(_name(s), _name(a), next=anywhere, step=when) for s, a in pairs]
+            rows += [Row(_name(s), _name(a), 0, free, anywhere, when) for s, a in pairs]
         start = initial if isinstance(initial, Mapping) else {initial: 1}
         # The states, actions, start and budget. Its rewards, costs and transitions mean nothing.
         self.shape = build_model(
@@ -76,36 +87,44 @@ class Simulator:
             initial={_name(state): p for state, p in start.items()},
             budget=budget,
             minimize=minimize,
+            discount=discount,
         )
+        require_bounded(self.shape, "a simulator")
 
-    def estimate(self, N: int, seed: Seed = 0) -> Model:
-        """The empirical model of N calls for each (step, state, action)."""
-        calls = N * sum(len(layer.actions) for layer in self.shape.layers)
+    def estimate(self, N: int, seed: Seed = 0, *, pool: bool = False) -> Built:
+        """The empirical model of N calls a row. With `pool`, step 1's samples serve every step."""
+        if pool:
+            require_poolable(self.shape)
+        steps = self.sums(N, seed, steps=1 if pool else None, products=False)
+        layers = tuple(map(estimated_layer, self.shape.layers, steps))
+        return replace(self.shape, layers=layers * (len(self.shape.layers) if pool else 1))
+
+    def sums(
+        self, N: int, seed: Seed, *, steps: int | None = None, products: bool = True
+    ) -> Iterator[list[RowSums]]:
+        """Step by step, what N calls of each row gave. `steps` stops after that many."""
+        layers = self.shape.layers[:steps]
+        calls = N * sum(len(layer.actions) for layer in layers)
         if calls > MAX_CALLS:
             raise InputError(
                 f"N = {describe(N)} would call the simulator {describe(calls)} times, past the "
                 f"limit of {MAX_CALLS:,}; give a smaller number of samples"
             )
         rng = np.random.default_rng(branch(seed, "samples"))
-        layers = []
-        for step, layer in enumerate(track(self.shape.layers, "simulating"), start=1):
+        for step in track(range(1, len(layers) + 1), "simulating"):
             following = None
-            if step < self.shape.horizon:
+            if self.shape.following(step):
                 states = dict.fromkeys(state for state, _ in self._pairs_at(step + 1))
                 following = {state: index for index, state in enumerate(states)}
-            rewards, costs, moves = zip(
-                *(self._row(step, *pair, following, N, rng) for pair in self._pairs_at(step)),
-                strict=True,
-            )
-            reward, cost = Column.of(rewards), Column.of(costs)
-            transitions = moves if following else None
-            layers.append(replace(layer, reward=reward, costs=(cost,), transitions=transitions))
-        return replace(self.shape, layers=tuple(layers))
+            yield [
+                RowSums(self._outcomes(step, *pair, following, N, rng), products=products)
+                for pair in self._pairs_at(step)
+            ]
 
     def _pairs_at(self, step: int) -> list[tuple[Hashable, Hashable]]:
         return self._pairs[(step - 1) % len(self._pairs)]
 
-    def _row(
+    def _outcomes(
         self,
         step: int,
         state: Hashable,
@@ -113,28 +132,25 @@ class Simulator:
         following: Mapping[Hashable, int] | None,
         N: int,
         rng: np.random.Generator,
-    ) -> tuple[fmpq, fmpq, Distribution]:
-        visits: Counter[int] = Counter()
-        reward, cost = fmpq(0), fmpq(0)
-        with located(
-            f"the simulator at step {step}, state {quoted(state)}, action {quoted(action)}"
-        ):
+    ) -> Iterator[Outcome]:
+        names = [bound.name for bound in self.shape.constraints]
+        place = f"the simulator at step {step}, state {quoted(state)}, action {quoted(action)}"
+        with located(place):
             for done in range(0, N, _BATCH):
                 size = min(_BATCH, N - done)
                 batch = [_checked(self._sample(step, state, action, rng)) for _ in range(size)]
-                successors, rewards, costs = zip(*batch, strict=True)
-                reward += _total("reward", rewards)
-                cost += _total("cost", costs)
-                if following is None:
-                    continue
-                for successor, count in _tally("next state", successors).items():
-                    if successor not in following:
-                        raise InputError(f"{quoted(successor)} is not a state of step {step + 1}")
-                    visits[following[successor]] += count
-        return reward / N, cost / N, from_counts(visits)
+                successors, rewards, given = zip(*batch, strict=True)
+                costs = [given]
+                if names[1:] or (names[0] is not None and isinstance(given[0], _SEVERAL)):
+                    costs = list(zip(*(_each_cost(cost, names) for cost in given), strict=True))
+                exact = [_exact("reward", rewards), *(_exact("cost", cost) for cost in costs)]
+                indexes = _indexes(successors, following, step) if following else [None] * size
+                joint = Counter(zip(indexes, rewards, *costs, strict=True))
+                for (index, *payoffs), count in joint.items():
+                    yield index, list(map(getitem, exact, payoffs)), count
 
     def __repr__(self) -> str:
-        return repr(self.shape).replace("Model", "Simulator", 1)
+        return f"<Simulator:{repr(self.shape).partition(':')[2]}"
 
 
 def _name(item: object) -> str:
@@ -175,12 +191,30 @@ def _tally(what: str, values: Iterable[Any]) -> Counter[Any]:
         raise InputError(f"each {what} must be hashable ({error})") from None
 
 
-def _total(what: str, values: Iterable[Any]) -> fmpq:
-    total = fmpq(0)
-    for value, count in _tally(what, values).items():
-        with located(what):
-            number = to_fmpq(value)
+def _each_cost(cost: Any, names: list[str | None]) -> list[Any]:
+    if isinstance(cost, Mapping):
+        if cost.keys() == set(names):
+            return [cost[name] for name in names]
+    elif isinstance(cost, _SEVERAL) and np.shape(cost) == (len(names),):
+        return list(cost)
+    raise InputError(f"expected a cost for each of {quoted(names)}, not {quoted(cost)}")
+
+
+def _indexes(
+    successors: Sequence[Any], following: Mapping[Hashable, int], step: int
+) -> list[int | None]:
+    for successor in _tally("next state", successors):
+        if successor not in following:
+            raise InputError(f"{quoted(successor)} is not a state of step {step + 1}")
+    return [following[successor] for successor in successors]
+
+
+def _exact(what: str, values: Iterable[Any]) -> dict[Any, fmpq]:
+    """Each distinct value as an exact number, which must lie in [0, 1]."""
+    distinct = _tally(what, values)
+    with located(what):
+        exact = {value: to_fmpq(value) for value in distinct}
+    for number in exact.values():
         if not 0 <= number <= 1:
             raise out_of_range(f"the {what} is {describe(number)}")
-        total += count * number
-    return total
+    return exact

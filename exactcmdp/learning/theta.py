@@ -17,7 +17,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import compress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from flint import fmpq, fmpz
 
@@ -26,7 +26,8 @@ from exactcmdp.arithmetic.rationals import Number, Rational, refuse_bool, to_fmp
 from exactcmdp.errors import InputError, located
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.formulas import sharp_theta
-from exactcmdp.model import Constraint, Distribution, Layer, Model, require_horizon
+from exactcmdp.learning.scope import effective_horizon, require_bounded
+from exactcmdp.model import Constraint, Distribution, Layer, Model, Problem, require_horizon
 from exactcmdp.model.entrywise import map_layers, number_count
 from exactcmdp.support.display import bit_size, describe
 from exactcmdp.support.limits import MAX_DIGITS, MAX_STEP_BITS
@@ -34,6 +35,8 @@ from exactcmdp.support.limits import MAX_DIGITS, MAX_STEP_BITS
 _POWER_OF_TWO = re.compile(r"\s*2\s*(?:\^|\*\*)\s*-([0-9]{1,18})\s*")
 _ERROR_SHARE = fmpq(1, 10**4)  # of ζε, which the default θ may spend
 _SHORT_BITS = 64
+
+_Problem = TypeVar("_Problem", bound=Problem)
 
 
 def to_theta(theta: object) -> Rational:
@@ -49,7 +52,7 @@ def to_theta(theta: object) -> Rational:
     return unit
 
 
-def round_model(model: Model, theta: Number) -> Model:
+def round_model(model: _Problem, theta: Number) -> _Problem:
     """The model on the grid of θ. Rows still sum to exactly 1.
 
     Where θ does not divide 1, one entry of each row takes the part of θ that is left over.
@@ -58,7 +61,7 @@ def round_model(model: Model, theta: Number) -> Model:
     >>> next(round_model(example1(3), "1/8").rows()).next
     {'s1': 3/8, 's2': 3/8, 's3': 1/4}
     """
-    require_horizon(model, "round_model")
+    require_bounded(model, "round_model")
     unit = to_fmpq(to_theta(theta))
     numbers = number_count(model)
     if numbers * bit_size(unit) > MAX_STEP_BITS:
@@ -142,7 +145,7 @@ def rounding_shift(
     return value_shift(theta / 2, [kept * row_shift(theta, k) for k in supports], spreads)
 
 
-def default_theta(model: Model, chosen: Parameters) -> Rational:
+def default_theta(model: Problem, chosen: Parameters) -> Rational:
     """The sharp constants' θ, or else one whose bound, budget included, is at most ζε/10⁴.
 
     That is 1/(q·2ᵇ) for the least b that will do for every estimate of this shape. q is the
@@ -151,11 +154,16 @@ def default_theta(model: Model, chosen: Parameters) -> Rational:
     epsilon, zeta = to_fmpq(chosen.epsilon), to_fmpq(chosen.zeta)
     if chosen.constants == "sharp":
         return to_rational(sharp_theta(model, epsilon, zeta))
-    shape, q = widest_shape(model), math.lcm(*(budget.denominator for budget in chosen.budgets))
+    q = math.lcm(*(budget.denominator for budget in chosen.budgets))
     q = q if q.bit_length() <= _SHORT_BITS else 1
     # Below θ = 1/S no τ is capped, and the bound is linear in θ.
-    fine = fmpq(1, max(shape.supports))
-    slope = rounding_shift(fine, *shape) / fine + 1
+    fine = fmpq(1, model.state_count)
+    if isinstance(model, Model):
+        shift = rounding_shift(fine, *widest_shape(model))
+    else:  # the steps weigh at most H in all, and those after any one at most H − 1 times its own
+        H = effective_horizon(model)
+        shift = H * (fine / 2 + (H - 1) * row_shift(fine, model.state_count))
+    slope = shift / fine + 1
     b = int((slope / (zeta * epsilon * _ERROR_SHARE * q)).ceil() - 1).bit_length()
     return Rational(1, q << b)
 

@@ -2,28 +2,31 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 from exactcmdp.arithmetic.column import Column
-from exactcmdp.model.data import Distribution, Model
+from exactcmdp.model.data import Distribution, Problem
 from exactcmdp.support.progress import track
 
+_Problem = TypeVar("_Problem", bound=Problem)
 
-def _shared_transitions(model: Model) -> dict[int, tuple[Distribution, ...]]:
+
+def _shared_transitions(model: Problem) -> dict[int, tuple[Distribution, ...]]:
     return {id(layer.transitions): layer.transitions or () for layer in dict.fromkeys(model.layers)}
 
 
-def number_count(model: Model) -> int:
+def number_count(model: Problem) -> int:
     """The rewards, costs and probabilities that the model stores."""
     count = sum(len(row.weights) for rows in _shared_transitions(model).values() for row in rows)
     return count + sum(len(layer.actions) * (1 + len(layer.costs)) for layer in set(model.layers))
 
 
 def map_layers(
-    model: Model,
+    model: _Problem,
     column: Callable[[Column], Column],
     row: Callable[[Distribution], Distribution],
     label: str,
-) -> Model:
+) -> _Problem:
     """Steps that share a layer or its transitions go on sharing them."""
     transitions = {
         key: tuple(map(row, rows)) or None

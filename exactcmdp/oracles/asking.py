@@ -4,20 +4,22 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from exactcmdp.errors import located
-from exactcmdp.model import Model
-from exactcmdp.planning.evaluation import totals
+from exactcmdp.model import DiscountedModel, Problem
 from exactcmdp.policy import Policy
 from exactcmdp.policy.arrays import as_policy
+from exactcmdp.policy.mixture import AnyPolicy, Mixture
+from exactcmdp.policy.stationary import StationaryPolicy
+from exactcmdp.solving.by_kind import totals
 from exactcmdp.solving.solution import Solution
 
-AnyOracle: TypeAlias = Callable[[Model], Any]
+AnyOracle: TypeAlias = Callable[[Any], Any]
 
 
-def ask(oracle: AnyOracle, model: Model) -> Policy | None:
+def ask(oracle: AnyOracle, model: Problem) -> AnyPolicy | None:
     """The oracle's policy at every (step, state), or None where it finds the model infeasible.
 
     The paper leaves the policy arbitrary where it never arrives. If the oracle leaves such a state
-    out, it takes its first action.
+    out, it takes its first action. So does each policy of a mixture.
     """
     answer = oracle(model)
     if isinstance(answer, Solution):
@@ -25,10 +27,26 @@ def ask(oracle: AnyOracle, model: Model) -> Policy | None:
     if answer is None:
         return None
     with located("the oracle's answer"):
-        given = as_policy(model, answer)
-        given.on_rows(model)  # refuses a state or an action that the model lacks
-        if len(given) == sum(len(layer.states) for layer in model.layers):
-            return given
-        totals(model, given)  # refuses a gap where the policy arrives
-    first_actions = Policy.from_rows(model, (layer.starts[:-1] for layer in model.layers))
-    return Policy({**first_actions, **given})
+        if isinstance(answer, Mixture):
+            return Mixture(answer.map(lambda part: _completed(model, part)), answer.weights)
+        return _completed(model, answer)
+
+
+def _completed(model: Problem, answer: object) -> Policy | StationaryPolicy:
+    given = as_policy(model, answer)
+    given.on_rows(model)  # refuses a state or an action that the model lacks
+    if len(given) < sum(len(layer.states) for layer in model.layers):
+        totals(model, _of_its_kind(model, given))  # refuses a gap where the policy arrives
+        first_actions = Policy.from_rows(model, (layer.starts[:-1] for layer in model.layers))
+        given = Policy({**first_actions, **given})
+    if not isinstance(model, DiscountedModel):
+        return given
+    (plays,) = given.on_rows(model)
+    return StationaryPolicy(model, [plays[state] for state in range(model.state_count)])
+
+
+def _of_its_kind(model: Problem, given: Policy) -> object:
+    """A discounted model takes a policy by state alone."""
+    if isinstance(model, DiscountedModel):
+        return {state: actions for (_, state), actions in given.items()}
+    return given

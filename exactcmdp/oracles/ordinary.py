@@ -7,13 +7,13 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TypeAlias
 
-from exactcmdp.model import Model
+from exactcmdp.model import Model, Problem
 from exactcmdp.oracles.highs import highs
 from exactcmdp.oracles.lowest_index import lowest_index_policy
 from exactcmdp.oracles.optimal_face import optimal_face
 from exactcmdp.oracles.sweep import sweep_policy
 from exactcmdp.policy import Policy
-from exactcmdp.solving.finite.methods import solve
+from exactcmdp.solving.by_kind import solve
 
 Oracle: TypeAlias = Callable[[Model], Policy | None]
 
@@ -23,8 +23,10 @@ def structured(model: Model) -> Policy | None:
     return solve(model).policy
 
 
-def simplex(model: Model) -> Policy | None:
+def simplex(model: Problem) -> Policy | None:
     """The general exact simplex on LP (3). Its own pivots settle every tie, and no float does."""
+    if not isinstance(model, Model):
+        return solve(model, method="simplex").policy
     from exactcmdp.solving.finite.by_simplex import solve_by_simplex
 
     return solve_by_simplex(model.for_solving(), floats_break_ties=False).policy

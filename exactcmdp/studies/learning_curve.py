@@ -8,15 +8,15 @@ from typing import Unpack
 
 from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_rational, to_switch
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.learning.algorithm import prepare, warn_if_rewards_unused
+from exactcmdp.learning.algorithm import prepare, theorem_samples, warn_if_unused
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.empirical import samples_word, to_samples
-from exactcmdp.learning.learned import parameters_lines
+from exactcmdp.learning.learned import parameters_lines, setting_lines
 from exactcmdp.learning.run import StagedRun, revised
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.learning.settings import RunKeywords, refuse_unknown, shows_keywords
 from exactcmdp.learning.simulator import Simulator
-from exactcmdp.model import Model
+from exactcmdp.model import Built
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.oracles.highs import packages_behind
 from exactcmdp.support.console import printed
@@ -71,10 +71,12 @@ class LearningCurve:
     rows: tuple[CurvePoint, ...]
     parameters: Parameters
     theta: Rational | None
+    caveats: tuple[tuple[str, str], ...] = ()  # ("discount" or "pooled", what that means)
 
     @property
-    def theorem_N(self) -> int:
-        return self.parameters.N
+    def theorem_N(self) -> int | None:
+        """None with a discount, which no theorem covers."""
+        return None if "discount" in dict(self.caveats) else self.parameters.N
 
     @property
     def needed_N(self) -> int | None:
@@ -92,7 +94,8 @@ class LearningCurve:
             "trials": self.rows[0].trials,
             "parameters": self.parameters.to_json(),
             "theta": None if self.theta is None else str(self.theta),
-            "theorem_N": exact_text(self.theorem_N),
+            "theorem_N": self.theorem_N and exact_text(self.theorem_N),
+            **({"caveats": dict(self.caveats)} if self.caveats else {}),
             "needed_N": None if self.needed_N is None else exact_text(self.needed_N),
             "rows": [row.to_json() for row in self.rows],
         }
@@ -108,8 +111,10 @@ class LearningCurve:
             )
             for row in self.rows
         ]
-        closing = {"N needed": self._needed_text(), "theorem's N": samples_text(self.theorem_N)}
-        opening = parameters_lines(self.parameters, self.theta)
+        closing = {"N needed": self._needed_text()}
+        if self.theorem_N:
+            closing["theorem's N"] = samples_text(self.theorem_N)
+        opening = dict(self.caveats) | parameters_lines(self.parameters, self.theta)
         return "\n\n".join((labelled(opening), table(lines, headers), labelled(closing)))
 
     def _needed_text(self) -> str:
@@ -126,7 +131,7 @@ class LearningCurve:
 
 @shows_keywords(prepare)
 def learning_curve(
-    model: Model,
+    model: Built,
     *,
     trials: Number,
     samples: Number | Iterable[Number] | None = None,
@@ -152,11 +157,12 @@ def learning_curve(
     with located("trials"):
         count = to_count(trials, least=1)
     run = prepare(model, **options)
-    sizes = _sample_sizes("theorem" if samples is None else samples, run.parameters.N)
-    warn_if_rewards_unused(run, sizes)
+    sizes = _sample_sizes("theorem" if samples is None else samples, theorem_samples(run))
+    warn_if_unused(run, sizes)
     running = runner or Runner()
     rows = tuple(_point(run.but(samples=N), count, seed, running) for N in sizes)
-    return LearningCurve(rows, run.parameters, run.theta)
+    caveats = tuple(setting_lines(model, run.pool and any(sizes)).items())
+    return LearningCurve(rows, run.parameters, run.theta, caveats)
 
 
 def _point(run: StagedRun, count: int, seed: Seed, runner: Runner) -> CurvePoint:
@@ -176,7 +182,7 @@ def _trial(run: StagedRun, seed: Seed) -> str:
     return run.but(seed=seed).grade.verdict
 
 
-def _sample_sizes(samples: object, theorem_N: int) -> list[int | None]:
+def _sample_sizes(samples: object, theorem_N: int | None) -> list[int | None]:
     """Each N once, in increasing order, and None for "exact" last."""
     if isinstance(samples, str):
         samples = samples.split(",")
@@ -194,7 +200,7 @@ def _sample_sizes(samples: object, theorem_N: int) -> list[int | None]:
     return sorted(sizes, key=lambda N: (N is None, N))
 
 
-def _range(text: str, theorem_N: int) -> list[int]:
+def _range(text: str, theorem_N: int | None) -> list[int]:
     ends, _, step = text.partition(":")
     first, _, last = ends.partition("..")
     low, high = (to_samples(end, theorem_N) for end in (first, last))
