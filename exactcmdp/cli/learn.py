@@ -4,16 +4,21 @@ from typing import Any
 
 import click
 
-from exactcmdp.cli import EXIT_NEGATIVE
+from exactcmdp.cli import EXIT_NEGATIVE, EXIT_UNDECIDED
 from exactcmdp.cli.model_input import takes_source
 from exactcmdp.cli.output import emit, filters_option, json_option
-from exactcmdp.cli.perturbation_options import rewards_option, seed_option, takes_constants
+from exactcmdp.cli.perturbation_options import (
+    SETTINGS_FLAGS,
+    rewards_option,
+    seed_option,
+    takes_constants,
+)
 from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner, trials_option
 from exactcmdp.errors import InputError
 from exactcmdp.formats import require_savable, save
-from exactcmdp.learning.algorithm import learn
-from exactcmdp.model import Model
+from exactcmdp.learning.algorithm import ADAPTIVE_KEYWORDS, UNUSED_BY_ADAPTIVE, is_adaptive, learn
+from exactcmdp.model import Built
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.studies.learning_curve import learning_curve
 from exactcmdp.trials import Runner
@@ -23,9 +28,15 @@ from exactcmdp.trials import Runner
 @takes_source
 @click.option(
     "--samples",
-    metavar="N|theorem|exact",
-    help="Samples for each (step, state, action). With --trials, also a list or a range: "
-    "100,500 or 1e2..1e6 or 16..1024:2.  [default: theorem]",
+    metavar="N|theorem|exact|adaptive",
+    help="Samples for each (step, state, action). adaptive doubles them until the policy is "
+    "certified feasible and ε-optimal. With --trials, also a list or a range: 100,500 or 1e2..1e6 or 16..1024:2.  "
+    "[default: theorem]",
+)
+@click.option(
+    "--max-samples",
+    metavar="N",
+    help="Stop --samples adaptive before it passes N, with exit status 3.  [default: 40 rounds]",
 )
 @rewards_option
 @click.option(
@@ -60,7 +71,7 @@ from exactcmdp.trials import Runner
 @filters_option
 @json_option
 def command(
-    source: Model | SampleLog,
+    source: Built | SampleLog,
     samples: str | None,
     no_perturb: bool,
     constants: dict[str, Any],
@@ -74,14 +85,20 @@ def command(
     """Run Algorithm 1: sample, round, perturb, solve, and grade the policy in MODEL.
 
     MODEL may be a log of samples. Its policy cannot be graded, and it needs --zeta. A single run
-    exits 1 if the estimate is infeasible, so that no policy was learned.
+    exits 1 if the estimate is infeasible, so that no policy was learned. With a discount,
+    --samples must be given.
 
     \b
     Examples:
       exactcmdp learn builtin:gridworld --constants sharp
+      exactcmdp learn builtin:gridworld --samples adaptive
       exactcmdp learn builtin:example1,states=8 --trials 100 --samples 1e2..1e7
     """
     options |= {"samples": samples, "perturb": not no_perturb, **constants}
+    if is_adaptive(samples, options["max_samples"]):
+        unused = (flag for flag in SETTINGS_FLAGS if flag[2:] not in ADAPTIVE_KEYWORDS)
+        refuse_flags(*unused, "--theta", "--no-perturb", "--oracle", because=UNUSED_BY_ADAPTIVE)
+        refuse_flags("--plot", because="draws a rate against fixed N, so not --samples adaptive")
     if trials is not None:
         refuse_flags("--save-model", because="saves a single run, so it cannot go with --trials")
         if isinstance(source, SampleLog):
@@ -89,6 +106,8 @@ def command(
         curve = learning_curve(source, trials=trials, runner=runner, **options)
         emit(as_json, curve.to_json, curve.__repr__)
         draw(plot, lambda plots: plots.plot_success(curve))
+        if getattr(curve, "undecided", 0):
+            raise click.exceptions.Exit(EXIT_UNDECIDED)
         return
     refuse_flags("--plot", *RUNNER_FLAGS, because="needs --trials")
     if samples and ("," in samples or ".." in samples):
@@ -99,5 +118,7 @@ def command(
     if save_model is not None:
         save(learned.model, save_model)
     emit(as_json, learned.to_json, learned.__repr__)
+    if str(learned.status) == "undecided":
+        raise click.exceptions.Exit(EXIT_UNDECIDED)
     if learned.policy is None:
         raise click.exceptions.Exit(EXIT_NEGATIVE)

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-import os
+import inspect
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from exactcmdp.arithmetic.rationals import Number, to_fmpq, to_rational, to_switch
-from exactcmdp.errors import InputError, InputWarning, quoted
-from exactcmdp.learning.constants import not_covered, parameters, require_budgeted
-from exactcmdp.learning.empirical import check_rewards, out_of_range, require_unit_range, to_samples
+from exactcmdp.errors import InputError, InputWarning
+from exactcmdp.learning.constants import not_covered, parameters
+from exactcmdp.learning.empirical import to_samples
 from exactcmdp.learning.learned import Learned
 from exactcmdp.learning.oracle_choice import chosen_oracle, is_exact, require_suited
 from exactcmdp.learning.oracle_gap import OracleGap
 from exactcmdp.learning.perturbation import check_noise_size
 from exactcmdp.learning.premises import unmet_premises
-from exactcmdp.learning.run import Source, StagedRun
-from exactcmdp.learning.scope import require_bounded, require_poolable
+from exactcmdp.learning.run import StagedRun
+from exactcmdp.learning.scope import require_poolable
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.learning.settings import (
     Keywords,
@@ -27,13 +27,21 @@ from exactcmdp.learning.settings import (
     refuse_unknown,
     shows_keywords,
 )
-from exactcmdp.learning.simulator import Simulator
+from exactcmdp.learning.sources import Source, model_of, require_learnable
 from exactcmdp.learning.theta import default_theta, round_budget, to_theta
 from exactcmdp.model import Model, Problem
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.oracles.asking import AnyOracle
-from exactcmdp.solving.by_kind import totals
 from exactcmdp.support.display import bit_size
+
+if TYPE_CHECKING:
+    from exactcmdp.learning.adaptive.doubling import Doubling
+
+ADAPTIVE_KEYWORDS = ("epsilon", "delta", "rewards")
+UNUSED_BY_ADAPTIVE = (
+    "has no effect with --samples adaptive, which plans exactly in the plain estimate, and finds "
+    "its own margin"
+)
 
 
 @shows_keywords(Settings)
@@ -57,23 +65,15 @@ def prepare(
     pool            True draws one set of samples for all the steps of a stationary model.
     """
     # This checks the arguments, and does all the work that depends on neither the seed nor N.
-    model, known = _model_of(source), isinstance(source, Problem)
-    require_budgeted(model, "learn")
-    is_log = isinstance(source, SampleLog)
+    model, known = model_of(source), isinstance(source, Problem)
+    require_learnable(source, rewards)
     if pool := to_switch(pool, "pool"):
-        if is_log:
+        if isinstance(source, SampleLog):
             raise InputError("pool is for samples that learn draws; a log without steps is pooled")
         require_poolable(model)
-    if settings.get("constants") == "counted" and (
-        pool or (is_log and cast(SampleLog, source).pooled)
-    ):
+    is_pooled = source.pooled if isinstance(source, SampleLog) else pool
+    if is_pooled and settings.get("constants") == "counted":
         raise not_covered("Theorem G, behind the counted constants,", "these are pooled")
-    if isinstance(source, SampleLog) and source.outside_unit:
-        raise out_of_range(source.outside_unit)
-    require_unit_range(model)
-    check_rewards(rewards)
-    if rewards != "exact" and not known:
-        raise InputError("rewards: only a true model's can be drawn as Bernoulli variables")
     unrounded = isinstance(theta, str) and theta.strip().lower() == "exact"
     unit = None if theta is None or unrounded else to_theta(theta)
     require_suited(oracle, model)
@@ -109,6 +109,7 @@ def learn(
     samples: Number | None = None,
     seed: Seed = 0,
     guarantee: bool = False,
+    max_samples: Number | None = None,
     **options: Unpack[RunKeywords],
 ) -> Learned:
     """Run Algorithm 1 on a true model, a log of samples or a simulator.
@@ -116,6 +117,10 @@ def learn(
     `samples` is the N of each (step, state, action): by default the theorem's, and "exact" for the
     true model itself. The policy is graded exactly where the true model is known, and
     `guarantee=True` bounds that grade from the samples alone.
+
+    `samples="adaptive"` doubles N until the samples certify that the policy is feasible and
+    ε-optimal, or until it would pass `max_samples`; `.guarantee.certified_optimal` says which. Of
+    the keywords below it takes only `epsilon`, `delta` and `rewards`.
 
     >>> from exactcmdp.examples import example1
     >>> learned = learn(example1(4))
@@ -126,6 +131,13 @@ def learn(
     if isinstance(source, SampleLog) and samples is not None:
         raise InputError("samples: a log brings its own")
     wants_bounds = to_switch(guarantee, "guarantee")
+    if is_adaptive(samples, max_samples):
+        from exactcmdp.learning.adaptive.result import learn_adaptively
+
+        if wants_bounds:
+            message = "guarantee has no effect: adaptive sampling always gives its own"
+            warnings.warn(message, InputWarning, stacklevel=2)
+        return learn_adaptively(prepare_adaptive(source, max_samples, options), seed)
     run, N = prepare(source, **options), None
     if not isinstance(source, SampleLog):
         N = to_samples("theorem" if samples is None else samples, theorem_samples(run))
@@ -138,9 +150,32 @@ def learn(
     return replace(_learned(run), guarantee=guarantee_of(run))
 
 
+def is_adaptive(samples: object, max_samples: object) -> bool:
+    asked = isinstance(samples, str) and samples.strip().lower() == "adaptive"
+    if max_samples is not None and not asked:
+        raise InputError(
+            "max_samples is the cap of --samples adaptive, and has no effect otherwise"
+        )
+    return asked
+
+
+def prepare_adaptive(source: Source, max_samples: Number | None, options: RunKeywords) -> Doubling:
+    """Check the keywords of `learn` for Theorem F, which has no use for most of them."""
+    from exactcmdp.learning.adaptive.doubling import Doubling
+
+    defaults = {name: x.default for name, x in inspect.signature(prepare).parameters.items()}
+    if to_switch(options.get("pool", False), "pool"):
+        raise not_covered("Theorem F, behind adaptive sampling,", "these are pooled")
+    for name, value in options.items():
+        if name not in ADAPTIVE_KEYWORDS and value != defaults[name]:
+            raise InputError(f"{name} {UNUSED_BY_ADAPTIVE}")
+    given: dict[str, Any] = defaults | options
+    return Doubling.of(source, max_samples, **{name: given[name] for name in ADAPTIVE_KEYWORDS})
+
+
 def theorem_samples(run: StagedRun) -> int | None:
     """The N of the constants. None with a discount, where no theorem stands behind it."""
-    return run.parameters.N if isinstance(_model_of(run.source), Model) else None
+    return run.parameters.N if isinstance(model_of(run.source), Model) else None
 
 
 def warn_if_unused(run: StagedRun, sizes: Sequence[int | None]) -> None:
@@ -165,9 +200,8 @@ def _learned(run: StagedRun) -> Learned:
         figures["oracle_gap"] = OracleGap.of(run.perturbed, run.policy, run.solution)
     if run.true is not None:
         figures |= run.grade.figures(run.true) | {"unmet_premises": _unmet(run)}
-    elif run.policy is not None:
-        figures["estimated_value"], *costs = totals(run.estimate, run.policy)
-        figures["estimated_cost"] = run.estimate.per_constraint(costs, bare=True)
+    else:
+        figures |= estimated_figures(run.estimate, run.policy)
     return Learned(
         status="infeasible" if run.policy is None else "optimal",
         policy=run.policy,
@@ -183,14 +217,3 @@ def _learned(run: StagedRun) -> Learned:
         log=run.source if isinstance(run.source, SampleLog) else None,
         **figures,
     )
-
-
-def _model_of(source: object) -> Problem:
-    model = source.model if isinstance(source, SampleLog) else source
-    if isinstance(model, Problem | str | os.PathLike):
-        require_bounded(model, "learn")
-        return cast(Problem, model)
-    if isinstance(source, Simulator):
-        return source.shape
-    hint = "; describe a function's states and actions with Simulator" if callable(source) else ""
-    raise InputError(f"learn takes a Model, a SampleLog or a Simulator, not {quoted(source)}{hint}")

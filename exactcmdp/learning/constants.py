@@ -156,9 +156,7 @@ def parameters(model: Problem, *, known: bool = True, **settings: Any) -> Parame
     name = _constants_name(given.constants)
     if not (given.perturbation is None or callable(given.perturbation)):
         raise InputError(f"perturbation: expected a function, not {quoted(given.perturbation)}")
-    eps, failure = _positive("epsilon", given.epsilon), _positive("delta", given.delta)
-    if failure >= 1:
-        raise InputError(f"delta: {describe(failure)} is not less than 1")
+    eps, failure = to_targets(given.epsilon, given.delta)
     zeta = None if given.zeta is None else _positive("zeta", given.zeta)
     K = _levels("grid", given.grid)
     if name == "counted" and not isinstance(model, Model):
@@ -204,6 +202,13 @@ def parameters(model: Problem, *, known: bool = True, **settings: Any) -> Parame
     if name not in ("sharp", "counted") and given.grid is None and "K" not in own:
         _warn_if_slow(model, chosen)
     return chosen
+
+
+def to_targets(epsilon: object, delta: object) -> tuple[fmpq, fmpq]:
+    eps, failure = _positive("epsilon", epsilon), _positive("delta", delta)
+    if failure >= 1:
+        raise InputError(f"delta: {describe(failure)} is not less than 1")
+    return eps, failure
 
 
 def not_covered(theorem: str, cause: str) -> InputError:

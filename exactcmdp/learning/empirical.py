@@ -36,7 +36,9 @@ def to_samples(samples: object, theorem_N: int | None = None) -> int | None:
         raise InputError("samples: adaptive is for learn, and cannot be part of a list")
     if word == "theorem":
         if theorem_N is None:
-            raise InputError("samples: give a number, since no theorem gives an N here")
+            raise InputError(
+                "samples: give a number; only learn has a theorem's N, and not for a discounted model"
+            )
         with located("the theorem's N"):
             return to_samples(theorem_N)
     with located("samples"):
@@ -85,7 +87,7 @@ def estimate(
         transitions = None
         if layer.transitions and (following := model.following(step)):
             S = len(following.states)
-            transitions = tuple(_visits(rng, N, p, model.smoothing, S) for p in layer.transitions)
+            transitions = tuple(visits(rng, N, p, model.smoothing, S) for p in layer.transitions)
         columns = (layer.reward, *layer.costs)
         if rewards == "bernoulli":
             columns = tuple(_coin_flips(rng, N, column) for column in columns)
@@ -128,9 +130,10 @@ def from_counts(counts: Mapping[int, int]) -> Distribution:
     return Distribution(tuple(seen), tuple(seen.values()), sum(seen.values()))
 
 
-def _visits(
+def visits(
     rng: random.Random, N: int, row: Distribution, smoothing: Rational, S: int
 ) -> Distribution:
+    """The frequencies of N draws from a row that is smoothed over S states."""
     smoothed = binomial(rng, N, smoothing.numerator, smoothing.denominator)
     counts = dict(zip(row.successors, multinomial(rng, N - smoothed, row.weights), strict=True))
     if smoothed:

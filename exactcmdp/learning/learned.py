@@ -1,7 +1,7 @@
 """What `learn` returns."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from exactcmdp.arithmetic.rationals import Rational, to_fmpq, to_rational
 from exactcmdp.learning.constants import Parameters
@@ -12,6 +12,7 @@ from exactcmdp.model import Constraint, Model, PerConstraint, Problem
 from exactcmdp.model.per_constraint import budgets_text, listed, numbers_json, numbers_text
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.policy import Policy
+from exactcmdp.solving.by_kind import totals
 from exactcmdp.support.console import printed
 from exactcmdp.support.display import brief, exact_text, labelled, printable, samples_text
 
@@ -29,6 +30,14 @@ def parameters_lines(chosen: Parameters, theta: Rational | None) -> dict[str, st
     }
 
 
+def estimated_figures(estimate: Problem, policy: Policy | None) -> dict[str, Any]:
+    """The fields of `Learned` that stand in for the grade, where the true model is unknown."""
+    if policy is None:
+        return {}
+    value, *costs = totals(estimate, policy)
+    return {"estimated_value": value, "estimated_cost": estimate.per_constraint(costs, bare=True)}
+
+
 def setting_lines(model: Problem, pooled: bool) -> dict[str, str]:
     """Where a run leaves the theorems' setting, of a horizon with fresh samples at each step."""
     if not isinstance(model, Model):
@@ -36,7 +45,7 @@ def setting_lines(model: Problem, pooled: bool) -> dict[str, str]:
         return {"discount": f"the constants take {H}, which no theorem covers"}
     if pooled and model.horizon > 1:
         return {
-            "pooled": "all steps share their samples, which Theorems 1, C, F and G do not cover"
+            "pooled": "all steps share their samples: Theorem 1 does not cover that, nor do C, F and G"
         }
     return {}
 

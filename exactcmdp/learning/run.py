@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.errors import InputError
@@ -13,16 +13,14 @@ from exactcmdp.learning.grade import Grade
 from exactcmdp.learning.oracle_choice import chosen_oracle
 from exactcmdp.learning.perturbation import apply_noise, perturb_with
 from exactcmdp.learning.seeds import Seed
-from exactcmdp.learning.simulator import Simulator
+from exactcmdp.learning.sources import Source as Source
 from exactcmdp.learning.theta import round_model
-from exactcmdp.model import DiscountedModel, Model, Problem
+from exactcmdp.model import Model, Problem
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.oracles.asking import AnyOracle, ask
 from exactcmdp.policy import Policy
 from exactcmdp.solving.by_kind import solve
 from exactcmdp.solving.solution import Solution
-
-Source: TypeAlias = Model | DiscountedModel | SampleLog | Simulator
 
 # What each stage is made from. A stage comes after all that it needs.
 _NEEDS = {

@@ -22,6 +22,12 @@ def branch(seed: Seed, purpose: Purpose) -> np.random.SeedSequence:
     return np.random.SeedSequence(seed.entropy, spawn_key=(*seed.spawn_key, tag))
 
 
+def nth(seed: Seed, number: int) -> np.random.SeedSequence:
+    """The seed of one of several independent sets of samples."""
+    parent = branch(seed, "samples")
+    return np.random.SeedSequence(parent.entropy, spawn_key=(*parent.spawn_key, number))
+
+
 def stream(seed: Seed, purpose: Purpose) -> random.Random:
     words = branch(seed, purpose).generate_state(8).astype("<u4")
     return random.Random(int.from_bytes(words.tobytes()))

@@ -4,11 +4,17 @@ import functools
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Unpack
+from typing import Any, Literal, Unpack, overload
 
 from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_rational, to_switch
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.learning.algorithm import prepare, theorem_samples, warn_if_unused
+from exactcmdp.learning.algorithm import (
+    is_adaptive,
+    prepare,
+    prepare_adaptive,
+    theorem_samples,
+    warn_if_unused,
+)
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.empirical import samples_word, to_samples
 from exactcmdp.learning.learned import parameters_lines, setting_lines
@@ -19,6 +25,7 @@ from exactcmdp.learning.simulator import Simulator
 from exactcmdp.model import Built
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.oracles.highs import packages_behind
+from exactcmdp.studies.stopping import StoppingTrials, stopping_trials
 from exactcmdp.support.console import printed
 from exactcmdp.support.display import decimal_text, exact_text, labelled, samples_text, table
 from exactcmdp.trials.runner import Runner
@@ -129,6 +136,20 @@ class LearningCurve:
         return f"{samples_text(self.needed_N)}: from there on, every N tried reaches {target}"
 
 
+@overload
+def learning_curve(  # type: ignore[overload-overlap]
+    model: Built, *, samples: Literal["adaptive"], **options: Any
+) -> StoppingTrials: ...
+@overload
+def learning_curve(
+    model: Built,
+    *,
+    trials: Number,
+    samples: Number | Iterable[Number] | None = None,
+    seed: Seed = 0,
+    runner: Runner | None = None,
+    **options: Unpack[RunKeywords],
+) -> LearningCurve: ...
 @shows_keywords(prepare)
 def learning_curve(
     model: Built,
@@ -138,12 +159,14 @@ def learning_curve(
     seed: Seed = 0,
     runner: Runner | None = None,
     guarantee: bool = False,
+    max_samples: Number | None = None,
     **options: Unpack[RunKeywords],
-) -> LearningCurve:
+) -> LearningCurve | StoppingTrials:
     """Run `learn` many times at each N.
 
     `samples` is a list, or a text such as "100,500" or "1e2..1e6". A range goes by factors of 10,
     or by the factor after a colon: "16..1024:2". "theorem" and "exact" may be listed too.
+    "adaptive", by itself, tells where each run stops and how often its bounds are wrong.
 
     >>> from exactcmdp.examples import example1
     >>> learning_curve(example1(2), trials=5, samples="1e9,exact").rows
@@ -156,10 +179,12 @@ def learning_curve(
         raise InputError("guarantee is for a single run; trials are graded in the true model")
     with located("trials"):
         count = to_count(trials, least=1)
+    running = runner or Runner()
+    if is_adaptive(samples, max_samples):
+        return stopping_trials(prepare_adaptive(model, max_samples, options), count, seed, running)
     run = prepare(model, **options)
     sizes = _sample_sizes("theorem" if samples is None else samples, theorem_samples(run))
     warn_if_unused(run, sizes)
-    running = runner or Runner()
     rows = tuple(_point(run.but(samples=N), count, seed, running) for N in sizes)
     caveats = tuple(setting_lines(model, run.pool and any(sizes)).items())
     return LearningCurve(rows, run.parameters, run.theta, caveats)

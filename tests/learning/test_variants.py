@@ -135,8 +135,9 @@ def test_what_would_have_no_effect_or_a_wild_one_is_pointed_out():
 def test_a_model_that_the_paper_is_not_about_gets_a_clear_message(call):
     with pytest.raises(InputError, match="has no constraint"):
         call(build_model([Row("s", "a", 1)], horizon=1, initial="s"))
-    with pytest.raises(InputError, match="discounted"):
-        call(exactcmdp.load("builtin:gridworld", discount="9/10"))
+    endless = build_model([Row("s", "a", 1, 1, {"s": 1})], horizon="inf", initial="s", budget=1)
+    with pytest.raises(InputError, match="--horizon"):
+        call(endless)
     with pytest.raises(InputError, match=r"exactcmdp\.load"):
         call("model.json")
 
