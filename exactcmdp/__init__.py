@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from exactcmdp.api import check as check
     from exactcmdp.api import evaluate as evaluate
     from exactcmdp.api import frontier as frontier
+    from exactcmdp.api import occupancy as occupancy
     from exactcmdp.api import solve as solve
     from exactcmdp.arithmetic.rationals import Rational as Rational
     from exactcmdp.breakpoints import optimal_at as optimal_at
@@ -33,13 +34,14 @@ if TYPE_CHECKING:
     from exactcmdp.oracles.worst import cost_range as cost_range
     from exactcmdp.oracles.worst import worst_oracle as worst_oracle
     from exactcmdp.policy import Policy as Policy
+    from exactcmdp.policy.mixture import Mixture as Mixture
     from exactcmdp.studies.learning_curve import learning_curve as learning_curve
     from exactcmdp.studies.lemma_rates import failure_rates as failure_rates
     from exactcmdp.studies.precision import precision as precision
 
 # Each name is imported on first use, so that a command loads only what it needs.
 _HOMES = {
-    "api": "check evaluate frontier solve",
+    "api": "check evaluate frontier occupancy solve",
     "breakpoints": "optimal_at",
     "certificates": "verify",
     "errors": "InputError InputWarning LimitReached",
@@ -52,6 +54,7 @@ _HOMES = {
     "model": "DiscountedModel Model Row build_model",
     "oracles.worst": "cost_range worst_oracle",
     "policy": "Policy",
+    "policy.mixture": "Mixture",
     "arithmetic.rationals": "Rational",
     "studies.learning_curve": "learning_curve",
     "studies.lemma_rates": "failure_rates",

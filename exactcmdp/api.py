@@ -4,9 +4,9 @@ That code is imported inside each function, so that a command loads only what it
 """
 
 import os
-from typing import TYPE_CHECKING, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from exactcmdp.arithmetic.rationals import to_switch
+from exactcmdp.arithmetic.rationals import Rational, to_switch
 from exactcmdp.errors import InputError
 from exactcmdp.model import DiscountedModel, Model, Problem, require_model
 
@@ -32,19 +32,16 @@ def solve(model: Problem, *, budget: object = None, method: str = "structured") 
     (5/6, 5/3, {'bold': 5/6, 'idle': 1/6})
     """
     require_model(model, "solve")
-    if isinstance(model, DiscountedModel):
-        from exactcmdp.solving.stationary import methods as stationary
+    from exactcmdp.solving import by_kind
 
-        return stationary.solve(model, budget=budget, method=method)
-    from exactcmdp.solving.finite import methods as finite
-
-    return finite.solve(cast(Model, model), budget=budget, method=method)
+    return by_kind.solve(model, budget=budget, method=method)
 
 
 def evaluate(model: Problem, policy: object) -> "Evaluation":
     """Grade any policy exactly, beside the optimum. `.values` has its totals from every state.
 
-    `policy` is a `Policy`, a mapping, a callable, a vector of actions or an array of probabilities.
+    `policy` is a `Policy`, a mapping, a callable, a vector of actions, an array of probabilities,
+    or a `Mixture` of those.
 
     >>> from exactcmdp.examples import example1
     >>> grade = evaluate(example1(2), {(1, "start"): "a1", (2, "s1"): "a1", (2, "s2"): "a2"})
@@ -52,13 +49,25 @@ def evaluate(model: Problem, policy: object) -> "Evaluation":
     (1/2, True, Value(reward=1, cost=1))
     """
     require_model(model, "evaluate")
-    if isinstance(model, DiscountedModel):
-        from exactcmdp.solving.stationary import evaluation as stationary
+    from exactcmdp.solving import by_kind
 
-        return stationary.evaluate(model, policy)
-    from exactcmdp.solving.finite import methods as finite
+    return by_kind.evaluate(model, policy)
 
-    return finite.evaluate(cast(Model, model), policy)
+
+def occupancy(model: Problem, policy: object) -> dict[tuple[Any, ...], Rational]:
+    """How likely a policy is to play each (step, state, action), exactly. Zeros are included.
+
+    Without a horizon, it is the expected discounted number of plays of each (state, action).
+    `policy` has any form that `evaluate` takes.
+
+    >>> from exactcmdp.examples import example1
+    >>> occupancy(example1(2), lambda step, state: "a1")[2, "s1", "a1"]
+    1/2
+    """
+    require_model(model, "occupancy")
+    from exactcmdp.solving import by_kind
+
+    return by_kind.occupancy(model, policy)
 
 
 def frontier(

@@ -21,7 +21,7 @@ from exactcmdp.cli.trial_options import (
 )
 from exactcmdp.errors import InputError, InputWarning
 from exactcmdp.formats import require_savable, save
-from exactcmdp.learning.constants import Parameters, parameters
+from exactcmdp.learning.constants import Parameters, parameters, require_noise
 from exactcmdp.learning.perturbation import perturb_with
 from exactcmdp.lemmas.verdicts import LemmaCheck
 from exactcmdp.model import Model
@@ -120,6 +120,7 @@ def command(
     figure = figure_for(model, plot, "plot_breakpoints")
     chosen, checked = None, model
     if perturb:
+        require_noise(constants["constants"])
         chosen = parameters(model, **constants)
         if replay is None:
             checked = perturb_with(model, chosen, seed)

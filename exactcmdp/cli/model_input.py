@@ -90,8 +90,9 @@ def takes_any_model(command: _Command) -> _Command:
 
 
 def takes_source(command: _Command) -> _Command:
-    """As `takes_model`, but the command receives `source`: a model, or a log with its counts."""
-    return click.argument("model_source", metavar="MODEL")(_with_flags(command, "source"))
+    """As `takes_any_model`, but the command receives `source`: a model, or a log of samples."""
+    loading = _with_flags(command, "source", needs_horizon=False)
+    return click.argument("model_source", metavar="MODEL")(loading)
 
 
 def takes_optional_model(command: _Command) -> _Command:

@@ -33,7 +33,8 @@ _FLAGS = {
     "zeta": ("Z", "The margin ζ.  [default: min(1, Slater number)]"),
     "constants": (
         None,
-        "The paper's constants as printed, as repaired, or Theorem C's sharp ones.",
+        "The paper's constants as printed or as repaired, Theorem C's sharp ones, or Theorem G's "
+        "counted ones, which add no noise.",
     ),
     "grid": ("K", "The number of noise levels, in place of K. v follows it."),
     "v": ("V", "The step between noise levels, in place of v. 0 adds no noise."),

@@ -1,7 +1,7 @@
 """Solving and grading a model of either kind. Each call loads only the code for its kind."""
 
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.errors import InputError
@@ -41,6 +41,22 @@ def evaluate(model: Problem, policy: object) -> Evaluation:
 def totals(model: Problem, policy: object) -> tuple[Rational, ...]:
     """(value, cost, …) from the start, for a policy of any form."""
     return _totals_of(evaluate(_unbudgeted(model), policy))
+
+
+def occupancy(model: Problem, policy: object) -> dict[tuple[Any, ...], Rational]:
+    from exactcmdp.policy.arrays import as_policy
+    from exactcmdp.policy.mixture import Mixture
+
+    if isinstance(policy, Mixture):
+        parts = policy.map(lambda part: occupancy(model, part))
+        return dict(zip(parts[0], policy.mean([*x.values()] for x in parts), strict=True))
+    if isinstance(model, DiscountedModel):
+        from exactcmdp.solving.stationary import visits
+
+        return visits.occupancy(model, policy)
+    from exactcmdp.planning import evaluation
+
+    return {**evaluation.occupancy(cast(Model, model), as_policy(model, policy))}
 
 
 def _unbudgeted(model: Problem) -> Problem:

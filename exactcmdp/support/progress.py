@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from exactcmdp.support.console import for_console
+
 _T = TypeVar("_T")
 _QUIET_SECONDS = 2.0
 _TERMINAL_SECONDS, _LOG_SECONDS = 0.2, 5.0  # between two drawings of a bar
@@ -21,6 +23,12 @@ def showing(enabled: bool = True) -> Iterator[None]:
         yield
     finally:
         _enabled.reset(token)
+
+
+def say(line: str) -> None:
+    """One line about work that comes in a few large steps."""
+    if _enabled.get():
+        print(for_console(line), file=sys.stderr, flush=True)
 
 
 def track(
