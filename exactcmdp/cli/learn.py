@@ -30,8 +30,8 @@ from exactcmdp.trials import Runner
     "--samples",
     metavar="N|theorem|exact|adaptive",
     help="Samples for each (step, state, action). adaptive doubles them until the policy is "
-    "certified feasible and ε-optimal. With --trials, also a list or a range: 100,500 or 1e2..1e6 or 16..1024:2.  "
-    "[default: theorem]",
+    "certified feasible and ε-optimal. With --trials, also a list or a range: 100,500 or "
+    "1e2..1e6 or 16..1024:2.  [default: theorem]",
 )
 @click.option(
     "--max-samples",

@@ -12,7 +12,7 @@ from exactcmdp.arithmetic.rationals import Number, to_fmpq, to_rational, to_swit
 from exactcmdp.errors import InputError, InputWarning
 from exactcmdp.learning.constants import not_covered, parameters
 from exactcmdp.learning.empirical import to_samples
-from exactcmdp.learning.learned import Learned
+from exactcmdp.learning.learned import Learned, estimated_figures
 from exactcmdp.learning.oracle_choice import chosen_oracle, is_exact, require_suited
 from exactcmdp.learning.oracle_gap import OracleGap
 from exactcmdp.learning.perturbation import check_noise_size

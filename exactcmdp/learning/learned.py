@@ -45,7 +45,7 @@ def setting_lines(model: Problem, pooled: bool) -> dict[str, str]:
         return {"discount": f"the constants take {H}, which no theorem covers"}
     if pooled and model.horizon > 1:
         return {
-            "pooled": "all steps share their samples: Theorem 1 does not cover that, nor do C, F and G"
+            "pooled": "steps share their samples; Theorem 1 does not cover that, nor do C, F or G"
         }
     return {}
 
