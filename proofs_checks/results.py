@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from exactcmdp.support import console
 from exactcmdp.support.display import table
-from proofs_checks.evidence import SEVERITIES, Finding, Replay, Severity
+from proofs_checks.evidence import SEVERITIES, CoqTheorem, Finding, Replay, Severity
+from proofs_checks.formal.claims import Formal
 from proofs_checks.summary import summary
 
 AUDIT_FORMAT = "exactcmdp-audit/1"
@@ -27,6 +28,7 @@ class ClaimResult:
     printed: Finding | None
     repaired: Finding
     written_proof: str | None = None  # the anchor of a heading in PROOFS_PAGE
+    formal: tuple[Formal, ...] = ()  # its theorems in Coq, whether or not this run checked them
 
     @property
     def name(self) -> str:
@@ -42,6 +44,23 @@ class ClaimResult:
         versions = {"printed": self.printed, "repaired": self.repaired}
         return {version: finding for version, finding in versions.items() if finding}
 
+    @property
+    def theorems(self) -> list[str]:
+        """The names of its theorems in Coq."""
+        return list(dict.fromkeys(x.theorem for x in self.formal))
+
+    @property
+    def coq_lines(self) -> list[str]:
+        """What Coq did with those theorems in this run, or else how to have it check them."""
+        evidence = (x for finding in self.findings.values() for x in finding.evidence)
+        objections = {x.theorem: x.objection for x in evidence if isinstance(x, CoqTheorem)}
+        groups = {
+            "audit --formal has Coq check": [x for x in self.theorems if x not in objections],
+            "Coq accepted": [x for x in objections if not objections[x]],
+            "Coq rejected": [x for x in objections if objections[x]],
+        }
+        return [f"{lead} {', '.join(names)}" for lead, names in groups.items() if names]
+
     def to_json(self) -> dict[str, object]:
         return {
             "id": self.id,
@@ -50,6 +69,7 @@ class ClaimResult:
             "repaired": self.repaired.verdict,
             "severity": self.severity,
             "written_proof": self.written_proof and f"{PROOFS_PAGE}#{self.written_proof}",
+            "formal": self.theorems,
             "details": {"printed": None} | {v: f.to_json() for v, f in self.findings.items()},
         }
 
@@ -59,7 +79,7 @@ class ClaimResult:
         for version, finding in self.findings.items():
             label = f"as {version}:" if self.printed else "verdict:"
             lines.append(f"  {label:<13}{finding.verdict} ({finding.reason})")
-        return "\n".join(lines)
+        return "\n".join([*lines, *(f"  {line}" for line in self.coq_lines)])
 
 
 @dataclass(frozen=True, repr=False)
@@ -69,6 +89,7 @@ class Audit:
     claims: tuple[ClaimResult, ...]
     trials: int
     seed: int
+    formal: bool = False  # whether Coq ran
 
     def __getitem__(self, claim_id: str) -> ClaimResult:
         return {claim.id: claim for claim in self.claims}[claim_id]
@@ -118,6 +139,7 @@ class Audit:
             "format": AUDIT_FORMAT,
             "trials": self.trials,
             "seed": self.seed,
+            "coq_ran": self.formal,
             "summary": self.summary,
             "claims": [claim.to_json() for claim in self.claims],
         }
@@ -169,4 +191,5 @@ def _evidence_cell(claim: ClaimResult) -> str:
     lines = [first.reason, first.meaning]
     if repaired.verdict != first.verdict:
         lines.append(f"repaired: {repaired.reason}")
+    lines += (line for line in claim.coq_lines if line not in lines)
     return "\n".join(textwrap.fill(line, _EVIDENCE_WIDTH) for line in lines if line)

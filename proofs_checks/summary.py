@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import parameters
 from exactcmdp.support.display import samples_text
+from proofs_checks.evidence import CoqTheorem, Finding
 
 if TYPE_CHECKING:
     from proofs_checks.results import ClaimResult
 
-_HOLDING = {"supported": "supported by computation", "proved": "proved by computer algebra"}
+_HOLDING = ("supported", "proved")
+_IN_COQ, _BY_ALGEBRA = "proved in Coq", "proved by computer algebra"
+_SUPPORTED = "supported by computation"
 _GAPS = (
     "Even with repaired constants, the paper's own proof of Theorem 1 has four gaps, found by "
     "reading and not by computation. Lemma 7 applies an event about deterministic policies to a "
@@ -38,11 +41,13 @@ def _fails(claims: Sequence["ClaimResult"]) -> list[str]:
         [claim for claim in claims if claim.severity == severity]
         for severity in ("fatal", "repairable", "slip")
     )
+    refuted = [c for c in fatal + repairable if _coq_settles(c.findings["printed"])]
     return [
         _sentence(fatal, "false as printed"),
         *(claim.findings["printed"].meaning for claim in fatal),
         _sentence(repairable, "also false as printed" if fatal else "false as printed"),
         _slips(slips),
+        f"Coq proves that {_listed(refuted)} cannot hold as printed." if refuted else "",
     ]
 
 
@@ -92,9 +97,20 @@ def _undecided(claims: Sequence["ClaimResult"]) -> list[str]:
 
 def _verdicts(claims: Sequence["ClaimResult"], version: str, start: str = "") -> list[str]:
     return [
-        _sentence((c for c in claims if c.findings[version].verdict == verdict), words, start)
-        for verdict, words in _HOLDING.items()
+        _sentence((c for c in claims if _grounds(c.findings[version]) == words), words, start)
+        for words in (_IN_COQ, _SUPPORTED, _BY_ALGEBRA)
     ]
+
+
+def _grounds(finding: Finding) -> str | None:
+    if finding.verdict == "proved":
+        return _IN_COQ if _coq_settles(finding) else _BY_ALGEBRA
+    return _SUPPORTED if finding.verdict == "supported" else None
+
+
+def _coq_settles(finding: Finding) -> bool:
+    theorems = (x for x in finding.evidence if isinstance(x, CoqTheorem) and x.is_conclusive)
+    return any(x.earns == finding.verdict for x in theorems)
 
 
 def _sentence(claims: Iterable["ClaimResult"], predicate: str, start: str = "") -> str:

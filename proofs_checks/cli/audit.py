@@ -21,6 +21,11 @@ from exactcmdp.trials import Runner
     metavar="ID",
     help="Audit only this claim, such as lemma6. Repeat it, or separate ids by commas.",
 )
+@click.option(
+    "--formal",
+    is_flag=True,
+    help="Also have Coq check the claims' formal theorems. It must be installed.",
+)
 @trials_option("Trials for each family of models.  [default: 100]")
 @seed_option
 @takes_runner
@@ -28,6 +33,7 @@ from exactcmdp.trials import Runner
 def command(
     out: str | None,
     claims: tuple[str, ...],
+    formal: bool,
     trials: int | None,
     seed: int,
     runner: Runner,
@@ -37,7 +43,7 @@ def command(
     Reinforcement Learning", as printed and as repaired.
 
     \b
-      proved     sympy settles it in general
+      proved     sympy settles it in general, or with --formal Coq accepted its theorem
       supported  a confidence bound or an exact probability is within the claimed rate
       refuted    an exact witness, or an exact failure probability above that rate
       unchecked  inconclusive, or out of reach; the reason is given
@@ -53,6 +59,7 @@ def command(
     \b
     Examples:
       exactcmdp audit --out audit
+      exactcmdp audit --formal --claim theoremC
       exactcmdp audit --claim theorem1.v --claim lemma1 --trials 1000
     """
     # Imported here because it loads sympy, which `exactcmdp --help` should not wait for.
@@ -62,7 +69,8 @@ def command(
     if out:
         refuse_overwrites(click.get_current_context(), [Path(out, name) for name in WRITTEN])
     ids = [name.strip() for text in claims for name in text.split(",")]
-    result = audit(ids or None, trials=trials or DEFAULT_TRIALS, seed=seed, out=out, runner=runner)
+    trials = trials or DEFAULT_TRIALS
+    result = audit(ids or None, trials=trials, seed=seed, out=out, runner=runner, formal=formal)
 
     def summary() -> str:
         if out is None:

@@ -17,5 +17,9 @@ class Formal(NamedTuple):
     role: Literal["proves", "refutes", "part"]
     says: str  # a sentence for the report, which names anything that is narrower than the claim
 
+    @property
+    def theorem(self) -> str:
+        return f"{self.name}_holds"
+
 
 FORMAL: tuple[Formal, ...] = ()
