@@ -187,3 +187,31 @@ def test_an_action_may_be_forbidden_at_one_step():
 def test_bad_masks_and_pairs(changes, cause):
     arrays = {"P": Q, "R": [[5, 10], [-1, -np.inf]], "discount": 0.5, "initial": 0}
     assert cause in refusal(from_arrays, **arrays | changes)
+
+
+def test_costs_stacked_by_constraint():
+    moves = [[[1, 0, 0], [0.5, 0.5, 0]], [[1, 0, 0], [0, 0.25, 0.75]], [[1, 0, 0], [0, 0, 1]]]
+    costs = np.array([[[0, 1], [0, 1], [0, 0]], [[0, 0], [0, 1], [0, 2]]])
+    options = {"P": np.array(moves), "R": [[0, 1], [0, 2], [0, 3]], "discount": 0.9, "initial": 0}
+    model = from_arrays(C=costs, budget=np.array([2, 3]), **options)
+    assert solve(model).value == Fraction(371, 58)  # as QSopt_ex has it
+    assert model == from_arrays(C=dict(enumerate(costs)), budget={0: 2, 1: 3}, **options)
+    for one in (costs[:1], costs[0]):
+        single = from_arrays(C=one, budget=[">=1"], **options)
+        assert solve(single).value == solve(from_arrays(C=costs[0], budget=">=1", **options)).value
+
+
+@pytest.mark.parametrize(
+    ("shape", "budget", "cause"),
+    [
+        ((H, S, A), [1] * H, "ambiguous"),
+        ((S, A, S), [1] * S, "ambiguous"),
+        ((2, S, A), [1] * 3, "must have length 3"),
+        ((2, S, A), 1, "need a vector of K budgets"),
+        (None, [1, 1], "goes with costs stacked"),
+    ],
+)
+def test_stacked_costs_in_doubt_are_shown_the_dictionary_form(shape, budget, cause):
+    costs = shape and np.ones(shape)
+    message = refusal(from_arrays, P, R, costs, **SETTING | {"budget": budget})
+    assert cause in message and "{" in message

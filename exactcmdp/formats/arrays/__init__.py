@@ -1,8 +1,10 @@
 """Models from arrays, dense or sparse."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -11,7 +13,7 @@ from flint import fmpq
 from exactcmdp.arithmetic.rationals import to_fmpq, to_switch
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.formats.arrays.shapes import Array, Pairs, as_mask, as_payoff, as_transitions
-from exactcmdp.formats.arrays.tensor import MASKED, is_array, to_tensor
+from exactcmdp.formats.arrays.tensor import MASKED, Tensor, is_array, to_tensor
 from exactcmdp.formats.transitions import Outcomes
 from exactcmdp.model import Built, Row, build_model
 from exactcmdp.model.length import to_length
@@ -38,7 +40,8 @@ def from_arrays(
     """A model whose states and actions are named 0, 1, …
 
     P is (S, A, S′) or (S·A, S′), or one of those for each step.
-    R and C are (S,), (S, A), (S, A, S′), (H, S, A) or (H, S, A, S′). C may be {name: array}.
+    R and C are (S,), (S, A), (S, A, S′), (H, S, A) or (H, S, A, S′). C may be {name: array}, or
+    K such arrays stacked, with a vector of K budgets; the constraints are then named 0, 1, …
     `actions_first` takes pymdptoolbox's order, (A, S, S′), for whatever has an axis S′.
     `initial` is a state, a vector of probabilities, or {state: probability}.
 
@@ -64,16 +67,18 @@ def from_arrays(
             pairs.spread(tensor, by_successor=True) if pairs else as_transitions(tensor, order, H)
         )
     sizes = dict(zip(moves.layout, moves.sizes, strict=True)) | {"h": H or 1}
+    as_array = pairs.spread if pairs else partial(as_payoff, pair=order, sizes=sizes)
     if action_mask is not None:
         with located("action_mask"):
             mask = as_mask(to_tensor(action_mask), sizes)
     costs = C if isinstance(C, Mapping) else {} if C is None else {None: C}
+    if is_array(budget):
+        costs, budget = _with_budgets(costs, list(budget), as_array)
     labels = ["R", *("C" if name is None else f"C[{quoted(name)}]" for name in costs)]
     payoffs = {}
     for label, array in zip(labels, [R, *costs.values()], strict=True):
         with located(label):
-            given = to_tensor(array)
-            payoffs[label] = pairs.spread(given) if pairs else as_payoff(given, order, sizes)
+            payoffs[label] = as_array(to_tensor(array))
     worst = math.inf if to_switch(minimize, "minimize") else -math.inf
     reader = ProbabilityReader()
     model = build_model(
@@ -86,6 +91,38 @@ def from_arrays(
     )
     reader.warn()
     return model
+
+
+def _with_budgets(
+    costs: Mapping[Any, Any], budgets: list[Any], as_array: Callable[[Tensor], Array]
+) -> tuple[Mapping[Any, Any], object]:
+    """Name the costs that are stacked along C's first axis, one for each of the budgets."""
+    form = 'write C={"a": C[0], "b": C[1]} and budget={"a": 2, "b": 3}'
+    if None not in costs or not budgets or any(map(is_array, budgets)):
+        raise InputError(f"budget: a vector goes with costs stacked as (K, S, A); or else {form}")
+    with located("C"):
+        stacked = to_tensor(costs[None])
+    K, shape = len(budgets), stacked.shape
+
+    def fits(shape: tuple[int, ...]) -> bool:
+        with suppress(InputError):
+            return bool(shape and as_array(Tensor(shape, {})))
+        return False
+
+    if K == 1 and (shape[0] > 1 or len(shape) == 1) and fits(shape):
+        return costs, budgets[0]
+    if len(shape) < 2 or shape[0] != K:
+        raise InputError(
+            f"C: with {K} budget(s), its first axis must have length {K}, and its shape is "
+            f"{shape}; or else {form}"
+        )
+    if K > 1 and (fits(shape) or (shape[-1] == K and fits(shape[:-1]))):
+        raise InputError(
+            f"C: the shape {shape} is ambiguous: its first axis may be the constraint, or else the "
+            f"state or the step; {form}"
+        )
+    parts = stacked.parts()
+    return dict(zip(map(str, range(K)), parts, strict=True)), dict(enumerate(budgets))
 
 
 def _initial(initial: Any, S: int) -> object:

@@ -93,8 +93,12 @@ def as_payoff(tensor: Tensor, pair: str, sizes: Mapping[str, int]) -> Array:
         fitting = [x for x in (f"{pair}t", f"h{pair}t") if shape == shapes[x]]
     if not fitting:
         known = ", ".join(f"{_AXIS_NAMES[axis]} = {sizes[axis]}" for axis in "hsa")
+        hint = ""
+        if shape[1:] == shapes["sa"]:
+            hint = "; costs shaped (K, S, A) need a vector of K budgets, or the form {name: array}"
         raise InputError(
             f"the shape {tensor.shape} is none of {', '.join(map(_spelt, layouts))}, with {known}"
+            + hint
         )
     readings = [Array(tensor, layout, shape) for layout in fitting]
     if len({tuple(filter(reading.varies_by, reading.layout)) for reading in readings}) > 1:

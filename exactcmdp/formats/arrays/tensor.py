@@ -22,9 +22,19 @@ class Tensor:
     rows: dict[int, dict[int, Any]]
     sparse: bool = False
 
+    def parts(self) -> list["Tensor"]:
+        """Its slices along the first of two or more axes."""
+        count = math.prod(self.shape[1:-1])
+        parts = [Tensor(self.shape[1:], {}, self.sparse) for _ in range(self.shape[0])]
+        for i, row in self.rows.items():
+            parts[i // count].rows[i % count] = row
+        return parts
+
 
 def to_tensor(array: Any, depth: int = 0) -> Tensor:
     """From a numpy array, a scipy sparse array, or nested lists of numbers or of those."""
+    if isinstance(array, Tensor):
+        return array
     if hasattr(array, "tocoo"):
         entries = array.tocoo(copy=True)
         entries.sum_duplicates()
