@@ -182,7 +182,9 @@ def _assumptions_on_log(log: SampleLog) -> Iterator[str]:
     if log.terminal:
         names = ", ".join(map(quoted, sorted(log.terminal)))
         yield f"the process ends in {names}, and pays nothing from then on"
-    elif log.end is None:
+    if log.end:
+        yield "the log marks each end of an episode as one, and no time-out"
+    elif not log.terminal:
         yield "no episode ends early, as the log has no column 'done'"
     if log.pooled:
         yield "the true model is the same at every step"

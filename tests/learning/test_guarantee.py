@@ -6,6 +6,7 @@ import random
 from dataclasses import replace
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from flint import fmpq
 from scipy.optimize import brentq, linprog
@@ -16,7 +17,10 @@ from exactcmdp.examples import gridworld, random_model
 from exactcmdp.formats import load_source
 from exactcmdp.learning.guarantee_bounds import PlausibleModels
 from exactcmdp.learning.guarantee_intervals import Intervals
+from tests.formats.support import written
 from tests.support import run_cli, run_json
+
+pytestmark = pytest.mark.filterwarnings("ignore::exactcmdp.InputWarning")
 
 
 def upper_end(mean, radius):
@@ -133,3 +137,87 @@ def test_what_a_log_never_sampled_may_be_the_best(tmp_path):
 def test_the_flag_is_never_ignored(flags):
     refused = run_cli("learn", "builtin:example1", "--guarantee", *flags)
     assert (refused.exit_code, "guarantee" in refused.stderr) == (2, True)
+
+
+def bounds_from(tmp_path, text, **flags):
+    log = load_source(written(tmp_path, "log.csv", text), **{"budget": 1} | flags)
+    return learn(log, zeta="1/100", guarantee=True).guarantee
+
+
+def test_each_random_payoff_counts_among_the_intervals(tmp_path):
+    text = "state,action,next,reward,cost:a,cost:b,count\ns,go,s,1,0,0,100\ns,wait,t,0,0,0,0\n"
+    bounds = bounds_from(tmp_path, text, horizon=2, budget={"a": 1, "b": 1}, terminal="t")
+    J = 2 * 2 * (2 + 3) + 2 * 2 * 3  # states × actions × (successors + payoffs), at each step
+    expected = 2 * upper_end(0, math.log(2 * J * 10) / 100)
+    assert 0 <= bounds.cost_at_most["a"] - expected < 1e-3
+
+
+LONG = {"horizon": 50, "initial": "ok", "budget": 5}
+NEVER_DONE = "state,action,next,reward,cost,done\n" + "ok,go,ok,1,0,false\n" * 100
+UNSEEN_CRASH = "state,action,next,reward,cost,count\nok,go,ok,1,0,100\nok,go,crash,1,0,0\n"
+STEPS_SURVIVED = sum(Fraction(99, 100) ** h for h in range(50))  # 39.499
+
+
+def test_an_episode_may_end_although_none_did(tmp_path):
+    bounds = bounds_from(tmp_path, NEVER_DONE, **LONG)
+    assert bounds.value_at_least <= STEPS_SURVIVED and bounds.certified_feasible
+    named = bounds_from(tmp_path, UNSEEN_CRASH, terminal="crash", **LONG)
+    assert named.value_at_least == bounds.value_at_least and named.certified_feasible
+    assert any("ends in 'crash'" in assumption for assumption in named.assumptions)
+    path = written(tmp_path, "plain.csv", UNSEEN_CRASH.rpartition("ok,go,crash")[0])
+    flags = [f"--{name}={x}" for name, x in LONG.items()]
+    by_flag = run_json("learn", path, *flags, "--zeta=1/100", "--guarantee", "--terminal=crash")
+    assert by_flag["guarantee"]["value_at_least"] == str(bounds.value_at_least)
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        (UNSEEN_CRASH, {}),
+        (UNSEEN_CRASH.replace("ok,go,crash", "crash,go,ok"), {}),
+        (UNSEEN_CRASH.replace("1,0,0\n", "1,0,1\n"), {"unseen_terminal": True}),
+        (NEVER_DONE + "ok,go,crash,1,0,true\n", {}),
+        (
+            "step,state,action,next,reward,cost,count\n"
+            + "".join(f"{h},ok,go,ok,1,0,200\n" for h in range(1, 51))
+            + "50,ok,go,crash,1,0,1\n",
+            {},
+        ),
+    ],
+    ids=["count of 0", "as a state", "unseen terminal", "done there", "after the last step"],
+)
+def test_a_state_that_is_named_may_be_reached_and_cost_the_most(tmp_path, text, flags):
+    bounds = bounds_from(tmp_path, text, **LONG, **flags)
+    assert bounds.cost_at_most >= 50 - STEPS_SURVIVED and not bounds.certified_feasible
+
+
+def test_any_state_may_have_any_action_that_the_log_names(tmp_path):
+    text = "step,state,action,next,count\n1,a,go,b,10000\n1,a,jump,b,10000\n2,b,go,,10000\n"
+    assert bounds_from(tmp_path, text).optimum_at_most >= 1
+
+
+def test_episodes_that_are_cut_off_do_not_overstate_the_chance_of_an_end(tmp_path):
+    """Each move ends with probability 1/2. Of the lines with a known outcome, 3/5 are ends."""
+    lines = ["a,go,1,1,0"] * 2 + ["a,go,1,0,0", "a,go,1,1,0", "a,go,1,0,0", "a,go,1,0,1"]
+    text = "obs,action,reward,terminals,timeouts\n" + "\n".join(lines * 1000)
+    bounds = bounds_from(tmp_path, text, horizon=2)
+    assert 1.42 < bounds.value_at_least < 1.5 < bounds.optimum_at_most < 1.56
+
+
+def test_the_intervals_of_episodes_hold_at_every_count(tmp_path):
+    text = "episode,state,action,next,cost\n" + "1,a,go,a,0\n" * 100
+    expected = upper_end(0, math.log(2 * 2 * 100 * 101 * 10) / 100)
+    assert 0 <= bounds_from(tmp_path, text, horizon=1).cost_at_most - expected < 1e-3
+
+
+@pytest.mark.parametrize("gamma", ["0", "1/2", "19/20"])
+def test_with_a_discount_the_bound_is_the_fixed_point(gamma):
+    """`a` pays 1 and `b` nothing, for ever. The bounds move `a`'s chance to stay to either end."""
+    rows = [Row("a", "go", 1, next={"a": "3/4", "b": "1/4"}), Row("b", "go", next={"b": 1})]
+    model = build_model(rows, discount=gamma, initial="a", budget=1)
+    plausible = PlausibleModels(model, 400, fmpq(1, 10), random_payoffs=False)
+    g, radius = float(Fraction(gamma)), math.log(2 * 4 * 10) / 400
+    stay, leave, back = (upper_end(p, radius) for p in (3 / 4, 1 / 4, 0))
+    most = np.linalg.solve(np.eye(2) - g * np.array([[stay, 1 - stay], [back, 1 - back]]), [1, 0])
+    for sign, expected in ((1, most[0]), (-1, -1 / (1 - g * (1 - leave)))):
+        assert -1e-9 < float(plausible.most([fmpq(sign), fmpq(0)])) - expected < 1e-3
