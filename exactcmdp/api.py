@@ -37,11 +37,12 @@ def solve(model: Problem, *, budget: object = None, method: str = "structured") 
     return by_kind.solve(model, budget=budget, method=method)
 
 
-def evaluate(model: Problem, policy: object) -> "Evaluation":
+def evaluate(model: Problem, policy: object, *, fill: str | None = None) -> "Evaluation":
     """Grade any policy exactly, beside the optimum. `.values` has its totals from every state.
 
     `policy` is a `Policy`, a mapping, a callable, a vector of actions, an array of probabilities,
-    or a `Mixture` of those.
+    or a `Mixture` of those. `fill` is a rule for the states that it lacks: "uniform", "first" or
+    "action:NAME". `.filled` then says which they are, and how likely a run is to meet one.
 
     >>> from exactcmdp.examples import example1
     >>> grade = evaluate(example1(2), {(1, "start"): "a1", (2, "s1"): "a1", (2, "s2"): "a2"})
@@ -49,9 +50,12 @@ def evaluate(model: Problem, policy: object) -> "Evaluation":
     (1/2, True, Value(reward=1, cost=1))
     """
     require_model(model, "evaluate")
-    from exactcmdp.solving import by_kind
+    from exactcmdp.solving import by_kind, filling
 
-    return by_kind.evaluate(model, policy)
+    if fill is not None:
+        return filling.evaluate_filled(model, policy, fill)
+    with filling.suggested(model, policy):
+        return by_kind.evaluate(model, policy)
 
 
 def occupancy(model: Problem, policy: object) -> dict[tuple[Any, ...], Rational]:

@@ -7,19 +7,33 @@ import click
 from exactcmdp.api import evaluate
 from exactcmdp.cli.model_input import model_arguments, takes_any_model
 from exactcmdp.cli.output import emit, filters_option, json_option
-from exactcmdp.errors import located
+from exactcmdp.errors import located, quoted
 from exactcmdp.formats import load_policy
 from exactcmdp.learning.grade import shortfall
 from exactcmdp.model import Model
 from exactcmdp.model.per_constraint import budgets_text, numbers_text
-from exactcmdp.solving.solution import Evaluation
+from exactcmdp.solving.solution import Evaluation, Filled
 from exactcmdp.support.display import describe, printable, table
+
+
+def _filled_lines(filled: Filled) -> list[tuple[str, str]]:
+    if not filled.states:
+        return [("filled", "nothing: the policy has no gaps")]
+    names = ", ".join(map(quoted, filled.states[:5])) + (", …" if filled.states[5:] else "")
+    reached = f"with probability {describe(filled.probability)}"
+    if filled.discounted_probability is not None:
+        reached += f"; discounted, {describe(filled.discounted_probability)}"
+    return [
+        ("filled", f"{len(filled.states):,} state(s), by {printable(filled.rule)}: {names}"),
+        ("reached", reached),
+    ]
 
 
 def _summary(model: Model, grade: Evaluation) -> str:
     lines = [("value", describe(grade.value))]
     if not model.is_plain:
         lines += [("cost", numbers_text(grade.cost))]
+    lines += _filled_lines(grade.filled) if grade.filled else []
     if grade.feasible is None:
         return table([*lines, ("budget", "none; give --budget to compare with the optimum")])
     if not model.is_plain:
@@ -47,11 +61,21 @@ def _values_table(grade: Evaluation) -> str:
 @takes_any_model
 @click.argument("policy_file", metavar="POLICY")
 @click.option("--values", is_flag=True, help="Also give its reward and cost from every state.")
+@click.option(
+    "--fill",
+    metavar="uniform|first|action:NAME",
+    help="What to play in the states that the policy lacks.",
+)
 @click.option("--policy-encoding", metavar="NAME", help="For POLICY alone, in place of --encoding.")
 @filters_option
 @json_option
 def command(
-    model: Model, policy_file: str, values: bool, policy_encoding: str | None, as_json: bool
+    model: Model,
+    policy_file: str,
+    values: bool,
+    fill: str | None,
+    policy_encoding: str | None,
+    as_json: bool,
 ) -> None:
     """Grade any policy exactly, beside the optimum.
 
@@ -67,7 +91,7 @@ def command(
     encoding = policy_encoding or (None if is_for_model_alone else flags["encoding"])
     policy = load_policy(policy_file, encoding=encoding)
     with located(policy_file):
-        grade = evaluate(model, policy)
+        grade = evaluate(model, policy, fill=fill)
     emit(
         as_json,
         lambda: grade.to_json(values=values),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import cast
 
 from flint import fmpq
 
@@ -16,14 +15,16 @@ from exactcmdp.model.per_constraint import listed
 from exactcmdp.model.samples import SampleLog
 from exactcmdp.planning.evaluation import Plays
 from exactcmdp.policy import Policy
+from exactcmdp.policy.mixture import Mixture
 from exactcmdp.policy.stationary import StationaryPolicy
+from exactcmdp.solving.by_kind import solve
 from exactcmdp.solving.finite.structured import optimum
-from exactcmdp.solving.stationary.methods import solve
 from exactcmdp.support.console import printed
 from exactcmdp.support.display import brief, decimal_text, labelled, printable
 
 # Any multiplier gives a bound on the optimum. These multiples of the estimate's own are tried.
 _MULTIPLES = (fmpq(0), fmpq(1, 2), fmpq(3, 4), fmpq(1), fmpq(3, 2))
+_STATIONARY = "the true model is the same at every step"
 _FIXED_COUNTS = (
     "each row's samples are independent and alike, and their number was fixed beforehand"
 )
@@ -119,10 +120,12 @@ def guarantee_of(run: StagedRun) -> Guarantee:
 
     totals: list[Rational] = []
     if run.policy is not None:
-        plays = _plays(model, run.policy)
+        mixture = Mixture([run.policy])  # each part has its own bound, and they all hold together
+        parts = [_plays(model, policy) for policy in mixture.policies]
         for i, sign in enumerate([-model.sign, *model.signs[1:]]):  # the way that each is worse
             weights = [fmpq(sign * (i == j)) for j in range(len(model.signs))]
-            totals.append(to_rational(sign * rounded_up(plausible.most(weights, plays))))
+            (most,) = mixture.mean([plausible.most(weights, plays)] for plays in parts)
+            totals.append(to_rational(sign * rounded_up(to_fmpq(most))))
     return Guarantee(
         confidence=to_rational(1 - delta),
         minimize=model.minimize,
@@ -130,7 +133,7 @@ def guarantee_of(run: StagedRun) -> Guarantee:
         value=next(iter(totals), None),
         costs=tuple(totals[1:]),
         optimum=to_rational(model.sign * rounded_up(_dual_bound(model, plausible))),
-        assumptions=tuple(_assumptions(source, random_payoffs)),
+        assumptions=tuple(_assumptions(run, random_payoffs)),
     )
 
 
@@ -147,7 +150,7 @@ def _dual_bound(model: Problem, plausible: PlausibleModels) -> fmpq:
     if isinstance(canonical, Model):
         own = list(optimum(canonical).multipliers)
     else:
-        own = list(map(to_fmpq, listed(solve(cast(DiscountedModel, canonical)).multiplier)))
+        own = list(map(to_fmpq, listed(solve(canonical).multiplier)))
 
     def bound(mu: Sequence[fmpq]) -> fmpq:
         weights = [s * w for s, w in zip(model.signs, [fmpq(1), *(-x for x in mu)], strict=True)]
@@ -157,13 +160,15 @@ def _dual_bound(model: Problem, plausible: PlausibleModels) -> fmpq:
     return min(bound([t * x for x in short]) for t in _MULTIPLES if not t or any(short))
 
 
-def _assumptions(source: object, random_payoffs: bool) -> Iterator[str]:
-    if isinstance(source, SampleLog):
+def _assumptions(run: StagedRun, random_payoffs: bool) -> Iterator[str]:
+    if isinstance(source := run.source, SampleLog):
         yield from _assumptions_on_log(source)
     else:
         yield _FIXED_COUNTS
     if isinstance(source, Simulator):
         yield "the simulator's listed states and actions are all that exist"
+        if run.pool or isinstance(run.estimate, DiscountedModel):
+            yield _STATIONARY
     payoffs = "lie in [0, 1]" if random_payoffs else "are observed without error"
     yield f"rewards and costs {payoffs}, and the start distribution is known"
 
@@ -187,7 +192,7 @@ def _assumptions_on_log(log: SampleLog) -> Iterator[str]:
     elif not log.terminal:
         yield "no episode ends early, as the log has no column 'done'"
     if log.pooled:
-        yield "the true model is the same at every step"
+        yield _STATIONARY
     # The log may have decided these two, and another log could have decided otherwise.
     if len(initial := log.model.initial) == 1:
         yield f"every run starts in {quoted(min(initial))}"

@@ -15,7 +15,7 @@ from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.model import DiscountedModel, Problem
 from exactcmdp.model.axes import Axes, Menu, is_forced, menus_of, number_of
 from exactcmdp.model.names import TERMINAL_ACTION, suggestion, to_name
-from exactcmdp.policy.markov import Policy, is_blank
+from exactcmdp.policy.markov import Policy, is_blank, place_in_policy
 
 _Entries: TypeAlias = Iterator[tuple[Any, str, Any]]  # (step, state, what is played there)
 _FORMS = "actions by [state] or [step, state], or probabilities with one more axis"
@@ -46,13 +46,13 @@ def as_policy(model: Problem, given: Any) -> Policy:
         entries = _from_array(given, menus, axes, endless)
     choices: dict[tuple[int, str], object] = {}
     for step, state, choice in entries:
-        with located(f"policy at step {quoted(step)}, state {quoted(state)}"):
+        with located(place_in_policy(None if endless else step, state)):
             h = to_count(step, least=1)
             if (h, state) in choices:
                 raise InputError("it is given twice")
             actions = menus[h - 1].get(state) if h <= len(menus) else None
             choices[h, state] = _named(choice, actions, axes) if actions else choice
-    return Policy(choices)
+    return Policy(choices, _has_steps=not endless)
 
 
 def _named(choice: Any, actions: Sequence[str], axes: Axes) -> object:

@@ -9,7 +9,7 @@ from flint import fmpq
 
 from exactcmdp.arithmetic.rationals import Rational, to_count, to_fmpq, to_rational
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.model import Problem
+from exactcmdp.model import DiscountedModel, Problem
 from exactcmdp.model.axes import Axes, Menu, is_forced, menu_of
 from exactcmdp.model.names import suggestion, to_name
 from exactcmdp.model.probabilities import ProbabilityReader
@@ -34,7 +34,7 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
     # Each layer's states, starts and actions, if the policy was made for a model.
     _layout: Sequence[tuple[Sequence[str], Sequence[int], Sequence[str]]] = ()
 
-    def __init__(self, choices: Mapping[Any, Any]) -> None:
+    def __init__(self, choices: Mapping[Any, Any], *, _has_steps: bool = True) -> None:
         """From {(step, state): action} or {(step, state): {action: probability}}.
 
         An entry that is None, or all zeros or NaN, is left out, as for a state never reached.
@@ -44,7 +44,7 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
         for key, choice in choices.items():
             if not isinstance(key, tuple) or len(key) != 2:
                 raise InputError(f"a policy's keys are (step, state), not {quoted(key)}")
-            place = f"policy at step {quoted(key[0])}, state {quoted(key[1])}"
+            place = place_in_policy(key[0] if _has_steps else None, key[1])
             with located(place):
                 pair = to_count(key[0], least=1), to_name(key[1])
                 if pair in self._choices:
@@ -84,6 +84,7 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
             for layer in set(model.layers)
         }
         steps: list[dict[int, dict[int, fmpq]]] = [{} for _ in model.layers]
+        has_steps = not isinstance(model, DiscountedModel)
         for (step, state), choice in self._choices.items():
             if step > len(model.layers):
                 raise InputError(f"policy: step {describe(step)} is past the model's horizon")
@@ -91,12 +92,13 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
             index = indexes[layer].get(state)
             if index is None:
                 hint = suggestion(state, layer.states)
-                raise InputError(f"policy: step {step} has no state {quoted(state)}{hint}")
+                where = f"step {step}" if has_steps else "the model"
+                raise InputError(f"policy: {where} has no state {quoted(state)}{hint}")
             rows = {layer.actions[row]: row for row in layer.rows_of(index)}
             actions = {choice: fmpq(1)} if isinstance(choice, str) else choice
             for action in actions.keys() - rows.keys():
                 raise InputError(
-                    f"policy at step {step}, state {quoted(state)}: "
+                    f"{place_in_policy(step if has_steps else None, state)}: "
                     f"the model has no action {quoted(action)} there{suggestion(action, rows)}"
                 )
             steps[step - 1][index] = {rows[action]: to_fmpq(p) for action, p in actions.items()}
@@ -206,6 +208,11 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
 
     def _repr_html_(self) -> str:
         return "".join(self.tabulated("html", TABLE_LINES))  # tabulate escapes the cells
+
+
+def place_in_policy(step: object, state: object) -> str:
+    """For a message. The step is None where the model has no horizon."""
+    return f"policy at {'' if step is None else f'step {quoted(step)}, '}state {quoted(state)}"
 
 
 def is_blank(choice: object) -> bool:

@@ -1,7 +1,9 @@
 """Completing a policy by a rule, so that one learned from a log can be graded in the true model."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import TypeAlias
 
 from flint import fmpq
 
@@ -14,17 +16,50 @@ from exactcmdp.model.names import TERMINAL_ACTION, suggestion
 from exactcmdp.planning.bellman import backup
 from exactcmdp.policy.arrays import as_policy
 from exactcmdp.policy.markov import Policy
-from exactcmdp.solving.solution import Filled
-from exactcmdp.solving.stationary.methods import solve
+from exactcmdp.policy.mixture import Mixture
+from exactcmdp.solving.by_kind import evaluate, solve
+from exactcmdp.solving.solution import Evaluation, Filled
 
 _Steps: TypeAlias = Sequence[Mapping[int, Mapping[int, fmpq]]]  # as `Policy.on_rows` gives them
 _Rule: TypeAlias = Callable[[str, Sequence[str]], object]  # (state, its actions) -> a choice
 _ACTION = "action:"
 
 
-def filled(model: Problem, policy: object, fill: object) -> tuple[Mapping[Any, Any], Filled]:
-    """The policy with the rule's choice wherever it has none, and how much the rule matters."""
-    rule, menus = _rule(fill, model), menus_of(model.layers)
+def evaluate_filled(model: Problem, policy: object, fill: str) -> Evaluation:
+    """Grade the policy with the rule's choice wherever it has none."""
+    rule = _rule(fill, model)
+    whole: object
+    if isinstance(policy, Mixture):
+        parts, lacking, chances = zip(*policy.map(lambda x: _filled(model, x, rule)), strict=True)
+        whole, reached = Mixture(parts, policy.weights), policy.mean(chances)
+        states = tuple(dict.fromkeys(state for part in lacking for state in part))
+    else:
+        whole, states, reached = _filled(model, policy, rule)
+    return replace(evaluate(model, whole), filled=Filled(fill, states, *reached))
+
+
+@contextmanager
+def suggested(model: Problem, policy: object) -> Iterator[None]:
+    """Name the rules in an error about a policy that has nothing wrong with it but gaps."""
+    try:
+        yield
+    except InputError as error:
+        hint = ""
+        if isinstance(policy, Mapping) and str(error).startswith("policy"):
+            with suppress(InputError):
+                known = _without_placeholders(policy, menus_of(model.layers))
+                as_policy(model, known).on_rows(model)
+                hint = "; --fill uniform, first or action:NAME gives a rule for what it lacks"
+        if not hint:
+            raise
+        raise InputError(f"{error}{hint}") from None
+
+
+def _filled(
+    model: Problem, policy: object, rule: _Rule
+) -> tuple[object, tuple[str, ...], tuple[Rational, ...]]:
+    """The whole policy, the states that it lacked, and the probabilities for `Filled`."""
+    menus = menus_of(model.layers)
     given = as_policy(model, _without_placeholders(policy, menus))
     gaps = {
         (step, state): rule(state, actions)
@@ -35,11 +70,10 @@ def filled(model: Problem, policy: object, fill: object) -> tuple[Mapping[Any, A
     states = tuple(dict.fromkeys(state for _, state in gaps))
     whole, steps = Policy({**given, **gaps}), given.on_rows(model)
     if isinstance(model, Model):
-        return whole, Filled(str(fill), states, _reached_in_time(model, steps, gaps))
+        return whole, states, (_reached_in_time(model, steps, gaps),)
     assert isinstance(model, DiscountedModel)
-    ever, discounted = (_reached(model, steps, states, x) for x in (1, model.discount))
-    report = Filled(str(fill), states, ever, discounted if model.discount < 1 else None)
-    return {state: choice for (_, state), choice in whole.items()}, report
+    reached = tuple(_reached(model, steps, states, x) for x in dict.fromkeys([1, model.discount]))
+    return {state: choice for (_, state), choice in whole.items()}, states, reached
 
 
 def _rule(fill: object, model: Problem) -> _Rule:
@@ -120,5 +154,4 @@ def _reached(
         rows.append(Row(s, 0, next=moves))
     start = dict(model.start.probabilities())
     chain = build_model(rows, horizon="inf", discount=discount, initial=start)
-    assert isinstance(chain, DiscountedModel)
     return to_rational(solve(chain).value)

@@ -108,6 +108,19 @@ class Solution:
 
 
 @dataclass(frozen=True)
+class Filled:
+    """The gaps of a policy, which a rule has filled."""
+
+    rule: str
+    states: tuple[str, ...]  # those that the policy lacks, at some step
+    probability: Rational  # that a run meets a gap
+    discounted_probability: Rational | None = None  # E[γᵗ⁻¹], where t is the step of the first
+
+    def to_json(self) -> dict[str, object]:
+        return record_json(self)
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """A policy's exact grade. `optimum` is None where the model is infeasible or has no budget."""
 
@@ -117,6 +130,7 @@ class Evaluation:
     optimum: Rational | None
     # The policy's `reward` and `cost` from each [step, state], or [state] if it is discounted.
     values: Mapping[Any, Value] = field(default=None, repr=False, compare=False)  # type: ignore[arg-type]
+    filled: Filled | None = field(default=None, repr=False)
 
     @classmethod
     def of(
@@ -141,6 +155,8 @@ class Evaluation:
     def to_json(self, *, values: bool = False) -> dict[str, object]:
         grade = record_json(replace(self, values={}))
         del grade["values"]
+        if self.filled is None:
+            del grade["filled"]
         if values:
             grade["values"] = values_to_json(self.values)
         return grade

@@ -119,8 +119,8 @@ class Case(NamedTuple):
         options = {"guarantee": True, "perturb": False, "theta": "exact", "zeta": "1/100"}
 
         def simulate(step, state, action, _):
-            successor, (reward, harm, _) = _draw(rng, "crash", state, action)
-            return successor, reward, harm
+            successor, (reward, *costs) = _draw(rng, "crash", state, action)
+            return successor, reward, dict(zip(self.flags["budget"], costs, strict=False))
 
         with warnings.catch_warnings(action="ignore"):
             if self.source in LOGS:
@@ -129,9 +129,8 @@ class Case(NamedTuple):
             options |= {"pool": True} if "pooled" in self.source else {}
             if "model" in self.source:
                 return learn(self.true_model(), rewards="bernoulli", **options)
-            flags = self.flags | {"budget": BUDGETS["harm"]}
             shape = {"states": ["ok", "crash"], "actions": ACTIONS}
-            return learn(Simulator(simulate, **shape, **flags), **options)
+            return learn(Simulator(simulate, **shape, **self.flags), **options)
 
     def true_totals(self, policy):
         """In floats. What is played in the rare state changes nothing."""
@@ -141,7 +140,9 @@ class Case(NamedTuple):
             played = policy["ok" if self.discounted else (step, "ok")]
             shares = [(("ok", action), at_ok * float(p)) for action, p in played.items()]
             for pair, share in [*shares, ((self.rare, "go"), 1 - at_ok)]:
-                totals = [x + weight * share * y for x, y in zip(totals, PAYOFFS[pair], strict=True)]
+                totals = [
+                    x + weight * share * y for x, y in zip(totals, PAYOFFS[pair], strict=True)
+                ]
             at_ok *= 0.99
         return totals
 
@@ -162,8 +163,6 @@ def _optimum(case):
 
 
 def _exists(case):
-    if "simulator" in case.source and case.constraints > 1:
-        return False
     if case.source in ("steps", "pooled model", "pooled simulator"):
         return not case.discounted
     return case.discounted or case.source != "pooled steps"
@@ -172,6 +171,8 @@ def _exists(case):
 _SOURCES = ["model", "pooled model", "simulator", "pooled simulator", *LOGS]
 CASES = [
     case
-    for case in (Case(x, m, discounted) for discounted in (False, True) for x in _SOURCES for m in (1, 2))
+    for case in (
+        Case(x, m, discounted) for discounted in (False, True) for x in _SOURCES for m in (1, 2)
+    )
     if _exists(case)
 ]

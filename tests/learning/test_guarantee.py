@@ -12,7 +12,7 @@ from flint import fmpq
 from scipy.optimize import brentq, linprog
 from scipy.special import rel_entr
 
-from exactcmdp import Row, Simulator, build_model, estimate, evaluate, learn, solve
+from exactcmdp import Mixture, Row, Simulator, build_model, estimate, evaluate, learn, solve
 from exactcmdp.examples import gridworld, random_model
 from exactcmdp.formats import load_source
 from exactcmdp.learning.guarantee_bounds import PlausibleModels
@@ -221,3 +221,13 @@ def test_with_a_discount_the_bound_is_the_fixed_point(gamma):
     most = np.linalg.solve(np.eye(2) - g * np.array([[stay, 1 - stay], [back, 1 - back]]), [1, 0])
     for sign, expected in ((1, most[0]), (-1, -1 / (1 - g * (1 - leave)))):
         assert -1e-9 < float(plausible.most([fmpq(sign), fmpq(0)])) - expected < 1e-3
+
+
+def test_a_mixture_s_bounds_are_the_mean_of_its_parts():
+    def bounds(policy):
+        options = {"samples": 100, "rewards": "bernoulli", "guarantee": True}
+        return learn(coin(budget="3/8"), oracle=lambda _: policy, **options).guarantee
+
+    bet, stop = (bounds({"s": action}).cost_at_most for action in ("bet", "pass"))
+    mixed = bounds(Mixture([{"s": "bet"}, {"s": "pass"}], ["1/4", "3/4"])).cost_at_most
+    assert bet > stop and abs(mixed - (bet + 3 * stop) / 4) < 1e-3

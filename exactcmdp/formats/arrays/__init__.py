@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 from flint import fmpq
 
@@ -73,7 +73,7 @@ def from_arrays(
             mask = as_mask(to_tensor(action_mask), sizes)
     costs = C if isinstance(C, Mapping) else {} if C is None else {None: C}
     if is_array(budget):
-        costs, budget = _with_budgets(costs, list(budget), as_array)
+        costs, budget = _with_budgets(costs, list(cast(Any, budget)), as_array)
     labels = ["R", *("C" if name is None else f"C[{quoted(name)}]" for name in costs)]
     payoffs = {}
     for label, array in zip(labels, [R, *costs.values()], strict=True):
