@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from exactcmdp.errors import InputWarning, quoted
 from exactcmdp.support.display import exact_text
 
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.0+|\.[0-9]{1,30}e\+[0-9]{2})?")
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.0+|(?:\.[0-9]{1,30})?[eE]\+[0-9]{2})?")
+_MISSING = re.compile(r"nan|-?inf|n/a|<na>|#(?:n/a|div/0!|value!|ref!|name\?|num!)", re.IGNORECASE)
 
 
 def respelt(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
@@ -40,3 +41,10 @@ def warn_of_lookalikes(states: Iterable[str], actions: Iterable[str]) -> None:
                 message = f"{quoted(first)} and {quoted(name)} were read as two different {kind}"
                 warnings.warn(message, InputWarning, stacklevel=2)
                 break
+
+
+def warn_of_missing_values(states: Iterable[str]) -> None:
+    """In a log any text is a state, even what pandas or a spreadsheet writes for a missing one."""
+    if name := min(filter(_MISSING.fullmatch, states), default=None):
+        message = f"{quoted(name)} was read as a state; if it means a missing one, empty its cell"
+        warnings.warn(message, InputWarning, stacklevel=2)

@@ -145,6 +145,7 @@ def test_an_action_that_is_only_ever_cut_off_is_not_sampled(tmp_path):
         ("episode,state,action\n1,a,go\n,a,go\n", "line 3: the episode is empty"),
         ("episode,state,action\n1,a,go\n2,a,go\n", "no line has a next state"),
         ("episode,state,action,count\n1,a,go,2\n1,a,go,1\n", "no line has a next state"),
+        ("state,action,reward,timeouts\na,go,1,0\nTotal,,1,\n", "line 3: the action is empty"),
         ("state,action\na,go\na,go\n", "'next' is missing"),
     ],
 )
@@ -165,3 +166,14 @@ def test_lines_that_make_no_episodes(tmp_path, text, cause):
 def test_a_guess_about_episodes_is_pointed_out(tmp_path, text, doubt):
     with pytest.warns(InputWarning, match=doubt):
         moves(tmp_path, text)
+
+
+@pytest.mark.parametrize(("name", "doubt"), [("NaN", "a missing one"), ("a.", "two different")])
+def test_the_flag_hides_no_slip_in_a_successor(tmp_path, name, doubt):
+    with pytest.warns(InputWarning, match=doubt):
+        moves(tmp_path, f"state,action,next\na,go,{name}\n", unseen_terminal=True)
+
+
+def test_states_in_a_spreadsheet_s_scientific_format(tmp_path):
+    text = "obs,action,next_obs\n1E+00,go,1\n"
+    assert moves(tmp_path, text, initial=1, unseen_terminal=True) == {("1E+00", "go"): {"1E+00": 1}}

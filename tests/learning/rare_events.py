@@ -1,8 +1,8 @@
 """A known truth with a rare event, and every source of samples that `learn` can have of it.
 
 Each move from `ok` has a chance of 1/100 to lead to the rare state, for good. That is `end`, which
-loses all later reward, or `crash`, which also costs 1 a step. The hundred samples of `ok` miss it 37% of the
-time. Policies are evaluated here, and only the true optimum comes from the package.
+loses all later reward, or `crash`, which also costs 1 a step. The hundred samples of `ok` miss it
+37% of the time. Policies are evaluated here, and only the true optimum comes from the package.
 """
 
 import random

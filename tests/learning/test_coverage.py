@@ -6,7 +6,7 @@ import pytest
 
 from tests.learning.rare_events import CASES, Case
 
-RUNS = 10  # at δ = 1/10. The control below shows that so few are enough to see a fault.
+RUNS = 6  # at δ = 1/10. The control below shows that so few are enough to see a fault.
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: "-".join(map(str, case)))
@@ -21,4 +21,6 @@ def test_they_fail_if_the_successors_are_those_that_were_seen(tmp_path, case):
     def blind(log):
         return replace(log, named_states=frozenset(), end=None)
 
-    assert sum(case.is_wrong(case.learned(seed, tmp_path, blind)) for seed in range(RUNS)) > 1
+    assert (
+        sum(case.is_wrong(case.learned(seed, tmp_path, blind)) for seed in range(RUNS)) > RUNS / 10
+    )

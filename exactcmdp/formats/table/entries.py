@@ -65,7 +65,10 @@ class Entries:
 
     def _read(self, line: Line) -> tuple[Pair, list[fmpq]]:
         pair = Pair(_step(line), line.name("state"), line.name("action"))
-        return pair, [line.exact(x)[1] if line.cells.get(x) else _ZERO for x in self.payoffs]
+        return pair, self._payoffs(line)
+
+    def _payoffs(self, line: Line) -> list[fmpq]:
+        return [line.exact(x)[1] if line.cells.get(x) else _ZERO for x in self.payoffs]
 
     def _ends(self, line: Line) -> bool:
         """`done` is often true at a time-out too, which is no end. `terminated` means an end."""
@@ -109,7 +112,8 @@ class Entries:
                         )
                 yield earlier
             before = episode
-            if earlier and not line.cells["action"]:  # it only shows where the episode stopped
+            if earlier and not line.cells["action"] and not any(self._payoffs(line)):
+                # It only shows where the episode stopped.
                 if self._ends(line):
                     raise line.error("it has no action, so mark the line before it as done")
                 continue

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from exactcmdp.arithmetic.rationals import to_switch
 from exactcmdp.errors import InputError, InputWarning, quoted
-from exactcmdp.formats.lookalikes import respelt, warn_of_lookalikes
+from exactcmdp.formats.lookalikes import respelt, warn_of_lookalikes, warn_of_missing_values
 from exactcmdp.formats.table.columns import COST_PREFIX, open_table
 from exactcmdp.formats.table.entries import ENDED, NOWHERE, Entries
 from exactcmdp.formats.table.summaries import (
@@ -67,7 +67,6 @@ def read(
     if 0 in entries.early_states:
         summaries, counts, without_next = _later(summaries), _later(counts), _later(without_next)
     pairs = list(counts or summaries)
-    warn_of_lookalikes((pair.state for pair in pairs), (pair.action for pair in pairs))
     if horizon is None:
         horizon = H = _last_step(summaries, discount, is_log)
     cut_off = _cut_off(summaries, counts, without_next, H) if entries.has_episodes else {}
@@ -79,6 +78,10 @@ def read(
     _rename_successors(summaries.values(), names)
     states = states.union(*(summary.next for summary in summaries.values()))
     named |= {names.get(name, name) for name in entries.successors - {NOWHERE}}
+    # The flag would let a mistyped successor pass for a state where the process ends.
+    spelt = named if unseen_terminal else (pair.state for pair in pairs)
+    warn_of_lookalikes(spelt, (pair.action for pair in pairs))
+    warn_of_missing_values(named if is_log else ())
     ends = [str(_as_in_table(name, states | named)) for name in ends]
     if initial is None:
         early = entries.early_states
