@@ -4,14 +4,17 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import partial
+from random import Random
 
 from flint import fmpq
 
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.breakpoints.cells.subdivision import Subdivision
-from exactcmdp.examples import example1
+from exactcmdp.examples import example1, tent
 from exactcmdp.learning.formulas import triple_count
+from exactcmdp.learning.perturbation import apply_noise
+from exactcmdp.lemmas import check
 from exactcmdp.model import Model
 from exactcmdp.planning.bellman import backup
 from proofs_checks.evidence import Calculation, Enumeration, Finding
@@ -22,6 +25,7 @@ from proofs_checks.theorems.theorem_a import net_steps
 from proofs_checks.theorems.tiny import FOUR_ARMS, THREE_ARMS, TWO_STEPS, mean_over_noise
 
 _BELOW_E = Fraction(2718, 1000)  # so a mean within a bound with this is within the bound with e
+_TENT_HORIZON = 16  # the least at which the tent has more policies than the bound allows
 _LISTED = {"three arms": THREE_ARMS, "two steps": TWO_STEPS, "two constraints": FOUR_ARMS}
 
 
@@ -89,6 +93,28 @@ def _listed() -> Enumeration:
     )
 
 
+def _on_the_tent(lab: Lab) -> Calculation:
+    model, rng = tent(_TENT_HORIZON), Random(lab.seed)
+    n = triple_count(model)
+    bound = _BELOW_E * 10 * n * _TENT_HORIZON
+
+    def perturbed() -> Model:
+        noise = [[rng.randint(1, n) for _ in layer.actions] for layer in model.layers]
+        return apply_noise(model, noise, v=Fraction(1, n), alpha=0)
+
+    mean = Fraction(sum(count_policies(perturbed()) for _ in range(lab.trials)), lab.trials)
+    label = f"the mean of |𝒫| over {lab.trials:,} draws"
+    # Each stretch between two breakpoints has an optimal policy of its own.
+    pieces = check(model).breakpoint_count + 1
+    return Calculation(
+        f"The tent with H = {_TENT_HORIZON} has so many optimal policies that it would break the "
+        "bound if the noise did nothing. They are counted exactly after each draw, with σ = 1 and "
+        "K = n. The mean is a sample's, so it can block the verdict but earns none.",
+        steps=[Comparison(label, mean, "≤", bound, "2.718·10nH/σ")],
+        controls=[Comparison("|𝒫| with no noise, at least", pieces, "≤", bound, "2.718·10nH/σ")],
+    )
+
+
 def _algebra() -> Calculation:
     n, j, sigma = at_least(1), at_least(1), up_to(1)
     K = n * (j + 1 - up_to(1))  # so that j = ⌊K/n⌋
@@ -105,12 +131,12 @@ def _algebra() -> Calculation:
     )
 
 
-def _examine(_: Lab) -> Finding:
+def _examine(lab: Lab) -> Finding:
     return Finding(
         "Let 𝒫 be the deterministic policies that, for some weight, are optimal at every (step, "
         "state). With m constraints, n triples, noise of at most σ = Kv ≤ 1 and K ≥ n, its mean "
         "size is at most e·(10nH/σ)ᵐ. Lemma 2 fails for m = 2, and this count takes its place.",
-        [_listed(), _algebra()],
+        [_listed(), _on_the_tent(lab), _algebra()],
     )
 
 

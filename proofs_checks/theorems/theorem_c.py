@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import sympy
 
+from exactcmdp.examples import ladder
 from exactcmdp.learning.premises import unmet_premises
 from exactcmdp.oracles.worst import cost_range
 from proofs_checks import symbolic
-from proofs_checks.draws import Draw
-from proofs_checks.evidence import Calculation, Finding
-from proofs_checks.families import COARSE
-from proofs_checks.lab import Claim, Control, Lab
+from proofs_checks.draws import DELTA, Draw
+from proofs_checks.evidence import Calculation, Finding, Trials
+from proofs_checks.families import COARSE, Family
+from proofs_checks.lab import Claim, Control, Lab, Trial, on
 from proofs_checks.symbolic import Expression, Identity
 from proofs_checks.theorems import at_scale
 from proofs_checks.theorems.algebra import (
@@ -28,6 +29,10 @@ from proofs_checks.theorems.algebra import (
 )
 from proofs_checks.theorems.theorem_a import SHARP
 from proofs_checks.theorems.tiny import TWINS
+
+_LADDER_HORIZON = 8
+_DIVISORS = 100, 1000, 2000, 4000  # of the theorem's N
+_CONTROL_DIVISOR = 20_000
 
 
 def _worst_fails(draw: Draw) -> bool | None:
@@ -50,6 +55,29 @@ def _worst_fails(draw: Draw) -> bool | None:
 
 def _worst_fails_at_scale(draw: Draw) -> bool:
     return at_scale.an_extreme_fails(at_scale.rounded_run(draw))
+
+
+def _on_the_ladder(lab: Lab) -> Trials:
+    model = ladder(horizon=_LADDER_HORIZON)
+    family = Family.of(f"the ladder, H = {_LADDER_HORIZON}", model)
+    N = SHARP.parameters(model, family.epsilon).N
+
+    def at(*divisors: int) -> dict[str, Trial]:
+        settings = {f"N/{d:,}" if d > 1 else "N": replace(SHARP, samples=N // d) for d in divisors}
+        return {f"{x} ({family.name})": on(_worst_fails, family, s) for x, s in settings.items()}
+
+    full, *fewer = lab.tally(at(1, *_DIVISORS))
+    counts = (f"{x.failures:,} at N/{d:,}" for d, x in zip(_DIVISORS, fewer, strict=True))
+    return Trials(
+        "The same on the ladder, where the luck of the samples adds up over the steps, so that "
+        f"plug-in does need about H³/(ζε)² of them. The theorem's N is {N:,}. To see how far it may "
+        "fall, the trials are repeated with fewer samples and the same constants.",
+        DELTA,
+        [full],
+        lab.controls(at(_CONTROL_DIVISOR)),
+        meaning=f"On the ladder, of {full.trials:,} trials {full.failures:,} fail at that N, "
+        f"{', '.join(counts)}.",
+    )
 
 
 def last_steps(error: Expression) -> list[Inequality]:
@@ -154,7 +182,7 @@ def _examine(lab: Lab) -> Finding:
         "and rounding move no value by more than Δ/15. Draw N ≥ 2H³L/Δ² samples of each of the n "
         "triples, where L = ln(6(m + 1)n/δ) + m·ln(10nH/σ). Then with probability 1 − δ the LP is "
         "feasible, and every optimal solution is truly feasible and ε-optimal.",
-        [trials, large, _algebra(), _constants()],
+        [trials, _on_the_ladder(lab), large, _algebra(), _constants()],
     )
 
 
