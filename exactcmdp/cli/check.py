@@ -9,7 +9,14 @@ from exactcmdp.api import check
 from exactcmdp.breakpoints.sweep.cap import capped
 from exactcmdp.cli import EXIT_NEGATIVE, EXIT_UNDECIDED
 from exactcmdp.cli.model_input import takes_model
-from exactcmdp.cli.output import cap_option, certificate_option, emit, filters_option, json_option
+from exactcmdp.cli.output import (
+    cap_option,
+    certificate_option,
+    emit,
+    filters_option,
+    json_option,
+    table_option,
+)
 from exactcmdp.cli.perturbation_options import SETTINGS_FLAGS, seed_option, takes_constants
 from exactcmdp.cli.plot_option import draw, figure_for, plot_option
 from exactcmdp.cli.trial_options import (
@@ -53,6 +60,7 @@ from exactcmdp.trials import Runner
 @cap_option
 @takes_runner
 @plot_option
+@table_option
 @filters_option
 @json_option
 def command(
@@ -68,6 +76,7 @@ def command(
     max_breakpoints: str | None,
     runner: Runner,
     plot: str | None,
+    table: str | None,
     as_json: bool,
 ) -> None:
     """Decide Lemmas 1 and 2 over all λ in [0, 1].
@@ -99,6 +108,7 @@ def command(
             trials=trials,
             seed=seed,
             runner=runner,
+            table=table,
             max_breakpoints=max_breakpoints,
             **constants,
         )
@@ -107,7 +117,7 @@ def command(
         if any(row.lemma2.undecided for row in rates.rows):
             click.get_current_context().exit(EXIT_UNDECIDED)
         return
-    refuse_flags(*RUNNER_FLAGS, because="needs --trials")
+    refuse_flags("--table", *RUNNER_FLAGS, because="needs --trials")
     if "," in (constants["grid"] or ""):
         raise InputError("--grid takes several K only with --trials")
     if save_model is not None:

@@ -6,7 +6,7 @@ import click
 
 from exactcmdp.cli import EXIT_NEGATIVE, EXIT_UNDECIDED
 from exactcmdp.cli.model_input import takes_source
-from exactcmdp.cli.output import emit, filters_option, json_option
+from exactcmdp.cli.output import emit, filters_option, json_option, table_option
 from exactcmdp.cli.perturbation_options import (
     SETTINGS_FLAGS,
     rewards_option,
@@ -68,6 +68,7 @@ from exactcmdp.trials import Runner
 @trials_option("Run this many times at each number of samples, and report the success rate.")
 @takes_runner
 @plot_option
+@table_option
 @filters_option
 @json_option
 def command(
@@ -79,6 +80,7 @@ def command(
     trials: int | None,
     runner: Runner,
     plot: str | None,
+    table: str | None,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -103,13 +105,13 @@ def command(
         refuse_flags("--save-model", because="saves a single run, so it cannot go with --trials")
         if isinstance(source, SampleLog):
             raise InputError("--trials needs a true model to draw from, and this is a log")
-        curve = learning_curve(source, trials=trials, runner=runner, **options)
+        curve = learning_curve(source, trials=trials, runner=runner, table=table, **options)
         emit(as_json, curve.to_json, curve.__repr__)
         draw(plot, lambda plots: plots.plot_success(curve))
         if getattr(curve, "undecided", 0):
             raise click.exceptions.Exit(EXIT_UNDECIDED)
         return
-    refuse_flags("--plot", *RUNNER_FLAGS, because="needs --trials")
+    refuse_flags("--plot", "--table", *RUNNER_FLAGS, because="needs --trials")
     if samples and ("," in samples or ".." in samples):
         raise InputError("--samples: a list or a range of N needs --trials")
     if save_model is not None:

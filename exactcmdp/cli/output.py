@@ -23,6 +23,10 @@ cap_option = click.option(
     "action) if that is more]",
 )
 
+table_option = click.option(
+    "--table", metavar="FILE", help="Write the main table to a .csv or .tex file."
+)
+
 
 def _switch_filters(context: click.Context, _: click.Parameter, off: bool) -> None:
     if off:

@@ -7,7 +7,7 @@ import click
 
 from exactcmdp.arithmetic.rationals import to_count
 from exactcmdp.cli.model_input import takes_model
-from exactcmdp.cli.output import emit, filters_option, json_option
+from exactcmdp.cli.output import emit, filters_option, json_option, table_option
 from exactcmdp.cli.perturbation_options import rewards_option, seed_option, takes_constants
 from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.cli.trial_options import RUNNER_FLAGS, refuse_flags, takes_runner, trials_option
@@ -38,6 +38,7 @@ from exactcmdp.studies.precision import precision
 @trials_option("Count the failures of the grade and the lemmas at each θ, over N fresh draws.")
 @takes_runner
 @plot_option
+@table_option
 @filters_option
 @json_option
 def command(

@@ -8,6 +8,8 @@ from typing import Any, Literal, Unpack, overload
 
 from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_rational, to_switch
 from exactcmdp.errors import InputError, located, quoted
+from exactcmdp.formats.result_table import TableRow, require_table, with_table
+from exactcmdp.formats.text import PathLike
 from exactcmdp.learning.algorithm import (
     is_adaptive,
     prepare,
@@ -107,6 +109,18 @@ class LearningCurve:
             "rows": [row.to_json() for row in self.rows],
         }
 
+    def table_rows(self) -> list[TableRow]:
+        counts = "trials", "failures", "no_policy", "over_budget", "suboptimal", "success_rate"
+        return [
+            {
+                "N": row.N or "exact",
+                **{name: getattr(row, name) for name in counts},
+                "success_low": row.interval.lower,
+                "success_high": row.interval.upper,
+            }
+            for row in self.rows
+        ]
+
     @printed
     def __repr__(self) -> str:
         headers = ("N", "successes", "95% interval", "no policy", "over budget", "loss > ε")
@@ -148,6 +162,7 @@ def learning_curve(
     samples: Number | Iterable[Number] | None = None,
     seed: Seed = 0,
     runner: Runner | None = None,
+    table: PathLike | None = None,
     **options: Unpack[RunKeywords],
 ) -> LearningCurve: ...
 @shows_keywords(prepare)
@@ -160,6 +175,7 @@ def learning_curve(
     runner: Runner | None = None,
     guarantee: bool = False,
     max_samples: Number | None = None,
+    table: PathLike | None = None,
     **options: Unpack[RunKeywords],
 ) -> LearningCurve | StoppingTrials:
     """Run `learn` many times at each N.
@@ -173,6 +189,7 @@ def learning_curve(
     (<N = 1,000,000,000: 0 of 5 trials failed>, <N = exact: 0 of 5 trials failed>)
     """
     refuse_unknown(learning_curve, options)
+    require_table(table)
     if isinstance(model, SampleLog | Simulator):
         raise InputError("trials need a true model, to draw from and to grade in")
     if to_switch(guarantee, "guarantee"):
@@ -181,16 +198,17 @@ def learning_curve(
         count = to_count(trials, least=1)
     running = runner or Runner()
     if is_adaptive(samples, max_samples):
-        return stopping_trials(prepare_adaptive(model, max_samples, options), count, seed, running)
+        doubling = prepare_adaptive(model, max_samples, options)
+        return with_table(stopping_trials(doubling, count, seed, running), table)
     run = prepare(model, **options)
     sizes = _sample_sizes("theorem" if samples is None else samples, theorem_samples(run))
     warn_if_unused(run, sizes)
-    rows = tuple(_point(run.but(samples=N), count, seed, running) for N in sizes)
+    rows = tuple(curve_point(run.but(samples=N), count, seed, running) for N in sizes)
     caveats = tuple(setting_lines(model, run.pool and any(sizes)).items())
-    return LearningCurve(rows, run.parameters, run.theta, caveats)
+    return with_table(LearningCurve(rows, run.parameters, run.theta, caveats), table)
 
 
-def _point(run: StagedRun, count: int, seed: Seed, runner: Runner) -> CurvePoint:
+def curve_point(run: StagedRun, count: int, seed: Seed, runner: Runner) -> CurvePoint:
     # The label seeds the trials, so a row does not depend on which other N are tried.
     label = f"N = {samples_word(run.samples)}"
     trial = functools.partial(_trial, run)

@@ -8,7 +8,9 @@ from typing import Any, TypeAlias, Unpack
 from exactcmdp.arithmetic.rationals import Number, Rational, to_count
 from exactcmdp.breakpoints.sweep.cap import capped
 from exactcmdp.errors import InputError, LimitReached, located
-from exactcmdp.learning.constants import Parameters, parameters
+from exactcmdp.formats.result_table import TableRow, require_table, with_table
+from exactcmdp.formats.text import PathLike
+from exactcmdp.learning.constants import Parameters, parameters, require_noise
 from exactcmdp.learning.perturbation import perturb_with
 from exactcmdp.learning.seeds import Seed
 from exactcmdp.learning.settings import KeywordsButGrid, Settings, refuse_unknown, shows_keywords
@@ -61,6 +63,12 @@ class FailureCount:
         undecided = f" (+{self.undecided:,} undecided)" if self.undecided else ""
         return f"{self.failures:,}{undecided}", str(self.interval)
 
+    def columns(self, name: str) -> TableRow:
+        """The same for a table in a file."""
+        figures = self.failures, self.undecided, *self.interval
+        endings = "failures", "undecided", "rate_low", "rate_high"
+        return {f"{name}_{ending}": x for ending, x in zip(endings, figures, strict=True)}
+
     def to_json(self) -> dict[str, object]:
         lower, upper = self.interval
         return {
@@ -99,6 +107,17 @@ class FailureRates:
         entries = [row.to_json() for row in self.rows]
         shared = entries[0] if len(entries) == 1 else {"trials": self.rows[0].lemma1.trials}
         return shared | {"rows": entries}
+
+    def table_rows(self) -> list[TableRow]:
+        return [
+            {
+                "K": row.parameters.K,
+                "trials": row.lemma1.trials,
+                **row.lemma1.columns("lemma1"),
+                **row.lemma2.columns("lemma2"),
+            }
+            for row in self.rows
+        ]
 
     @printed
     def __repr__(self) -> str:
@@ -148,6 +167,7 @@ def failure_rates(
     grid: Number | Iterable[Number] | None = None,
     seed: Seed = 0,
     runner: Runner | None = None,
+    table: PathLike | None = None,
     max_breakpoints: object = None,
     **settings: Unpack[KeywordsButGrid],
 ) -> FailureRates:
@@ -161,7 +181,9 @@ def failure_rates(
     [9, 0]
     """
     refuse_unknown(failure_rates, settings)
+    require_table(table)
     require_horizon(model, "failure_rates")
+    require_noise(settings.get("constants"))
     if settings.get("b_prime") is not None:
         raise InputError("b_prime has no effect on the lemmas, which do not depend on the budget")
     given: Any = grid.split(",") if isinstance(grid, str) else grid
@@ -174,7 +196,7 @@ def failure_rates(
         lemma_rates(model, c, trials, seed=seed, runner=running, max_breakpoints=max_breakpoints)
         for c in choices
     )
-    return FailureRates(rows, len(model.constraints))
+    return with_table(FailureRates(rows, len(model.constraints)), table)
 
 
 def lemma_rates(

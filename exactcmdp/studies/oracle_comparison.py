@@ -6,6 +6,7 @@ from itertools import groupby
 
 from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.errors import InputError
+from exactcmdp.formats.result_table import TableRow
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.support.console import printed
 from exactcmdp.support.display import (
@@ -87,6 +88,9 @@ class OracleComparison:
                 for (S, kind), chosen in (self.applied or {}).items()
             ],
         }
+
+    def table_rows(self) -> list[TableRow]:
+        return [vars(row) | {"samples": row.samples or "exact"} for row in self.rows]
 
     @printed
     def __repr__(self) -> str:

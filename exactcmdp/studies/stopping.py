@@ -6,6 +6,7 @@ from functools import partial
 from typing import cast
 
 from exactcmdp.arithmetic.rationals import Rational
+from exactcmdp.formats.result_table import TableRow
 from exactcmdp.learning.adaptive.doubling import Doubling, Round
 from exactcmdp.learning.adaptive.result import StoppingRule
 from exactcmdp.learning.grade import Grade
@@ -52,6 +53,11 @@ class StoppingTrials:
             "median": self.median and exact_text(self.median),
             "rows": [{"N": exact_text(N), "certified": runs} for N, runs in self.stops.items()],
         }
+
+    def table_rows(self) -> list[TableRow]:
+        """Runs that reached the cap have no N."""
+        runs = [*self.stops.items(), *[(None, self.undecided)] * bool(self.undecided)]
+        return [{"certified_at": N, "runs": count} for N, count in runs]
 
     @printed
     def __repr__(self) -> str:

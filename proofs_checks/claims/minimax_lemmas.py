@@ -138,7 +138,7 @@ def ladder_lemmas() -> Enumeration:
     return Enumeration(
         "The ladder, with γ = 1/2. Every deterministic policy that enters is graded exactly, so "
         "that its cost is known from its weighted share f of wrong actions. And every outcome of "
-        "the samples at one site is listed, for the least chance that any rule picks the wrong one.",
+        "the samples at one site is listed, for the least chance that a rule picks the wrong one.",
         steps=[*(step for steps, _ in costs for step in steps), *(step for step, _ in errors)],
         controls=[control for _, control in (*costs, *errors)],
         meaning="If ζ is a lower bound on the Slater number, which is probably what was meant, the "

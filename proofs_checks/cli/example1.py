@@ -8,7 +8,7 @@ from click.core import ParameterSource
 
 from exactcmdp.cli import EXIT_UNDECIDED
 from exactcmdp.cli.model_input import takes_optional_model
-from exactcmdp.cli.output import emit, filters_option, json_option
+from exactcmdp.cli.output import emit, filters_option, json_option, table_option
 from exactcmdp.cli.perturbation_options import rewards_option, seed_option, takes_constants
 from exactcmdp.cli.plot_option import draw, plot_option
 from exactcmdp.cli.trial_options import refuse_flags, takes_runner
@@ -68,6 +68,7 @@ def _list_option(
 @seed_option
 @takes_runner
 @plot_option
+@table_option
 @filters_option
 @json_option
 def command(

@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 from exactcmdp.arithmetic.rationals import Number, to_count, to_fmpq, to_rational
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.examples import example1
+from exactcmdp.formats.result_table import require_table, with_table
+from exactcmdp.formats.text import PathLike
 from exactcmdp.learning.constants import Parameters, parameters, require_constrained
 from exactcmdp.learning.empirical import check_rewards, samples_word, to_samples
 from exactcmdp.learning.perturbation import check_noise_size
@@ -50,6 +52,7 @@ def compare_oracles(
     cap: int = DEFAULT_CAP,
     seed: int = 0,
     runner: Runner | None = None,
+    table: PathLike | None = None,
     **settings: Any,
 ) -> OracleComparison:
     """Run Algorithm 1 on Example 1 with each oracle, and grade its policies in the true model.
@@ -67,6 +70,7 @@ def compare_oracles(
     3
     """
     refuse_unknown(compare_oracles, settings)
+    require_table(table)
     with located("trials"):
         trials = to_count(trials, least=1)
     with located("cap"):
@@ -104,7 +108,8 @@ def compare_oracles(
                 rows += _summarised(trial, _results(trial, trials, seed, running))
     (budget,) = first.require_budgets()
     applied = {(true.state_count, k): x for true, by_kind in setups for k, x in by_kind.items()}
-    return OracleComparison(tuple(rows), model is None, budget, given.epsilon, given.zeta, applied)
+    found = OracleComparison(tuple(rows), model is None, budget, given.epsilon, given.zeta, applied)
+    return with_table(found, table)
 
 
 def _results(trial: OracleTrial, count: int, seed: int, runner: Runner) -> dict[str, list[Any]]:
@@ -136,7 +141,8 @@ def _kinds(perturbations: object, constants: object, by_theorem: bool) -> tuple[
     is_own = not (constants is None or isinstance(constants, str))
     name = "own" if is_own else constants
     if perturbations is None:
-        perturbations = DEFAULT_PERTURBATIONS if name is None else ("none", name)
+        own_rows = ("none",) if name == "counted" else ("none", name)  # which add no noise
+        perturbations = DEFAULT_PERTURBATIONS if name is None else own_rows
     kinds = _names("perturbations", perturbations, (*PERTURBATIONS, *["own"] * is_own))
     if name is not None and not by_theorem and not {"none", name} & set(kinds):
         raise InputError(f"constants: no row would use {name}; list it or none as a perturbation")

@@ -70,7 +70,7 @@ def _on_the_ladder(lab: Lab) -> Trials:
     counts = (f"{x.failures:,} at N/{d:,}" for d, x in zip(_DIVISORS, fewer, strict=True))
     return Trials(
         "The same on the ladder, where the luck of the samples adds up over the steps, so that "
-        f"plug-in does need about H³/(ζε)² of them. The theorem's N is {N:,}. To see how far it may "
+        f"plug-in needs about H³/(ζε)² of them. The theorem's N is {N:,}. To see how far it may "
         "fall, the trials are repeated with fewer samples and the same constants.",
         DELTA,
         [full],

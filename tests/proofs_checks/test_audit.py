@@ -21,8 +21,9 @@ VERDICTS = {
     **dict.fromkeys(["lemma3", "lemma12", "lemma13"], ("supported", "supported", "slip")),
     **dict.fromkeys(["lemma5", "lemma9", "lp3"], ("supported", "supported", None)),
     **dict.fromkeys(
-        ["lemma1", "lemma2", "lemma11", "example1", "minimax"], ("unchecked", "unchecked", None)
+        ["lemma1", "lemma2", "lemma11", "example1"], ("unchecked", "unchecked", None)
     ),
+    "minimax": ("refuted", "supported", "repairable"),
     "lemma4": ("unchecked", "unchecked", "slip"),
     "lemma8": ("refuted", "supported", "slip"),
     "lemma10": ("proved", "proved", "slip"),
@@ -134,7 +135,7 @@ def test_the_whole_audit(tmp_path, monkeypatch):
     assert page.links - images <= {f"#{name}" for name in page.ids}
     assert document["summary"].startswith("What fails. Theorem 1 is false as printed.")
     assert document["summary"] in page.text
-    assert "has four gaps" in document["summary"] and "Faults: 3 fatal, 3 repairable" in page.text
+    assert "has four gaps" in document["summary"] and "Faults: 3 fatal, 4 repairable" in page.text
     assert page.ids >= set(claims)
     check_figures(claims, page)
     check_budgets(claims)

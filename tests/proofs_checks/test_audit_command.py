@@ -21,7 +21,7 @@ def test_the_summary_is_a_table_of_the_chosen_claims():
     assert result.exit_code == 0
     assert [line.split()[:4] for line in result.stdout.splitlines()[2:] if line[:1] != " "][:3] == [
         ["constants", "refuted", "proved", "slip"],
-        ["minimax", "unchecked", "unchecked", "-"],
+        ["minimax", "refuted", "supported", "repairable"],
         [],
     ]
     assert "Section 4.2's δ₁ is 32 times Appendix A's" in result.stdout

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from exactcmdp.arithmetic.rationals import Rational
+from exactcmdp.formats.result_table import TableRow
 from exactcmdp.learning.constants import Parameters
 from exactcmdp.learning.empirical import samples_word
 from exactcmdp.model.per_constraint import numbers_json
@@ -87,6 +88,9 @@ class PrecisionStudy:
             "optimum": numbers_json(self.optimum),
             "trials": tally and tally.trials,
         }
+
+    def table_rows(self) -> list[TableRow]:
+        return [row.columns() for stage in STAGES for row in self.tried(stage)]
 
     @printed
     def __repr__(self) -> str:

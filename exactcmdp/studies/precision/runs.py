@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from exactcmdp.arithmetic.rationals import Rational
+from exactcmdp.formats.result_table import TableRow
 from exactcmdp.model import PerConstraint
 from exactcmdp.studies.lemma_rates import FailureCount
 from exactcmdp.support.display import describe, record_json
@@ -102,6 +103,15 @@ class RoundedRun(Run):
 
     def to_json(self) -> dict[str, object]:
         return {"bits": self.bits, "stage": self.stage} | super().to_json()
+
+    def columns(self) -> TableRow:
+        """The one draw, and after trials the failures, for a table in a file."""
+        names = "stage bits theta status value_lost overshoot lemma1 lemma2 error bound"
+        row = {name: getattr(self, name) for name in names.split()} | {"good": not self.faults}
+        for name in "grade", "lemma1", "lemma2":
+            if count := getattr(self, f"{name}_trials"):
+                row |= {"trials": count.trials, **count.columns(name)}
+        return row
 
 
 @dataclass(frozen=True, kw_only=True)

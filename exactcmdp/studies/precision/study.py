@@ -11,6 +11,8 @@ from flint import fmpq
 from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_fmpq, to_rational
 from exactcmdp.breakpoints.sweep.windows import smallest_breakpoint_gap
 from exactcmdp.errors import InputError, located
+from exactcmdp.formats.result_table import require_table, with_table
+from exactcmdp.formats.text import PathLike
 from exactcmdp.learning.constants import parameters, require_constrained
 from exactcmdp.learning.empirical import check_rewards, to_samples
 from exactcmdp.learning.formulas import triple_count
@@ -51,6 +53,7 @@ def precision(
     trials: int | None = None,
     seed: Seed = 0,
     runner: Runner | None = None,
+    table: PathLike | None = None,
     **settings: Unpack[Keywords],
 ) -> PrecisionStudy:
     """Run Algorithm 1 at each θ, rounding before the perturbation and after it.
@@ -71,6 +74,7 @@ def precision(
     (7, Recommendation(theta=1/2048, basis='proved'))
     """
     refuse_unknown(precision, settings)
+    require_table(table)
     require_constrained(model, "precision")
     asked = None if bits is None and thetas is None else _asked_thetas(bits, thetas)
     with located("trials"):
@@ -99,7 +103,7 @@ def precision(
         unrounded, rows = rated(rows)
         if between := _rows_between(grader, rows, proofs, chosen.delta):
             _, between = rated(between)
-    return PrecisionStudy(
+    study = PrecisionStudy(
         rows=tuple(rows),
         unrounded=unrounded,
         floats=(grader.cast(FLOAT32), grader.cast(FLOAT64), grader.highs()),
@@ -113,6 +117,7 @@ def precision(
         sharp_theta=None if proofs["before"].theta else proved_with_sharp_constants(sampled),
         between=tuple(between),
     )
+    return with_table(study, table)
 
 
 def _listed(given: object) -> list[object]:
