@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from exactcmdp.studies.learning_curve import learning_curve as learning_curve
     from exactcmdp.studies.lemma_rates import failure_rates as failure_rates
     from exactcmdp.studies.precision import precision as precision
+    from exactcmdp.studies.samples import samples_needed as samples_needed
 
 # Each name is imported on first use, so that a command loads only what it needs.
 _HOMES = {
@@ -59,6 +60,7 @@ _HOMES = {
     "studies.learning_curve": "learning_curve",
     "studies.lemma_rates": "failure_rates",
     "studies.precision": "precision",
+    "studies.samples": "samples_needed",
 }
 lazy_names(__name__, _HOMES, submodules=("examples", "plots", "strategies"))
 moved.install()

@@ -30,6 +30,7 @@ _COMMANDS = {
     "frontier": "exactcmdp.cli.frontier",
     "check": "exactcmdp.cli.check",
     "learn": "exactcmdp.cli.learn",
+    "samples": "exactcmdp.cli.samples",
     "precision": "exactcmdp.cli.precision",
     "convert": "exactcmdp.cli.convert",
     "example1": "proofs_checks.cli.example1",

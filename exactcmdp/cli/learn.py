@@ -10,6 +10,7 @@ from exactcmdp.cli.output import emit, filters_option, json_option, table_option
 from exactcmdp.cli.perturbation_options import (
     SETTINGS_FLAGS,
     rewards_option,
+    run_options,
     seed_option,
     takes_constants,
 )
@@ -42,21 +43,7 @@ from exactcmdp.trials import Runner
 @click.option(
     "--pool", is_flag=True, help="Draw one set of samples for all steps of a stationary model."
 )
-@click.option(
-    "--theta",
-    metavar="T|exact",
-    help="Round the estimate to multiples of T, such as 1/1000 or 2^-20.  "
-    "[default: too fine to matter]",
-)
-@click.option("--no-perturb", is_flag=True, help="Add no noise and no smoothing. B′ still applies.")
-@click.option(
-    "--oracle",
-    default="structured",
-    show_default=True,
-    metavar="NAME",
-    help="The planner: structured, simplex, lowest-index, sweep or highs. worst and best look at "
-    "the true model, and choose among the optimal policies by their true cost.",
-)
+@run_options
 @click.option(
     "--guarantee",
     is_flag=True,

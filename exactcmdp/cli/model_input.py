@@ -49,10 +49,14 @@ def _with_flags(command: _Command, keyword: str, *, needs_horizon: bool = True) 
             loaded = model_of(loaded)
         command(**{keyword: loaded}, **options)
 
+    return _add_flags(loading)
+
+
+def _add_flags(command: _Command) -> _Command:
     for name, (metavar, repeats, text) in reversed(_FLAGS.items()):
         kind: dict[str, Any] = {"metavar": metavar} if metavar else {"is_flag": True}
-        click.option(_spelt(name), f"model_{name}", multiple=repeats, help=text, **kind)(loading)
-    return loading
+        click.option(_spelt(name), f"model_{name}", multiple=repeats, help=text, **kind)(command)
+    return command
 
 
 def _spelt(name: str) -> str:
@@ -67,9 +71,13 @@ def _load(
             if value not in (None, (), False):
                 raise InputError(f"{_spelt(name)} needs --model")
         return None
-    parsed = {"budget": parse_budgets(flags["budget"]), "initial": parse_initial(flags["initial"])}
     with warnings.catch_warnings(action=None if allows_spare else "error", category=SpareTerminal):
-        return load_source(source, **flags | parsed)
+        return load_source(source, **_parsed(flags))
+
+
+def _parsed(flags: dict[str, Any]) -> dict[str, Any]:
+    budget, initial = parse_budgets(flags["budget"]), parse_initial(flags["initial"])
+    return flags | {"budget": budget, "initial": initial}
 
 
 def model_arguments() -> tuple[str | None, dict[str, Any]]:
@@ -93,6 +101,18 @@ def takes_source(command: _Command) -> _Command:
     """As `takes_any_model`, but the command receives `source`: a model, or a log of samples."""
     loading = _with_flags(command, "source", needs_horizon=False)
     return click.argument("model_source", metavar="MODEL")(loading)
+
+
+def takes_unloaded_model(command: _Command) -> _Command:
+    """For a command that loads MODEL itself. It receives `source`, and the `flags` of `load`."""
+
+    @functools.wraps(command)
+    def passing(model_source: str, **options: Any) -> None:
+        flags = _parsed({name: options.pop(f"model_{name}") for name in _FLAGS})
+        with warnings.catch_warnings(action="error", category=SpareTerminal):
+            command(source=model_source, flags=flags, **options)
+
+    return click.argument("model_source", metavar="MODEL")(_add_flags(passing))
 
 
 def takes_optional_model(command: _Command) -> _Command:

@@ -25,6 +25,25 @@ seed_option = click.option(
     metavar="N",
     help="The same seed gives the same output.  [default: 0]",
 )
+_RUN_OPTIONS = (
+    click.option(
+        "--theta",
+        metavar="T|exact",
+        help="Round the estimate to multiples of T, such as 1/1000 or 2^-20.  "
+        "[default: too fine to matter]",
+    ),
+    click.option(
+        "--no-perturb", is_flag=True, help="Add no noise and no smoothing. B′ still applies."
+    ),
+    click.option(
+        "--oracle",
+        default="structured",
+        show_default=True,
+        metavar="NAME",
+        help="The planner: structured, simplex, lowest-index, sweep or highs. worst and best look "
+        "at the true model, and choose among the optimal policies by their true cost.",
+    ),
+)
 
 # For each field of `Settings` that can be typed: what stands for its value, and its help.
 _FLAGS = {
@@ -46,6 +65,13 @@ _FLAGS = {
     ),
 }
 SETTINGS_FLAGS = tuple(f"--{name.replace('_', '-')}" for name in _FLAGS)
+
+
+def run_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add --theta, --no-perturb and --oracle."""
+    for option in reversed(_RUN_OPTIONS):
+        option(command)
+    return command
 
 
 def _read_budgets(text: str | None) -> str | dict[str, str] | None:

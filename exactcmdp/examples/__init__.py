@@ -30,12 +30,7 @@ def builtin(name: str, /, **options: object) -> Built:
     >>> builtin("example1", states="3")
     <Model: S = 3, A = 2, H = 2, budget 1/2>
     """
-    if name not in BUILTINS:
-        raise InputError(
-            f"no built-in model {quoted(name)}{suggestion(str(name), BUILTINS)}; "
-            f"choose from {', '.join(BUILTINS)}"
-        )
-    known = inspect.signature(BUILTINS[name]).parameters
+    known = builtin_options(name)
     for option in options:
         if option not in known:
             raise InputError(
@@ -43,3 +38,12 @@ def builtin(name: str, /, **options: object) -> Built:
                 f"{name} takes {', '.join(known)}"
             )
     return BUILTINS[name](**options)
+
+
+def builtin_options(name: str) -> list[str]:
+    if name not in BUILTINS:
+        raise InputError(
+            f"no built-in model {quoted(name)}{suggestion(str(name), BUILTINS)}; "
+            f"choose from {', '.join(BUILTINS)}"
+        )
+    return list(inspect.signature(BUILTINS[name]).parameters)

@@ -10,6 +10,7 @@ from exactcmdp.plots.failure_rates import plot_failure_rates
 from exactcmdp.plots.files import save_figure
 from exactcmdp.plots.overshoot import plot_overshoot
 from exactcmdp.plots.pareto import plot_frontier
+from exactcmdp.plots.samples import plot_samples
 from exactcmdp.plots.success import plot_success
 from exactcmdp.plots.weight_simplex import plot_cells
 
@@ -21,6 +22,7 @@ __all__ = [
     "plot_frontier",
     "plot_overshoot",
     "plot_precision",
+    "plot_samples",
     "plot_success",
     "save_figure",
 ]

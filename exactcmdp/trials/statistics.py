@@ -1,6 +1,8 @@
 """Confidence bounds on a failure rate, proved in ball arithmetic."""
 
+import math
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from fractions import Fraction
 from typing import NamedTuple
 
 from flint import arb, ctx, fmpq
@@ -49,6 +51,18 @@ def clopper_pearson(failures: int, trials: int, confidence: Number = CONFIDENCE)
             raise InputError(f"{describe(1 - 2 * tail)} is not strictly between 0 and 1")
     with ctx.workprec(128 + 2 * n.bit_length()):
         return Interval(to_rational(1 - _upper(n - k, n, tail)), to_rational(_upper(k, n, tail)))
+
+
+def trials_needed(rate: Fraction, confidence: Fraction = CONFIDENCE) -> int:
+    """The fewest trials whose upper confidence bound is within `rate`, if none of them fails.
+
+    >>> trials_needed(Fraction(1, 10))
+    36
+    """
+    count = math.floor(math.log((1 - confidence) / 2) / math.log1p(-rate))  # never too many
+    while clopper_pearson(0, count, confidence).upper > rate:
+        count += 1
+    return count
 
 
 def _upper(k: int, n: int, tail: fmpq) -> fmpq:

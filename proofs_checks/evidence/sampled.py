@@ -1,6 +1,5 @@
 """Evidence from random trials. It counts only as far as its confidence bounds reach."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -8,7 +7,7 @@ from functools import cached_property
 from typing import ClassVar
 
 from exactcmdp.support.display import brief, exact_text
-from exactcmdp.trials.statistics import CONFIDENCE, Interval, clopper_pearson
+from exactcmdp.trials.statistics import CONFIDENCE, Interval, clopper_pearson, trials_needed
 from proofs_checks.evidence.base import Evidence, Verdict
 
 _LEAST_REACHABLE_RATE = Fraction(1, 10**6)  # which takes 3.7 million trials a family
@@ -38,18 +37,6 @@ class Tally:
             "rate_at_most": exact_text(self.rate.upper),
             "rate_text": str(self.rate),
         }
-
-
-def trials_needed(rate: Fraction) -> int:
-    """The fewest trials whose upper confidence bound is within `rate`, if none of them fails.
-
-    >>> trials_needed(Fraction(1, 10))
-    36
-    """
-    count = math.floor(math.log((1 - CONFIDENCE) / 2) / math.log1p(-rate))  # never too many
-    while clopper_pearson(0, count).upper > rate:
-        count += 1
-    return count
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,7 @@ VERDICTS = {
     ),
     **dict.fromkeys(["lemma3", "lemma12", "lemma13"], ("supported", "supported", "slip")),
     **dict.fromkeys(["lemma5", "lemma9", "lp3"], ("supported", "supported", None)),
-    **dict.fromkeys(
-        ["lemma1", "lemma2", "lemma11", "example1"], ("unchecked", "unchecked", None)
-    ),
+    **dict.fromkeys(["lemma1", "lemma2", "lemma11", "example1"], ("unchecked", "unchecked", None)),
     "minimax": ("refuted", "supported", "repairable"),
     "lemma4": ("unchecked", "unchecked", "slip"),
     "lemma8": ("refuted", "supported", "slip"),

@@ -20,12 +20,12 @@ def test_the_summary_is_a_table_of_the_chosen_claims():
     result = run_cli("audit", "--claim", "minimax, constants", "--claim", "constants")
     assert result.exit_code == 0
     assert [line.split()[:4] for line in result.stdout.splitlines()[2:] if line[:1] != " "][:3] == [
-        ["constants", "refuted", "proved", "slip"],
         ["minimax", "refuted", "supported", "repairable"],
+        ["constants", "refuted", "proved", "slip"],
         [],
     ]
     assert "Section 4.2's δ₁ is 32 times Appendix A's" in result.stdout
-    assert "lower bound" in result.stdout
+    assert "no algorithm has the stated" in result.stdout
 
 
 def test_evidence_depends_on_the_seed_and_not_on_workers_or_other_claims(tmp_path):
