@@ -2,9 +2,9 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from operator import itemgetter
-from typing import NamedTuple
+from typing import TypeAlias
 
 from flint import fmpq
 
@@ -21,11 +21,8 @@ _OWN_ROLES = ("next", "probability", "count", "done", "timeout", "episode")
 _ZERO = fmpq(0)
 
 
-class Entry(NamedTuple):
-    line: Line
-    pair: Pair
-    successor: str
-    payoffs: list[fmpq]  # the reward, and then each cost
+# A line, its pair, its successor, and its reward and costs
+Entry: TypeAlias = tuple[Line, Pair, str, list[fmpq]]
 
 
 class Entries:
@@ -49,23 +46,18 @@ class Entries:
         self.early_states: dict[int, set[str]] = defaultdict(set)  # at the steps 0 and 1
 
     def __iter__(self) -> Iterator[Entry]:
-        entries = self._in_episodes() if self._chained else self._with_next()
-        for entry in entries:
-            step, state, action = entry.pair
-            if step is not None:
-                if step < 2:
-                    self.early_states[step].add(state)
-                if self._pool:
-                    entry = entry._replace(pair=Pair(None, state, action))
-                elif step > MAX_HORIZON:
-                    raise entry.line.error(f"the step is past the limit of {MAX_HORIZON:,}")
-            if entry.successor == NOWHERE:
-                self.without_next.setdefault(entry.pair, entry.line.number)
-            yield entry
+        return self._in_episodes() if self._chained else self._with_next()
 
-    def _read(self, line: Line) -> tuple[Pair, list[fmpq]]:
-        pair = Pair(_step(line), line.name("state"), line.name("action"))
-        return pair, self._payoffs(line)
+    def _pair(self, line: Line) -> Pair:
+        step, state = _step(line), line.name("state")
+        if step is not None:
+            if step < 2:
+                self.early_states[step].add(state)
+            if self._pool:
+                step = None
+            elif step > MAX_HORIZON:
+                raise line.error(f"the step is past the limit of {MAX_HORIZON:,}")
+        return Pair(step, state, line.name("action"))
 
     def _payoffs(self, line: Line) -> list[fmpq]:
         return [line.exact(x)[1] if line.cells.get(x) else _ZERO for x in self.payoffs]
@@ -81,15 +73,26 @@ class Entries:
         shared = itemgetter(*(x for x in self._table.roles if x not in _OWN_ROLES))
         before = None
         for line in self._table.lines():
-            if before != (before := shared(line.cells)):
-                pair, payoffs = self._read(line)
-            successor = line.name("next") if line.cells.get("next") else NOWHERE
+            cells = line.cells
+            if before != (before := shared(cells)):
+                pair, payoffs = self._pair(line), self._payoffs(line)
+            successor = line.name("next") if cells.get("next") else NOWHERE
             self.successors.add(successor)
-            yield Entry(line, pair, ENDED if self._ends(line) else successor, payoffs)
+            if "done" in cells and self._ends(line):
+                successor = ENDED
+            elif successor == NOWHERE:
+                self.without_next.setdefault(pair, line.number)
+            yield line, pair, successor, payoffs
 
-    def _in_episodes(self) -> Iterable[Entry]:
+    def _leading(self, line: Line, successor: str) -> Entry:
+        pair = self._pair(line)
+        if successor == NOWHERE:
+            self.without_next.setdefault(pair, line.number)
+        return line, pair, successor, self._payoffs(line)
+
+    def _in_episodes(self) -> Iterator[Entry]:
         """Each line leads to the state of its episode's following line."""
-        waiting: dict[tuple[int, str], Entry] = {}  # the last line of each episode that goes on
+        waiting: dict[tuple[int, str], Line] = {}  # the last line of each episode that goes on
         doubt = None
         if not {"episode", "timeout"} & set(self._table.roles):
             doubt = (
@@ -100,44 +103,40 @@ class Entries:
         for line in self._table.lines(in_order=True):
             name = line.name("episode") if "episode" in line.cells else ""
             episode = self._table.repeated_headers, name  # no episode spans two joined files
-            state, step = line.name("state"), _step(line)
             if earlier := waiting.pop(episode, None):
-                if self._follows(earlier, line, step):
-                    self.successors.add(state)
-                    earlier = earlier._replace(successor=state)
-                    if episode != before and step is None and not doubt:
-                        doubt = (
-                            f"line {line.number}: episode {quoted(name)} was taken to go on from "
-                            f"line {earlier.line.number}, although other episodes lie between"
-                        )
-                yield earlier
+                successor = line.name("state") if _follows(earlier, line) else NOWHERE
+                self.successors.add(successor)
+                if episode != before and not line.cells.get("step") and not doubt:
+                    doubt = (
+                        f"line {line.number}: episode {quoted(name)} was taken to go on from "
+                        f"line {earlier.number}, although other episodes lie between"
+                    )
+                yield self._leading(earlier, successor)
             before = episode
             if earlier and not line.cells["action"] and not any(self._payoffs(line)):
                 # It only shows where the episode stopped.
                 if self._ends(line):
                     raise line.error("it has no action, so mark the line before it as done")
-                continue
-            pair, payoffs = self._read(line)
-            entry = Entry(line, pair, ENDED if self._ends(line) else NOWHERE, payoffs)
-            if entry.successor == ENDED or _times_out(line):
-                yield entry
+            elif (ends := self._ends(line)) or _times_out(line):
+                yield self._leading(line, ENDED if ends else NOWHERE)
             else:
-                waiting[episode] = entry
-        yield from waiting.values()
+                waiting[episode] = line
+        yield from (self._leading(line, NOWHERE) for line in waiting.values())
         if doubt:
             warnings.warn(doubt, InputWarning, stacklevel=2)
 
-    def _follows(self, earlier: Entry, line: Line, step: int | None) -> bool:
-        """False where the steps start again. Lines that are out of order are an error."""
-        last = earlier.pair.step
-        if step is None or last is None or step == last + 1:
-            return True
-        if step <= min(last, 1) and "episode" not in line.cells:
-            return False
-        raise line.error(
-            f"step {step} comes after step {last} of line {earlier.line.number}; without the "
-            "column 'next', each episode needs all its lines, in order"
-        )
+
+def _follows(earlier: Line, line: Line) -> bool:
+    """False where the steps start again. Lines that are out of order are an error."""
+    last, step = _step(earlier), _step(line)
+    if step is None or last is None or step == last + 1:
+        return True
+    if step <= min(last, 1) and "episode" not in line.cells:
+        return False
+    raise line.error(
+        f"step {step} comes after step {last} of line {earlier.number}; without the column "
+        "'next', each episode needs all its lines, in order"
+    )
 
 
 def _step(line: Line) -> int | None:
