@@ -140,7 +140,7 @@ def _row(
 
 
 def _entries(given: Any, place: str) -> list[tuple[Any, ...]]:
-    """Some tables put the cost fourth, and it must not pass for `terminated`."""
+    """Some tables have a cost in the place of `terminated`, so that must be true or false."""
     with suppress(TypeError, ValueError):
         entries = list(map(tuple, given))
         if all(len(x) in (4, 5) and _is_in_order(*x[3:]) for x in entries):
