@@ -71,7 +71,7 @@ def parse_initial(texts: Sequence[str]) -> str | dict[str, str] | None:
 
 def bound_text(name: str, constraint: Constraint) -> str:
     """What `split_bound` reads back as this name and this constraint's budget."""
-    bound = f"{'>=' if constraint.at_least else '<='}{constraint.budget}"
+    bound = f"{'' if constraint.at_least else '<='}{constraint.text}"
     plain = name + bound
     return plain if split_bound(plain) == (name, bound) else f"{name}={bound}"
 

@@ -7,15 +7,16 @@ from numbers import Integral
 from typing import overload
 
 from exactcmdp.arithmetic.rationals import (
+    Rational,
     named_ratio,
     one_input,
     to_count,
     to_switch,
 )
 from exactcmdp.errors import InputError, InputWarning, located, quoted
-from exactcmdp.model.data import Constraint, Distribution, Model, Row
+from exactcmdp.model.data import Constraint, Distribution, Layer, Model, Row
 from exactcmdp.model.discounted import Built
-from exactcmdp.model.layering import ReadRow, to_layers
+from exactcmdp.model.layering import ReadRow, check_row_count, to_layers
 from exactcmdp.model.length import to_horizon as to_horizon
 from exactcmdp.model.length import to_length as to_length
 from exactcmdp.model.length import to_share as to_share
@@ -98,9 +99,7 @@ def build_model(
     if not read:
         raise InputError("the model has no rows")
     constraints = _constraints(budget, read)
-    with located("initial"):
-        given = initial if isinstance(initial, Mapping) else {to_name(initial): 1}
-        first, weights, total = reader.read_named(given, "initial")
+    first, weights, total = _read_initial(initial, reader)
     read += _terminal_rows(ends, read, first, mentioned, H)
     layers = to_layers(read, H, [constraint.name for constraint in constraints])
     _check_blank_states(read, first)
@@ -110,6 +109,35 @@ def build_model(
     reader.warn()
     built = with_discount(model, discount, endless=length is None)
     return built if owes is None else with_owing(built, owes)
+
+
+def model_of_layer(
+    layer: Layer,
+    initial: object,
+    constraints: tuple[Constraint, ...],
+    *,
+    horizon: object,
+    discount: object,
+    minimize: bool,
+) -> Built:
+    """The model that plays one layer at every step, for a reader that has checked its rows."""
+    length, reader = to_length(horizon, discount), ProbabilityReader()
+    check_row_count(len(layer.actions), H := length or 2)
+    first, weights, total = _read_initial(initial, reader)
+    start = Distribution(_indexes(first, layer.states), weights, total)
+    layers = (layer,) * H if H > 1 else (replace(layer, transitions=None),)
+    model = Model(layers, start, constraints, Rational(0), minimize)
+    _check_value_size(model)
+    reader.warn()
+    return with_discount(model, discount, endless=length is None)
+
+
+def _read_initial(
+    initial: object, reader: ProbabilityReader
+) -> tuple[Sequence[str], tuple[int, ...], int]:
+    with located("initial"):
+        given = initial if isinstance(initial, Mapping) else {to_name(initial): 1}
+        return reader.read_named(given, "initial")
 
 
 def _step(value: object, H: int | None) -> int:

@@ -85,9 +85,9 @@ class Constraint:
 
     @classmethod
     def parse(cls, name: str | None, budget: object) -> "Constraint":
-        """Read a budget such as 2, "<=2" or ">=2"."""
-        if budget is None:
-            return cls(name, None)
+        """Read a budget such as 2, "<=2" or ">=2". A bare ">=" is a lower bound yet to be set."""
+        if budget is None or (isinstance(budget, str) and budget == ">="):
+            return cls(name, None, budget is not None)
         sense = "<="
         if isinstance(budget, str) and budget.lstrip()[:2] in ("<=", ">="):
             sense, budget = budget.lstrip()[:2], budget.lstrip()[2:]
@@ -97,7 +97,9 @@ class Constraint:
     @property
     def text(self) -> str | None:
         """The budget as a model file writes it."""
-        return None if self.budget is None else f"{'>=' if self.at_least else ''}{self.budget}"
+        return (
+            f"{'>=' if self.at_least else ''}{'' if self.budget is None else self.budget}" or None
+        )
 
     @property
     def sign(self) -> int:
@@ -227,7 +229,7 @@ class Problem:
             return replace(layer, reward=reward, costs=costs)
 
         constraints = tuple(
-            Constraint(c.name, to_rational(-c.budget)) if c.at_least and c.budget is not None else c
+            Constraint(c.name, c.budget and to_rational(-c.budget)) if c.at_least else c
             for c in self.constraints
         )
         return self._with_layers(flipped, constraints=constraints, minimize=False)

@@ -36,16 +36,20 @@ class ReadRow:
         return f"{place} ({Pair(self.step, self.state, self.action)})"
 
 
+def check_row_count(at_every_step: int, H: int, others: int = 0) -> None:
+    if at_every_step * H + others > MAX_STEP_ROWS:
+        raise InputError(
+            f"{at_every_step:,} rows at each of {H:,} steps are past the limit of "
+            f"{MAX_STEP_ROWS:,} (step, state, action) triples"
+        )
+
+
 def to_layers(rows: Sequence[ReadRow], H: int, names: Sequence[str | None]) -> tuple[Layer, ...]:
     by_step: dict[int | None, list[ReadRow]] = defaultdict(list)
     for row in rows:
         by_step[row.step].append(row)
     everywhere = by_step.pop(None, [])
-    if len(everywhere) * (H - 1) + len(rows) > MAX_STEP_ROWS:
-        raise InputError(
-            f"{len(everywhere):,} rows at each of {H:,} steps are past the limit of "
-            f"{MAX_STEP_ROWS:,} (step, state, action) triples"
-        )
+    check_row_count(len(everywhere), H, len(rows) - len(everywhere))
     if not everywhere and len(by_step) < H:
         raise InputError(f"step {min(set(range(1, H + 1)) - set(by_step))} has no rows")
     grouped = {

@@ -48,6 +48,11 @@ class ProbabilityReader:
     def __init__(self) -> None:
         self._changed: dict[str, tuple[int, str]] = {}  # {message: (count, first place)}
 
+    @property
+    def changes(self) -> int:
+        """How many changes it has made so far."""
+        return sum(count for count, _ in self._changed.values())
+
     def read(self, names: Sequence[str], values: Collection[object], place: object) -> Weights:
         """Non-negative integer weights, and their sum. `place` is for the warning alone."""
         weights, total = _short_ratios(values) or _any_numbers(names, values)

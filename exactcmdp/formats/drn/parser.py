@@ -11,12 +11,11 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
-from flint import fmpq
-
-from exactcmdp.arithmetic.rationals import to_count, to_fmpq
+from exactcmdp.arithmetic.rationals import to_count, to_ratio
 from exactcmdp.errors import InputError, InputWarning, located, quoted
-from exactcmdp.formats.drn.explicit import Action, Explicit, State
+from exactcmdp.formats.drn.explicit import Explicit, Rewards
 from exactcmdp.formats.json_text import parse_json
+from exactcmdp.model.names import to_name
 from exactcmdp.support.progress import track
 
 NOTE = "// exactcmdp/1 "
@@ -46,10 +45,10 @@ def parse_drn(lines: Iterable[str]) -> tuple[Explicit, dict[str, Any]]:
     body = _Body(header)
     for number, line in track(numbered, "lines"):
         try:
-            body.read(f"line {number}", line.strip(_BLANK))
+            body.read(number, line.strip(_BLANK))
         except InputError as error:
             raise InputError(f"line {number}: {error}") from None
-    _check_counts(body.explicit, header)
+    _check_counts(explicit := body.explicit(), header)
     if body.rounded:
         message = (
             f"the file is an export in doubles, and its numbers are rounded ({body.rounded}), so "
@@ -57,7 +56,7 @@ def parse_drn(lines: Iterable[str]) -> tuple[Explicit, dict[str, Any]]:
             "or export the model that stormpy.build_model[stormpy.Rational] builds"
         )
         warnings.warn(message, InputWarning, stacklevel=1)
-    return body.explicit, header.note
+    return explicit, header.note
 
 
 @dataclass
@@ -126,65 +125,119 @@ def _check_kind(header: _Header) -> None:
 
 
 class _Body:
-    """Reads the lines after @model into `explicit`. `rounded` cites the first rounded number."""
+    """Reads the lines after @model. `rounded` cites the first rounded number."""
 
     def __init__(self, header: _Header) -> None:
-        self._header, self._has_rewards = header, False
+        self._header, self._explicit = header, Explicit()
         pairs = (line.partition(":") for line in header.sections.get("placeholders", []))
         self._placeholders = {name.strip(): value.strip() for name, _, value in pairs}
         values = header.text("value_type").lower()
         self._may_be_rounded = values == "double" or (header.by_storm and not values)
-        self.explicit = Explicit(header.text("reward_models").split())
+        self._models = header.text("reward_models").split()
+        self._state_rewards: list[tuple[str, ...]] = []
+        self._row_rewards: list[tuple[str, ...]] = []
+        self._first_moves: list[int] = []  # of each row, among all the transitions
+        self._successors: list[int] = []
+        self._chances: list[str] = []
+        # Most of a file repeats: its action lines, its rewards and its probabilities.
+        self._known_actions: dict[str, tuple[str | None, tuple[str, ...]]] = {}
+        self._known_rewards: dict[str, tuple[str, ...]] = {}
+        self._known_numbers: dict[str, str] = {}
+        self._line = self._state_line = 0
+        self._in_action = False
         self.rounded = ""
 
-    def read(self, place: str, text: str) -> None:
-        states = self.explicit.states
-        state = states[-1] if states else None
+    def read(self, line: int, text: str) -> None:
+        self._line, explicit = line, self._explicit
         if text[0].isdigit():
-            self._transition(state, place, text)
+            self._transition(text)
+        elif known := self._known_actions.get(text):
+            self._action(line, *known)
         elif text.startswith("//"):
-            if state and _is_note(text):
-                (state.actions[-1] if state.actions else state).note = _note(text)
+            if explicit.names and _is_note(text):
+                self._note(_note(text))
+        elif match := _STATE.fullmatch(text):
+            self._state(*match.groups())
         elif match := _ACTION.fullmatch(text):
-            if not state:
+            if not explicit.names:
                 raise InputError("an action stands before any state")
             label = None if match[1] == _NO_LABEL else match[1]
-            state.actions.append(Action(place, label, self._rewards(place, match[2])))
-        elif match := _STATE.fullmatch(text):
-            if int(match[1]) != len(states):
-                raise InputError(f"expected state {len(states)}, not state {match[1]}")
-            states.append(State(place, self._rewards(place, match[2]), _labels(match[3])))
-            self.explicit.labels.update(states[-1].labels)
+            self._known_actions[text] = label, self._rewards(match[2])
+            self._action(line, *self._known_actions[text])
         else:
             raise InputError(f"expected a state, an action or a transition, not {quoted(text)}")
 
-    def _transition(self, state: State | None, place: str, text: str) -> None:
-        target, colon, probability = (part.strip() for part in text.partition(":"))
+    def _state(self, number: str, rewards: str | None, labels: str) -> None:
+        explicit = self._explicit
+        if int(number) != (state := len(explicit.names)):
+            raise InputError(f"expected state {state}, not state {number}")
+        self._state_line, self._in_action = self._line, False
+        self._state_rewards.append(self._rewards(rewards))
+        explicit.names.append(str(state))
+        explicit.starts.append(len(explicit.actions))
+        for label in dict.fromkeys(_labels(labels)) if labels else ():
+            explicit.labels.setdefault(label, []).append(state)
+
+    def _action(self, line: int, label: str | None, rewards: tuple[str, ...]) -> None:
+        self._in_action = True
+        self._explicit.actions.append(label)
+        self._explicit.lines.append(line)
+        self._row_rewards.append(rewards)
+        self._first_moves.append(len(self._successors))
+
+    def _note(self, note: dict[str, Any]) -> None:
+        explicit = self._explicit
+        if self._in_action:
+            explicit.row_notes[len(explicit.actions) - 1] = note
+        else:
+            explicit.state_notes[state := len(explicit.names) - 1] = note
+            explicit.names[state] = to_name(note.get("name", state))
+
+    def _transition(self, text: str) -> None:
+        target, colon, probability = text.partition(":")
+        target = target.strip()
         if not (colon and target.isascii() and target.isdigit() and len(target) < 19):
             raise InputError(f"expected STATE : PROBABILITY, not {quoted(text)}")
-        if state and not state.actions and self._header.text("type").upper() == "DTMC":
-            state.actions.append(Action(state.place, None, []))  # its one action needs no line
-        if not (state and state.actions):
-            raise InputError("a transition stands before any action")
-        state.actions[-1].successors.append(int(target))
-        state.actions[-1].probabilities.append(self._number(place, probability))
+        if not self._in_action:
+            if not self._explicit.names or self._header.text("type").upper() != "DTMC":
+                raise InputError("a transition stands before any action")
+            self._action(self._state_line, None, ())  # its one action needs no line
+        self._successors.append(int(target))
+        self._chances.append(self._known_numbers.get(probability) or self._number(probability))
 
-    def _number(self, place: str, text: str) -> str:
-        text = self._placeholders.get(text, text)
+    def _number(self, given: str) -> str:
+        text = self._known_numbers[given] = self._placeholders.get(given.strip(), given.strip())
         if self._may_be_rounded and not self.rounded and _ROUNDED.fullmatch(text[:400]):
-            self.rounded = f"{place} has {text[:40]}"
+            self.rounded = f"line {self._line} has {text[:40]}"
         return text
 
-    def _rewards(self, place: str, text: str | None) -> list[fmpq]:
+    def _rewards(self, text: str | None) -> tuple[str, ...]:
+        """One for each reward model, or none at all where they are all 0."""
         if text is None or not text.strip():
-            return []
-        parts, models = text.split(","), self.explicit.reward_models
-        if len(parts) == len(models) + 1 and not self._has_rewards:
-            models.insert(_unnamed_position(self._header.reward_line), "")
-        if len(parts) != len(models):
-            raise InputError(f"{len(parts)} reward(s) for {len(models)} reward model(s)")
-        self._has_rewards = True
-        return [to_fmpq(self._number(place, part.strip())) for part in parts]
+            return ()
+        if text not in self._known_rewards:
+            parts, models = text.split(","), self._models
+            if len(parts) == len(models) + 1 and not self._known_rewards:
+                models.insert(_unnamed_position(self._header.reward_line), "")
+            if len(parts) != len(models):
+                raise InputError(f"{len(parts)} reward(s) for {len(models)} reward model(s)")
+            self._known_rewards[text] = tuple(map(self._number, parts))
+            for number in self._known_rewards[text]:
+                to_ratio(number)  # so that an error names this line
+        return self._known_rewards[text]
+
+    def explicit(self) -> Explicit:
+        explicit, ends = self._explicit, [*self._first_moves, len(self._successors)]
+        rows = list(map(slice, ends, ends[1:]))
+        explicit.starts.append(len(explicit.actions))
+        explicit.successors = list(map(tuple(self._successors).__getitem__, rows))
+        explicit.chances = list(map(tuple(self._chances).__getitem__, rows))
+        for i, name in enumerate(self._models):
+            given = self._state_rewards, self._row_rewards
+            explicit.rewards.append(
+                Rewards(name, *([x[i] if x else "0" for x in y] for y in given))
+            )
+        return explicit
 
 
 def _unnamed_position(line: str) -> int:
@@ -211,8 +264,8 @@ def _labels(text: str) -> list[str]:
 
 
 def _check_counts(explicit: Explicit, header: _Header) -> None:
-    choices = sum(len(state.actions) for state in explicit.states)
-    for section, found in (("nr_states", len(explicit.states)), ("nr_choices", choices)):
+    states, choices = len(explicit.names), len(explicit.actions)
+    for section, found in (("nr_states", states), ("nr_choices", choices)):
         if section in header.sections:
             with located(f"@{section}"):
                 text = header.text(section)

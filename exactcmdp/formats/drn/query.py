@@ -1,31 +1,23 @@
-"""From Storm's kind of model and the flags that pick its objective and limits, to our own.
+"""The flags of a DRN, PRISM or JANI file, and the question that they or a property ask."""
 
-A state's reward adds to each of its actions'.
-"""
-
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 
-from flint import fmpq
-
+from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.errors import InputError, located, quoted
-from exactcmdp.formats.drn.explicit import Action, Explicit, State
-from exactcmdp.formats.drn.reach import Memory, Visit, first_visit
+from exactcmdp.formats.drn.explicit import Explicit
+from exactcmdp.formats.drn.posing import Posing, offer
+from exactcmdp.formats.properties.evaluation import constant
+from exactcmdp.formats.properties.expressions import to_text
+from exactcmdp.formats.properties.question import REACH, Limit, Quantity, Question, reaching
 from exactcmdp.formats.specs import split_bound
-from exactcmdp.model import Built, Constraint, Row, build_model
-from exactcmdp.model.build import TERMINAL_ACTION, suggestion, to_name, to_names, to_share
-from exactcmdp.model.probabilities import ProbabilityReader
-
-REACH = "reach:"
-_Quantity = int | str  # the index of a reward model, or a label to reach
-_LISTED = 12  # labels in a message
+from exactcmdp.model import Built, Constraint
+from exactcmdp.model.length import to_length, to_share
 
 
 @dataclass(frozen=True)
 class Query:
-    """The flags of a DRN, PRISM or JANI file."""
-
     horizon: object = None
     discount: object = None
     initial: object = None
@@ -33,87 +25,95 @@ class Query:
     maximize: object = None
     minimize: object = None
     limit: str | Iterable[str] | Mapping[str, object] = ()
+    property: str | None = None
 
-    def model_of(self, explicit: Explicit) -> Built:
+    def __post_init__(self) -> None:
+        if not isinstance(self.limit, Mapping):  # it is read twice, so it must not be an iterator
+            limits = (self.limit,) if isinstance(self.limit, str) else tuple(self.limit)
+            object.__setattr__(self, "limit", limits)
+        if self.property is None:
+            return
+        if not isinstance(self.property, str):
+            raise InputError(f"--property: expected a text, not {quoted(self.property)}")
+        for flag in ("horizon", "discount", "maximize", "minimize", "limit"):
+            if getattr(self, flag) not in (None, (), {}):
+                raise InputError(
+                    f"--property already says what to optimise, under which bounds and for how "
+                    f"long; leave out --{flag}"
+                )
+
+    def names(self) -> set[str]:
+        """Every name by which these flags may mean a reward model."""
+        given = [x for x in (self.maximize, self.minimize, *self.limit) if isinstance(x, str)]
+        return {*given, *(split_bound(text)[0] or "" for text in given)}
+
+    def model_of(self, explicit: Explicit, asked: Question | None = None) -> Built:
+        """`asked` is the property, once it has been parsed."""
+        question = asked or self._question(explicit)
+        with located("--property") if asked else nullcontext():
+            horizon = horizon_of(asked) if asked else self._horizon(question)
+            posing = Posing(explicit, question)
+        return posing.model(horizon, self.discount, self.initial, self.terminal)
+
+    def _question(self, explicit: Explicit) -> Question:
         if (self.maximize is None) == (self.minimize is None):
-            raise InputError(f"give one of --maximize NAME and --minimize NAME; {_offer(explicit)}")
-        objective = _quantity(self.minimize if self.maximize is None else self.maximize, explicit)
-        limits = _limits(self.limit, explicit)
-        costs = {name: quantity for name, (quantity, _) in limits.items()}
-        watched = [label for label in (objective, *costs.values()) if isinstance(label, str)]
-        self._check_length(watched)
-        graph = _Graph(explicit.states, watched)
-        unknown_terminals = graph.end_at(to_names(self.terminal))
-        initial = graph.start() if self.initial is None else self.initial
-        model = build_model(
-            graph.rows(initial, objective, costs),
-            horizon=self.horizon,
-            discount=self.discount,
-            initial=initial,
-            budget={name: bound for name, (_, bound) in limits.items()},
-            minimize=self.minimize is not None,
-            terminal=unknown_terminals,
-        )
-        graph.reader.warn()
-        return model
-
-    def _check_length(self, watched: Sequence[str]) -> None:
-        if self.horizon is None and self.discount is None:
-            other = "" if watched else ", or --discount"
             raise InputError(
-                f"the file does not say how many steps there are; give --horizon{other}"
+                f"give --property, or one of --maximize NAME and --minimize NAME; {offer(explicit)}"
             )
-        is_weighted = self.discount is not None and to_share(self.discount, "discount") < 1
-        if watched and (is_weighted or self.horizon is None):
+        objective = _quantity(self.minimize if self.maximize is None else self.maximize, explicit)
+        given = self.limit
+        bounds = (
+            given.items() if isinstance(given, Mapping) else (_bound(x, explicit) for x in given)
+        )
+        limits = []
+        for name, bound in bounds:
+            constraint = Constraint.parse(name, bound)
+            budget = None if constraint.budget is None else to_fmpq(constraint.budget)
+            limits.append(Limit(_quantity(name, explicit), constraint.at_least, budget))
+        return Question(objective, self.minimize is not None, tuple(limits))
+
+    def _horizon(self, question: Question) -> int | None:
+        chances = [quantity.name for quantity in question.quantities if quantity.target]
+        if self.horizon is None and self.discount is None:
+            other = "" if chances else ", or --discount"
             raise InputError(
-                f"{quoted(REACH + watched[0])} is a probability within --horizon steps, and would "
+                f"the file does not say how many steps there are; give --horizon, which may be "
+                f"inf{other}"
+            )
+        if chances and self.discount is not None and to_share(self.discount, "discount") < 1:
+            raise InputError(
+                f"{quoted(chances[0])} is a probability within --horizon steps, and would "
                 "not be one if they were discounted; give --horizon without --discount"
             )
+        return to_length(self.horizon, self.discount)
 
 
-def _offer(explicit: Explicit) -> str:
-    """What may stand for NAME."""
-    models, labels = explicit.reward_models, sorted(explicit.labels - {"init"})
-    text = "the file has no reward models"
-    if models:
-        text = f"the file's reward models are {', '.join(map(quoted, models))}"
-    if labels:
-        listed = [quoted(REACH + label) for label in labels[:_LISTED]]
-        text += f", and its labels give {', '.join(listed)}{', …' if labels[_LISTED:] else ''}"
-    return text
+def horizon_of(question: Question) -> int | None:
+    """A property's one step bound, if it has one."""
+    horizons: set[int | None] = set()
+    for bound in question.step_bounds:
+        steps = None if bound is None else constant(bound)
+        if bound is not None and (type(steps) is not int or steps < 0):
+            raise InputError(f"the step bound {quoted(to_text(bound))} is not a count of steps")
+        horizons.add(steps)
+    if len(horizons) > 1:
+        listed = " and ".join(sorted(str(x).lower() for x in horizons))
+        raise InputError(
+            f"step bounds that differ ({listed}) are not supported; give each part the same one"
+        )
+    return horizons.pop()
 
 
-def _quantity(name: object, explicit: Explicit) -> _Quantity:
-    if name in explicit.reward_models:
-        return explicit.reward_models.index(name)
+def _quantity(name: object, explicit: Explicit) -> Quantity:
+    if isinstance(name, str) and name in (rewards.name for rewards in explicit.rewards):
+        return Quantity(name, "R", reward=name)
     if not (isinstance(name, str) and name.startswith(REACH)):
-        raise InputError(f"no reward model {quoted(name)}; {_offer(explicit)}")
-    if (label := name.removeprefix(REACH)) not in explicit.labels:
-        raise InputError(f"no label {quoted(label)}; {_offer(explicit)}")
-    return label
-
-
-def _limits(
-    given: str | Iterable[str] | Mapping[str, object], explicit: Explicit
-) -> dict[str, tuple[_Quantity, object]]:
-    """{constraint: (what it bounds, its budget)}."""
-    if isinstance(given, Mapping):
-        bounds = list(given.items())
-    else:
-        bounds = [_bound(text, explicit) for text in ([given] if isinstance(given, str) else given)]
-    uses = Counter(name for name, _ in bounds)
-    limits: dict[str, tuple[_Quantity, object]] = {}
-    for name, bound in bounds:
-        side = ".min" if Constraint.parse(name, bound).at_least else ".max"
-        constraint = name + side if uses[name] > 1 else name
-        if constraint in limits:
-            raise InputError(f"--limit: {quoted(name)} is bounded twice from the same side")
-        limits[constraint] = _quantity(name, explicit), bound
-    return limits
+        raise InputError(f"no reward model {quoted(name)}; {offer(explicit)}")
+    return reaching(name.removeprefix(REACH))
 
 
 def _bound(text: str, explicit: Explicit) -> tuple[str, object]:
-    models = explicit.reward_models
+    models = [rewards.name for rewards in explicit.rewards]
     if text in models or text in [REACH + label for label in explicit.labels]:
         return text, None  # a frontier needs no budget
     name, bound = split_bound(text)
@@ -121,99 +121,9 @@ def _bound(text: str, explicit: Explicit) -> tuple[str, object]:
         return "", bound
     if name is None:
         raise InputError(
-            f"--limit: expected 'NAME<=B' or 'NAME>=B', not {quoted(text)}; {_offer(explicit)}"
+            f"--limit: expected 'NAME<=B' or 'NAME>=B', not {quoted(text)}; {offer(explicit)}"
         )
     # "NAME=B" reads as an equation, which it would not be.
     if not bound.startswith(("<=", ">=")):
         raise InputError(f"--limit: write <= or >= in {quoted(text)}")
     return name, bound
-
-
-def _action_names(state: State) -> list[object]:
-    """An action's label, or where that does not tell it from the others, its position too."""
-    labels = [action.label or str(position) for position, action in enumerate(state.actions)]
-    uses = Counter(labels)
-    return [
-        action.note.get("name", f"{label}#{position}" if uses[label] > 1 else label)
-        for position, (label, action) in enumerate(zip(labels, state.actions, strict=True))
-    ]
-
-
-def _state_name(index: int, state: State) -> str:
-    with located(state.place):
-        return to_name(state.note.get("name", index))
-
-
-class _Graph:
-    """The states under their names, and their moves with the probabilities read."""
-
-    def __init__(self, states: Sequence[State], watched: Sequence[str]) -> None:
-        self.reader = ProbabilityReader()
-        self._states, self._memory = states, Memory(states, watched)
-        self._names = [_state_name(index, state) for index, state in enumerate(states)]
-        self._moves = [[self._read(action) for action in state.actions] for state in states]
-
-    def _read(self, action: Action) -> list[tuple[int, fmpq]]:
-        with located(action.place):
-            if (last := max(action.successors, default=0)) >= len(self._names):
-                known = len(self._names) - 1
-                raise InputError(f"unknown successor {last}: the last state is {known}")
-            names = [self._names[successor] for successor in action.successors]
-            weights, total = self.reader.read(names, action.probabilities, action.place)
-        return [(s, fmpq(w, total)) for s, w in zip(action.successors, weights, strict=True) if w]
-
-    def end_at(self, terminal: Iterable[str]) -> list[str]:
-        """Let these states stay where they are. Returns those that have actions, or are unknown."""
-        idle = {self._names[i]: i for i, state in enumerate(self._states) if not state.actions}
-        others = []
-        for name in terminal:
-            if (index := idle.get(name)) is None:
-                others.append(name)
-                continue
-            self._states[index].actions = [Action("terminal", TERMINAL_ACTION, [], [index])]
-            self._states[index].rewards = []
-            self._moves[index] = [[(index, fmpq(1))]]
-        return others
-
-    def start(self) -> object:
-        marked = [index for index, state in enumerate(self._states) if "init" in state.labels]
-        if len(marked) != 1:
-            example = f", such as {quoted(self._names[marked[0]])}" if marked else ""
-            raise InputError(f"{len(marked):,} states are labelled init{example}; give --initial")
-        if self._states[marked[0]].note.get("added") == "start" and self._moves[marked[0]]:
-            return self._named((Visit(s), p) for s, p in self._moves[marked[0]][0])
-        return self._names[marked[0]]
-
-    def _named(self, moves: Iterable[tuple[Visit, fmpq]]) -> dict[str, fmpq]:
-        named: dict[str, fmpq] = {}
-        for visit, p in moves:
-            name = visit.name(self._names)
-            named[name] = named[name] + p if name in named else p
-        return named
-
-    def _indexes(self, initial: object) -> list[int]:
-        with located("initial"):
-            names = set(map(to_name, initial if isinstance(initial, Mapping) else [initial]))
-            for name in sorted(names.difference(self._names)):
-                raise InputError(f"no state {quoted(name)}{suggestion(name, self._names)}")
-        return [index for index, name in enumerate(self._names) if name in names]
-
-    def rows(
-        self, initial: object, objective: _Quantity, costs: Mapping[str, _Quantity]
-    ) -> Iterator[Row]:
-        for visit in self._memory.visits(self._indexes(initial)):
-            state = self._states[visit.state]
-            if "added" in state.note:
-                continue
-            own = zip(_action_names(state), state.actions, self._moves[visit.state], strict=True)
-            for label, action, outcomes in own:
-                moves = [(self._memory.after(visit, s), p) for s, p in outcomes]
-                reward, *paid = (
-                    first_visit(quantity, visit, moves)
-                    if isinstance(quantity, str)
-                    else sum((x[quantity] for x in (state.rewards, action.rewards) if x), fmpq(0))
-                    for quantity in (objective, *costs.values())
-                )
-                cost, step = dict(zip(costs, paid, strict=True)), state.note.get("step")
-                name = visit.name(self._names)
-                yield Row(name, label, reward, cost, self._named(moves), step, action.place)

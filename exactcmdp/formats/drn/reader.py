@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from exactcmdp.errors import InputError, quoted
+from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.formats.drn.parser import parse_drn
-from exactcmdp.formats.drn.query import Query
+from exactcmdp.formats.drn.query import Query, horizon_of
+from exactcmdp.formats.properties.syntax import parse_property
 from exactcmdp.formats.text import PathLike, read_lines
 from exactcmdp.model import Built
 from exactcmdp.model.build import to_horizon, to_name
@@ -14,13 +15,24 @@ from exactcmdp.model.length import is_infinite
 
 
 def read(path: PathLike, **flags: Any) -> Built:
+    query = Query(**flags)
+    with located("--property"):
+        asked = None if query.property is None else parse_property(query.property)
+        steps = asked and horizon_of(asked)
     with read_lines(path, whole=True) as lines:
         explicit, note = parse_drn(lines)
-    explicit.reward_models = _reward_models(explicit.reward_models, note)
-    query = Query(**flags)
+    names = _reward_models([rewards.name for rewards in explicit.rewards], note)
+    for rewards, name in zip(explicit.rewards, names, strict=True):
+        rewards.name = name
     if (unrolled := note.get("unrolled")) is not None:
-        query = replace(query, horizon=_unrolled_horizon(unrolled, query))
-    return query.model_of(explicit)
+        if asked is None:
+            query = replace(query, horizon=_unrolled_horizon(unrolled, query))
+        elif steps != unrolled:
+            raise InputError(
+                f"--property: the file's steps were unrolled for {quoted(unrolled)}, so that must "
+                "be the step bound"
+            )
+    return query.model_of(explicit, asked)
 
 
 def _reward_models(identifiers: list[str], note: Mapping[str, Any]) -> list[str]:

@@ -102,5 +102,5 @@ def flags(model: Problem) -> list[str]:
     words = "--{} {}".format(*length_of(model)).split()
     words += ["--minimize" if model.minimize else "--maximize", objective]
     for name, constraint in zip(costs, model.constraints, strict=True):
-        words += ["--limit", name if constraint.budget is None else bound_text(name, constraint)]
+        words += ["--limit", name if constraint.text is None else bound_text(name, constraint)]
     return words

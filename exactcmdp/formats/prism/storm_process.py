@@ -1,126 +1,152 @@
-"""Build a PRISM or JANI model with Storm, in rationals: `python storm_process.py FOLDER`.
+"""Build a PRISM or JANI model with Storm: a pickled `Request` comes in, and an `Answer` goes out.
 
-It reads FOLDER/request.json and FOLDER/model, and writes FOLDER/answer.json. It is a process of
-its own because Storm logs to standard output, cannot be interrupted, and dies of a division by 0.
+This is a process of its own because Storm logs to standard output, cannot be interrupted, and
+dies of a division by 0.
 """
 
-import json
+import ctypes
+import gc
+import os
+import pickle
 import re
+import signal
 import sys
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import accumulate
 from typing import Any
 
-_MODEL_TYPES = re.compile(
-    r"\b(mdp|dtmc|nondeterministic|probabilistic|ctmc|stochastic|ctmdp|ma|pomdp|pta|popta|smg|lts)\b"
-)
+from exactcmdp.errors import InputError, located
+from exactcmdp.formats.drn.explicit import Explicit, Rewards
+from exactcmdp.formats.prism.jani import Jani
+from exactcmdp.formats.prism.jani_properties import question_of
+from exactcmdp.formats.prism.program import Program
+from exactcmdp.formats.prism.reader import Answer, Request
+from exactcmdp.formats.prism.rewriting import Rewriter
+from exactcmdp.formats.prism.source import Source
+from exactcmdp.formats.properties.evaluation import Columns, evaluate
+from exactcmdp.formats.properties.expressions import Expression, joined, names_in
+from exactcmdp.formats.properties.question import Question
+from exactcmdp.formats.properties.syntax import parse_property
+
+_MAX_BUILDS = 20
+_PR_SET_PDEATHSIG = 1
 
 
-class Refused(Exception):
-    """A fault of the user's, with its message."""
+def _answer(storm: Any, request: Request) -> Answer:
+    source = (Jani if request.is_jani else Program)(storm, request.text, request.constants)
+    question, rewriter = None, Rewriter()
+    source.declare(rewriter)
+    if request.property is not None:
+        with located("--property"):
+            if isinstance(source, Jani):
+                question = question_of(source, request.property).mapped(source.resolved)
+            else:
+                question = parse_property(request.property).mapped(source.resolved)
+    stop = _stop(question, source, rewriter) if question and request.may_stop else None
+    model, names, columns = _build(storm, source, rewriter, stop)
+    used = {name for t in question.targets for name in names_in(t.decided)} if question else ()
+    explicit = _explicit(model, names)
+    explicit.variables = {name: x if name in used else () for name, x in columns.items()}
+    wanted = (
+        {q.reward for q in question.quantities if q.kind == "R"} if question else request.rewards
+    )
+    built = model.reward_models
+    for name, key in source.rewards():
+        is_wanted = name in wanted or not all(isinstance(x, str) for x in wanted)
+        if key in built:
+            explicit.rewards.append(_rewards(name, built[key] if is_wanted else None))
+    return Answer(explicit, question)
 
 
-def _require_discrete(kind: str) -> None:
-    if kind not in ("mdp", "dtmc", "nondeterministic", "probabilistic"):
-        raise Refused(f"the model's type is {kind}; only an mdp or a dtmc can be read")
+def _stop(question: Question, source: Source, rewriter: Rewriter) -> Expression | None:
+    """Where Storm need not go on, since every total has ended. Stopping only saves time."""
+    if set(question.step_bounds) != {None} or not all(q.target for q in question.quantities):
+        return None
+    decided = source.without_labels(joined("&", *(t.decided for t in question.targets)))
+    with suppress(InputError), rewriter.off_states("a target"):
+        # This raises if a name or a type is wrong. The reader says so later, in its own words.
+        lowest = {name: ends[:1] for name, ends in rewriter.ranges.items()}
+        if isinstance(evaluate(decided, {**lowest}, 1)[0], bool):
+            return rewriter.whole(decided)
+    return None
 
 
-def _parse(storm: Any, path: Path, is_jani: bool) -> Any:
-    if is_jani:
-        description = storm.parse_jani_model(path, property_filter=[])[0]
-        _require_discrete(description.model_type.name.lower())
-        return description
-    # stormpy has no name for some types, and fails on others before it tells their type.
-    if declared := _MODEL_TYPES.search(re.sub("//.*", "", path.read_text("utf-8"))):
-        _require_discrete(declared[1])
-    return storm.parse_prism_program(path, prism_compatibility=True, simplify=False)
+def _build(
+    storm: Any, source: Source, rewriter: Rewriter, stop: Expression | None
+) -> tuple[Any, list[str], Columns]:
+    for _ in range(_MAX_BUILDS):
+        description, ending = source.description(rewriter, stop)
+        options, failure = storm.BuilderOptions(ending, build_full=True), None
+        options.set_build_choice_origins(False)
+        options.set_exploration_checks()
+        try:
+            model = storm.build_model[storm.Rational](description, options=options)
+        except RuntimeError as error:
+            if not rewriter.has_doubts:
+                raise
+            # Probabilities may miss 1 because of a gap in a table, which the states will show.
+            options.set_exploration_checks(False)
+            model, failure = storm.build_model[storm.Rational](description, options=options), error
+        valuations = model.state_valuations
+        values = {v.name: valuations.get_values_states(v) for v in valuations.get_all_variables()}
+        names, columns = source.states(description, values)
+        names = names or list(map(str, range(model.nr_states)))
+        if (cause := rewriter.unsettled(columns, names)) is None:
+            if failure:
+                raise failure
+            return model, names, columns
+    raise InputError(
+        f"Storm would round {cause}, and {_MAX_BUILDS} builds with exact values did not find all "
+        "the states; narrow the variables' ranges, or write it in integers"
+    )
 
 
-def _constant(storm: Any, constant: Any, text: str) -> object:
-    is_truth = text in ("true", "false")
-    if constant.type.is_boolean:
-        if is_truth:
-            return text == "true"
-        wanted = "true or false"
-    elif constant.type.is_integer:
-        if re.fullmatch("-?[0-9]{1,18}", text):
-            return int(text)
-        wanted = "an integer of at most 18 digits"
-    elif not is_truth:
-        return storm.Rational(text)
-    else:
-        wanted = "a number"
-    raise Refused(f"--const: {constant.name} must be {wanted}, not {text[:40]}")
+def _explicit(model: Any, names: list[str]) -> Explicit:
+    matrix, explicit = model.transition_matrix, Explicit(names)
+    explicit.starts = [*map(matrix.get_row_group_start, range(len(names))), matrix.nr_rows]
+    explicit.actions = [None] * matrix.nr_rows
+    for label in sorted(model.choice_labeling.get_labels()):
+        for row in model.choice_labeling.get_choices(label):
+            other = explicit.actions[row]
+            explicit.actions[row] = f"{other}+{label}" if other else label
+    ends = list(accumulate(map(len, map(matrix.get_row, range(matrix.nr_rows))), initial=0))
+    rows = list(map(slice, ends, ends[1:]))
+    successors, chances = zip(*[(x.column, str(x.value)) for x in matrix], strict=True)
+    explicit.successors = list(map(successors.__getitem__, rows))
+    shared: dict[tuple[str, ...], tuple[str, ...]] = {}  # most rows repeat another's
+    explicit.chances = [shared.setdefault(x, x) for x in map(chances.__getitem__, rows)]
+    for label in model.labeling.get_labels():
+        explicit.labels[label] = list(model.labeling.get_states(label))
+    return explicit
 
 
-def _with_constants(storm: Any, description: Any, given: Mapping[str, str]) -> Any:
-    undefined = {c.name: c for c in description.constants if not c.defined}
-    for name in given:
-        if name not in undefined:
-            is_set = any(c.name == name for c in description.constants)
-            cause = "the file already defines" if is_set else "the file has no constant"
-            left = ", ".join(undefined) or "none"
-            raise Refused(f"--const: {cause} {name!r}; it leaves {left} undefined")
-    if missing := [name for name in undefined if name not in given]:
-        flags = " ".join(f"--const {name}=VALUE" for name in missing)
-        subject = "the constant {} is" if len(missing) == 1 else "the constants {} are"
-        raise Refused(f"{subject.format(', '.join(missing))} undefined; give {flags}")
-    values = {name: _constant(storm, undefined[name], text) for name, text in given.items()}
-    return storm.instantiate_constants(description, values)[0]
+def _rewards(name: str, given: Any) -> Rewards:
+    rewards = Rewards(name)
+    if given is not None and given.has_state_rewards:
+        rewards.of_states = list(map(sys.intern, map(str, given.state_rewards)))
+    if given is not None and given.has_state_action_rewards:
+        rewards.of_actions = list(map(sys.intern, map(str, given.state_action_rewards)))
+    return rewards
 
 
-def _state_names(description: Any, model: Any, is_jani: bool) -> list[str]:
-    """`x=1,y=true`. JANI's transient variables are no part of a state, and its locations are."""
-    automata = description.automata if is_jani else []
-    scopes = [description.global_variables, *(a.variables for a in automata)] if is_jani else []
-    transient = {v.expression_variable.name for scope in scopes for v in scope if v.is_transient}
-    located = {automaton.location_variable.name: automaton for automaton in automata}
-    columns = {}
-    for variable in model.state_valuations.get_all_variables():
-        if variable.name in transient:
-            continue
-        values = model.state_valuations.get_values_states(variable)
-        if (automaton := located.get(variable.name)) is None:
-            columns[variable.name] = [f"{variable.name}={str(x).lower()}" for x in values]
-        elif len(places := [place.name for place in automaton.locations]) > 1:
-            columns[variable.name] = [f"{automaton.name}={places[x]}" for x in values]
-    names = [",".join(parts) for parts in zip(*map(columns.get, sorted(columns)), strict=True)]
-    return names or [str(state) for state in range(model.nr_states)]
-
-
-def _states(model: Any, names: list[str]) -> Iterator[object]:
-    """[name, labels, rewards, actions]. An action is [label, rewards, successors, chances]."""
-    matrix, rewards = model.transition_matrix, list(model.reward_models.values())
-    for state, name in enumerate(names):
-        actions = []
-        for row in range(matrix.get_row_group_start(state), matrix.get_row_group_end(state)):
-            entries = [(entry.column, str(entry.value)) for entry in matrix.get_row(row)]
-            label = "+".join(sorted(model.choice_labeling.get_labels_of_choice(row)))
-            earned = [
-                str(r.get_state_action_reward(row)) if r.has_state_action_rewards else "0"
-                for r in rewards
-            ]
-            actions.append([label, earned, *zip(*entries, strict=True)])
-        own = [str(r.get_state_reward(state)) if r.has_state_rewards else "0" for r in rewards]
-        yield [name, sorted(model.labeling.get_labels_of_state(state)), own, actions]
-
-
-def _build(storm: Any, folder: Path) -> dict[str, object]:
-    request = json.loads((folder / "request.json").read_text())
-    description = _parse(storm, folder / "model", request["jani"])
-    description = _with_constants(storm, description, request["constants"])
-    options = storm.BuilderOptions(build_full=True)
-    options.set_build_choice_origins(False)
-    options.set_exploration_checks()  # or a variable that leaves its range wraps in silence
-    model = storm.build_model[storm.Rational](description, options=options)
-    return {
-        "reward_models": list(model.reward_models),
-        "with_state_rewards": [
-            name for name, r in model.reward_models.items() if r.has_state_rewards
-        ],
-        "labels": sorted(model.labeling.get_labels()),
-        "states": list(_states(model, _state_names(description, model, request["jani"]))),
-    }
+@contextmanager
+def _faults_explained(storm: Any, request: Request) -> Iterator[None]:
+    try:
+        try:
+            yield
+        except InputError:
+            raise
+        except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
+            if not request.is_jani:
+                raise
+            # A malformed file ends up here, and Storm's parser can say what is wrong with it.
+            storm.parse_jani_model_from_string(request.text, property_filter=[])
+            raise InputError(f"a part of the file is malformed or unsupported: {error!r}") from None
+    except InputError:
+        raise
+    except (RuntimeError, ValueError, IndexError, storm.exceptions.StormError) as error:
+        raise InputError(_cause(error)) from None
 
 
 def _cause(error: Exception) -> str:
@@ -133,23 +159,36 @@ def _cause(error: Exception) -> str:
     if syntax := re.search(r"parse error at (line \d+, column \d+): .*? - (.*)", text):
         return f"{syntax[1]}: a syntax error in the JSON, {syntax[2][:200]}"
     if "bad_any_cast" in text:
-        return "Storm cannot evaluate an expression in rationals, such as a logarithm"
-    return f"Storm refuses it: {' '.join(text.split())[:400]}"
+        return "Storm cannot evaluate a logarithm, a sine or a cosine in rationals"
+    text = re.sub(r"(in file )?'?/dev/fd/\d+'?,? ?", "", " ".join(text.split()))
+    return f"Storm refuses it: {text[:400]}"
 
 
-def main(folder: Path) -> None:
+def main(parent: int) -> None:
+    if sys.platform == "linux":  # end with the parent, even if that is killed outright
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if os.getppid() != parent:
+        return
+    gc.disable()
+    sys.setrecursionlimit(20_000)  # a long sum or chain of conditions is a deep tree
+    sys.set_int_max_str_digits(0)
+    output = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever Storm prints stays out of the answer
+    request: Request = pickle.load(sys.stdin.buffer)
     import stormpy
 
     storm: Any = stormpy
     storm.developer.set_log_level(storm.developer.LogLevel.OFF)
+    answer: Answer | InputError
     try:
-        answer = _build(storm, folder)
-    except Refused as error:
-        answer = {"error": str(error)}
-    except (RuntimeError, ValueError, IndexError, storm.exceptions.StormError) as error:
-        answer = {"error": _cause(error)}
-    (folder / "answer.json").write_text(json.dumps(answer))
+        with _faults_explained(storm, request):
+            answer = _answer(storm, request)
+    except InputError as error:
+        answer = error
+    with output:
+        pickle.dump(answer, output)
+    os._exit(0)  # freeing the states one by one would take longer than sending them
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(int(sys.argv[1]))
