@@ -17,6 +17,7 @@ from exactcmdp.formats.json_text import read_document
 from exactcmdp.formats.text import PathLike, encoded_as, read_lines
 from exactcmdp.model import Built, DiscountedModel, Problem, require_model
 from exactcmdp.model.samples import SampleLog
+from exactcmdp.policy.mixture import Mixture
 from exactcmdp.support.files import require_writable, write_whole
 
 
@@ -156,13 +157,13 @@ def require_savable(path: str, *, policy: bool = False) -> None:
     require_writable(path)
 
 
-def save(model: Problem | Mapping[Any, Any], path: PathLike) -> None:
+def save(model: Problem | Mapping[Any, Any] | Mixture, path: PathLike) -> None:
     """Write a model or a policy, whole or not at all.
 
     A model's file ends in .json, .csv, .tsv, .drn or .lp, and a policy's in .csv, .tsv, .json or
     .npy. Only .npy rounds.
     """
-    if isinstance(model, Mapping) and hasattr(model, "to_array"):
+    if isinstance(model, Mixture) or (isinstance(model, Mapping) and hasattr(model, "to_array")):
         ending = _ending_among(_POLICY_ENDINGS, path)
         write_whole(path, _module("policy_file").content(model, ending))
         return

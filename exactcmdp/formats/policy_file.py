@@ -15,6 +15,7 @@ from exactcmdp.formats.table.writer import quoted_name
 from exactcmdp.formats.text import PathLike, opened, read_text
 from exactcmdp.model.names import suggestion, to_name
 from exactcmdp.policy.markov import Policy, is_blank
+from exactcmdp.policy.mixture import Mixture
 from exactcmdp.support.display import describe
 
 _ENTRY_KEYS = ("state", "actions", "step")
@@ -51,6 +52,8 @@ def _from_document(document: object) -> Any:
         return entries
     if not isinstance(entries[0], dict):
         return _from_lists(entries)
+    if "weight" in entries[0]:
+        return _from_weighted(entries)
     choices: dict[_Key, object] = {}
     for position, entry in enumerate(entries, start=1):
         with located(f"policy, entry {position}"):
@@ -65,6 +68,15 @@ def _from_document(document: object) -> Any:
                 raise InputError(f"{when}state {quoted(state)} is given twice")
             choices[key] = entry["actions"]
     return _policy(choices)
+
+
+def _from_weighted(entries: list[Any]) -> Mixture:
+    policies = []
+    for position, entry in enumerate(entries, start=1):
+        with located(f"policy {position} of the mixture"):
+            check_keys(entry, ("weight", "policy"), required=2)
+            policies.append(_from_document(entry))
+    return Mixture(policies, [entry["weight"] for entry in entries])
 
 
 def _from_lists(entries: list[Any]) -> Any:
@@ -121,6 +133,8 @@ def _from_npy(path: PathLike) -> Any:
 
 def content(policy: Any, ending: str) -> str | bytes:
     """The file of a `Policy`, or of a discounted model's policy, which has no steps."""
+    if isinstance(policy, Mixture) and ending != ".json":
+        raise InputError(f"a {ending} file cannot hold a mixture; write .json")
     if ending == ".npy":
         import numpy as np
 

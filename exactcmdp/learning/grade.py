@@ -22,7 +22,7 @@ class Grade:
 
     @classmethod
     def of(
-        cls, true: Problem, policy: AnyPolicy | None, optimum: Rational | None, epsilon: Rational
+        cls, true: Problem, policy: "AnyPolicy | None", optimum: Rational | None, epsilon: Rational
     ) -> "Grade":
         if policy is None:
             return cls()

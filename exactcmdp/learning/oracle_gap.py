@@ -21,7 +21,7 @@ class OracleGap:
     overshoot: Rational | None  # the most by which it misses a B′, or 0
 
     @classmethod
-    def of(cls, model: Problem, answer: AnyPolicy | None, exact: Solution) -> "OracleGap":
+    def of(cls, model: Problem, answer: "AnyPolicy | None", exact: Solution) -> "OracleGap":
         grade = Grade.of(model, answer, exact.value, epsilon=Rational(0))
         if answer is None or exact.policy is None:
             return cls(answer is None and exact.policy is None, None, None, grade.overshoot)

@@ -195,7 +195,7 @@ def _each_cost(cost: Any, names: list[str | None]) -> list[Any]:
     if isinstance(cost, Mapping):
         if cost.keys() == set(names):
             return [cost[name] for name in names]
-    elif isinstance(cost, _SEVERAL) and np.shape(cost) == (len(names),):
+    elif np.ndim(np.array(cost, object)) == 1 and len(cost) == len(names):
         return list(cost)
     raise InputError(f"expected a cost for each of {quoted(names)}, not {quoted(cost)}")
 

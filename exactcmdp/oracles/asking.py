@@ -15,7 +15,7 @@ from exactcmdp.solving.solution import Solution
 AnyOracle: TypeAlias = Callable[[Any], Any]
 
 
-def ask(oracle: AnyOracle, model: Problem) -> AnyPolicy | None:
+def ask(oracle: AnyOracle, model: Problem) -> "AnyPolicy | None":
     """The oracle's policy at every (step, state), or None where it finds the model infeasible.
 
     The paper leaves the policy arbitrary where it never arrives. If the oracle leaves such a state

@@ -1,7 +1,7 @@
 """Mixtures: one policy is drawn before the run, and followed to its end."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from flint import fmpq
 
@@ -9,8 +9,10 @@ from exactcmdp.arithmetic.rationals import Number, Rational, to_fmpq, to_rationa
 from exactcmdp.errors import InputError, located, quoted
 from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.policy.markov import Policy
-from exactcmdp.policy.stationary import StationaryPolicy
 from exactcmdp.support.console import printed
+
+if TYPE_CHECKING:  # it loads numpy
+    from exactcmdp.policy.stationary import StationaryPolicy
 
 _T = TypeVar("_T")
 
@@ -76,7 +78,7 @@ class Mixture:
         )
 
 
-AnyPolicy: TypeAlias = Policy | StationaryPolicy | Mixture
+AnyPolicy: TypeAlias = "Policy | StationaryPolicy | Mixture"
 
 
 def _listed(what: str, given: object) -> list[Any]:
@@ -97,7 +99,7 @@ def _read(weights: object, policies: Sequence[object]) -> list[fmpq]:
     return [fmpq(share, total) for share in shares]
 
 
-def _entries(policy: object) -> list[dict[str, object]]:
-    if not isinstance(policy, Policy | StationaryPolicy):
+def _entries(policy: Any) -> object:
+    if not (isinstance(policy, Mapping) and hasattr(policy, "to_json")):
         raise InputError(f"only a Policy can be written without its model, not {quoted(policy)}")
     return policy.to_json()

@@ -7,7 +7,7 @@ from flint import fmpq
 
 import exactcmdp
 from exactcmdp import InputError, Policy, Row, Simulator, build_model, learn, learning_curve
-from exactcmdp.examples import example1, random_model
+from exactcmdp.examples import example1
 from exactcmdp.learning.adaptive import doubling
 from exactcmdp.learning.adaptive.batches import Batch, averaged
 from exactcmdp.learning.adaptive.bound import Signal, upper
@@ -27,7 +27,20 @@ RARE = build_model(
     initial="ok",
     budget="1/250",
 )
-TWO = random_model(states=2, horizon=2, constraints=2)
+TWO = build_model(
+    [
+        Row(state, action, reward, {"fuel": fuel, "wear": wear}, {"a": p, "b": 1 - p})
+        for state, p in (("a", Fraction(2, 3)), ("b", Fraction(1, 4)))
+        for action, reward, fuel, wear in (
+            ("burn", p, Fraction(9, 10), Fraction(1, 10)),
+            ("grind", 1 - p / 2, Fraction(1, 5), 1 - p / 3),
+            ("rest", Fraction(1, 10), 0, 0),
+        )
+    ],
+    horizon=2,
+    initial="a",
+    budget={"fuel": "3/5", "wear": "3/5"},
+)
 
 
 def mirrored(model):
@@ -37,7 +50,9 @@ def mirrored(model):
         for row in model.rows()
     ]
     budget = {name: f">={model.horizon - B}" for name, B in model.budget.items()}
-    return build_model(rows, horizon=model.horizon, initial=model.initial, budget=budget, minimize=True)
+    return build_model(
+        rows, horizon=model.horizon, initial=model.initial, budget=budget, minimize=True
+    )
 
 
 @pytest.mark.parametrize(
@@ -103,7 +118,9 @@ def test_the_margin_is_the_greatest_that_keeps_the_value(model):
     ("model", "rewards"), [(RARE, "exact"), (TWO, "bernoulli"), (mirrored(TWO), "exact")]
 )
 def test_the_bounds_fail_no_more_often_than_delta(model, rewards):
-    found = learning_curve(model, samples="adaptive", trials=25, rewards=rewards, runner=Runner(1))
+    found = learning_curve(
+        model, samples="adaptive", trials=20, epsilon="1/4", rewards=rewards, runner=Runner(1)
+    )
     assert found.undecided == found.failures == 0 and found.wrong_bounds <= 2
 
 

@@ -14,7 +14,8 @@ from tests.support import run_cli, run_json
 
 
 @pytest.mark.parametrize(
-    ("model", "N"), [(gridworld(), 169_485_143), (random_model(), 30_756_492), (example1(4), 112_224)]
+    ("model", "N"),
+    [(gridworld(), 169_485_143), (random_model(), 30_756_492), (example1(4), 112_224)],
 )
 def test_the_counted_n_is_that_of_a_separate_computation(model, N):
     learned = learn(model, constants="counted", oracle="simplex" if N < 10**6 else "structured")
@@ -51,7 +52,7 @@ def test_a_broken_premise_is_reported(options, lacking):
 
 def test_the_last_step_must_count_among_the_policies():
     short = math.ceil(4 * (math.log(80) ** 0.5 + math.log(40) ** 0.5) ** 2 / (2 * (0.97 / 50) ** 2))
-    assert short == 81_372  # with P = 2, for the first step alone
+    assert short == 85_621  # with P = 2, for the first step alone
     options = {"constants": "counted", "oracle": "worst", "trials": 4, "runner": Runner(1)}
     curve = learning_curve(example1(256), samples=[short, "theorem"], **options)
     assert [row.over_budget for row in curve.rows] == [4, 0]
@@ -66,7 +67,10 @@ def test_the_lemma_is_false_for_pooled_samples():
 
     flattering = [k for k in range(5) if value(Fraction(k, N)) - value(p) >= 20]
     chance = sum(math.comb(N, k) * p**k * (1 - p) ** (N - k) for k in flattering)
-    assert (f"{float(chance):.3f}", f"{math.exp(-2 * N * 20**2 / H**2):.1e}") == ("0.134", "1.1e-07")
+    assert (f"{float(chance):.3f}", f"{math.exp(-2 * N * 20**2 / H**2):.1e}") == (
+        "0.134",
+        "1.1e-07",
+    )
 
 
 def test_pooled_samples_are_refused():
@@ -78,7 +82,9 @@ def test_pooled_samples_are_refused():
             learn(source, constants="counted", zeta="1/16", **options)
 
 
-@pytest.mark.parametrize("flags", ["check --perturb", "check --perturb --trials 2", "learn --grid 9"])
+@pytest.mark.parametrize(
+    "flags", ["check --perturb", "check --perturb --trials 2", "learn --grid 9"]
+)
 def test_what_is_about_the_noise_refuses_them(flags):
     result = run_cli(*flags.split(), "builtin:example1", "--constants", "counted")
     assert result.exit_code == 2 and "add no noise" in result.stderr

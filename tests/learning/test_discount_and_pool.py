@@ -29,7 +29,9 @@ def machine(step, state, action, rng):
 
 def simulator(sample=machine, **length):
     actions = {"new": ["run"], "worn": ["run", "mend"]}
-    return Simulator(sample, states=list(actions), actions=actions, initial="new", budget=1, **length)
+    return Simulator(
+        sample, states=list(actions), actions=actions, initial="new", budget=1, **length
+    )
 
 
 def test_each_stage_keeps_the_discount():
@@ -60,13 +62,17 @@ def test_the_slater_number_of_two_discounted_costs():
 def test_a_discounted_run_is_graded_and_claims_no_theorem(oracle):
     learned = learn(MACHINE, samples=10**12, oracle=oracle)
     grade = exactcmdp.evaluate(MACHINE, learned.policy)
-    assert (learned.value, learned.cost, learned.optimum) == (grade.value, grade.cost, grade.optimum)
+    assert (learned.value, learned.cost, learned.optimum) == (
+        grade.value,
+        grade.cost,
+        grade.optimum,
+    )
     assert learned.epsilon_optimal and learned.to_json()["theorem_N"] is None
     assert "a finite horizon" in learned.unmet_premises and "no theorem covers" in repr(learned)
 
 
 def test_the_default_theta_moves_a_discounted_total_by_no_more_than_it_says():
-    model = random_model(discount="9/10", stationary=True)
+    model = random_model(discount="9/10", stationary=True).with_budget(6)
     sampled, learned = estimate(model, 1001), learn(model, samples=1001, perturb=False)
     before, after = (exactcmdp.evaluate(x, learned.policy) for x in (sampled, learned.model))
     assert 0 < abs(before.value - after.value) <= learned.parameters.zeta / 10**5

@@ -29,7 +29,9 @@ def test_a_mixture_is_the_mean_of_its_policies(length):
     assert (3 * mixed.value, 3 * mixed.cost) == (2 * a.value + b.value, 2 * a.cost + b.cost)
     assert mixed.optimum == a.optimum and mixed.feasible == (mixed.cost <= 1)
     assert list(mixed.values) == list(a.values)
-    assert all(3 * x.cost == 2 * a.values[k].cost + b.values[k].cost for k, x in mixed.values.items())
+    assert all(
+        3 * x.cost == 2 * a.values[k].cost + b.values[k].cost for k, x in mixed.values.items()
+    )
     d = occupancy(model, mixture)
     assert sum(x for key, x in d.items() if key[-2:] == ("worn", "run")) == mixed.cost
 
@@ -68,7 +70,7 @@ def test_undiscounted_occupancies_count_the_plays_before_the_end():
 
 
 def test_an_oracles_mixture_is_not_graded_as_the_markov_policy_that_matches_it(tmp_path):
-    true = random_model(states=3, horizon=3)
+    true = random_model(states=3, horizon=3).with_budget(3)
     parts = [lambda step, state, a=a: a for a in ("a0", "a1")]
     learned = learn(true, samples=5, oracle=lambda _: Mixture(parts), guarantee=True)
     assert 2 * learned.value == sum(evaluate(true, part).value for part in parts)
@@ -77,7 +79,11 @@ def test_an_oracles_mixture_is_not_graded_as_the_markov_policy_that_matches_it(t
     by_state = defaultdict(dict)
     for (step, state, action), d in occupancy(learned.model, learned.policy).items():
         by_state[step, state][action] = d
-    markov = {k: {a: d / sum(x.values()) for a, d in x.items()} for k, x in by_state.items() if any(x.values())}
+    markov = {
+        k: {a: d / sum(x.values()) for a, d in x.items()}
+        for k, x in by_state.items()
+        if any(x.values())
+    }
     assert evaluate(learned.model, markov).value == evaluate(learned.model, learned.policy).value
     assert evaluate(true, markov).value != learned.value
     assert pickle.loads(pickle.dumps(learned.policy)) == learned.policy
