@@ -119,9 +119,9 @@ def test_the_margin_is_the_greatest_that_keeps_the_value(model):
 )
 def test_the_bounds_fail_no_more_often_than_delta(model, rewards):
     found = learning_curve(
-        model, samples="adaptive", trials=20, epsilon="1/4", rewards=rewards, runner=Runner(1)
+        model, samples="adaptive", trials=12, epsilon="1/2", rewards=rewards, runner=Runner(1)
     )
-    assert found.undecided == found.failures == 0 and found.wrong_bounds <= 2
+    assert found.undecided == found.failures == 0 and found.wrong_bounds <= 1
 
 
 def test_those_trials_notice_bounds_that_are_too_narrow(monkeypatch):

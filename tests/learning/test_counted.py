@@ -104,4 +104,4 @@ def test_the_perturbation_pays_only_with_many_states():
         sharp, counted = (parameters(example1(S), constants=x).N for x in ("sharp", "counted"))
         return sharp < counted
 
-    assert not saves(2000) and saves(4000)
+    assert not saves(3366) and saves(3367)
