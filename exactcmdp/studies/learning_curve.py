@@ -4,7 +4,7 @@ import functools
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, Unpack, overload
+from typing import Literal, Unpack, overload
 
 from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_rational, to_switch
 from exactcmdp.errors import InputError, located, quoted
@@ -152,7 +152,14 @@ class LearningCurve:
 
 @overload
 def learning_curve(  # type: ignore[overload-overlap]
-    model: Built, *, samples: Literal["adaptive"], **options: Any
+    model: Built,
+    *,
+    trials: Number,
+    samples: Literal["adaptive"],
+    seed: Seed = 0,
+    runner: Runner | None = None,
+    max_samples: Number | None = None,
+    **options: Unpack[RunKeywords],
 ) -> StoppingTrials: ...
 @overload
 def learning_curve(

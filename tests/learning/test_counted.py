@@ -96,7 +96,7 @@ def test_example1_and_precision_take_them():
     assert [(x["perturbation"], x["samples"]) for x in rows] == [("none", "112224")]
     study = exactcmdp.precision(example1(4), bits=20, constants="counted")
     theta = study.proofs["before"].grade_theta
-    assert learn(example1(4), constants="counted", theta=theta).unmet_premises == ()
+    assert theta and learn(example1(4), constants="counted", theta=theta).epsilon_optimal
 
 
 def test_the_perturbation_pays_only_with_many_states():
