@@ -3,9 +3,10 @@
 import click
 
 from exactcmdp.api import frontier
-from exactcmdp.cli.model_input import takes_any_model
+from exactcmdp.cli.model_input import multi_property, takes_any_model
 from exactcmdp.cli.output import cap_option, certificate_option, emit, filters_option, json_option
 from exactcmdp.cli.plot_option import draw, figure_for, plot_option
+from exactcmdp.errors import InputError
 from exactcmdp.model import Model, require_horizon
 
 
@@ -39,6 +40,8 @@ def command(
     Example:
       exactcmdp frontier builtin:gridworld --plot frontier.png
     """
+    if (question := multi_property()) and question.objective is None:
+        raise InputError("--property: it asks yes or no, which `solve` answers; a curve needs =?")
     if plot and values:
         require_horizon(model, "--plot with --values")
     figure = figure_for(model, plot, "plot_chain" if values else "plot_frontier")

@@ -4,7 +4,7 @@ import functools
 import os
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,6 +14,9 @@ from exactcmdp.formats.specs import parse_budgets, parse_initial
 from exactcmdp.model import Built, require_horizon
 from exactcmdp.model.build import SpareTerminal
 from exactcmdp.model.samples import SampleLog
+
+if TYPE_CHECKING:
+    from exactcmdp.formats.properties.question import Question
 
 _Command = Callable[..., None]
 
@@ -29,6 +32,7 @@ _FLAGS = {
     "maximize": ("NAME", False, "Storm: the reward model, or reach:LABEL, to maximise."),
     "minimize": ("NAME", False, "Storm: the same, to minimise. Tables: 'reward'."),
     "limit": ("'NAME<=B'", True, "Storm: a bound on one of those, <= or >=. Repeatable."),
+    "property": ("TEXT", False, "Storm: a property, such as 'Pmax=? [F x=3]', or its JANI name."),
     "const": ("NAME=VALUE", True, "PRISM, JANI: the value of a constant. Repeatable."),
     "cost": ("hole|cliff", False, "Gymnasium: cost 1 on falling into a hole, or off the cliff."),
 }
@@ -84,6 +88,17 @@ def model_arguments() -> tuple[str | None, dict[str, Any]]:
     """The running command's MODEL and its flags, as they were typed."""
     given = click.get_current_context().params
     return given["model_source"], {name: given[f"model_{name}"] for name in _FLAGS}
+
+
+def multi_property() -> "Question | None":
+    """The running command's --property, if it is a multi(…). Its form decides what is asked."""
+    text = model_arguments()[1]["property"]
+    if not (text and "multi" in text and "[" in text):
+        return None
+    from exactcmdp.formats.properties.syntax import parse_property
+
+    question = parse_property(text)
+    return question if question.is_multi else None
 
 
 def takes_model(command: _Command) -> _Command:

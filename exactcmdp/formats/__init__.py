@@ -29,7 +29,7 @@ class _Reader(NamedTuple):
 
 _LENGTH = ("horizon", "discount")
 _FILE_FLAGS = (*_LENGTH, "initial", "terminal", "encoding")
-_STORM_FLAGS = (*_FILE_FLAGS, "maximize", "minimize", "limit")
+_STORM_FLAGS = (*_FILE_FLAGS, "maximize", "minimize", "limit", "property")
 _TABLE = _Reader("table", "a table", (*_FILE_FLAGS, "unseen_terminal", "maximize", "minimize"))
 _PRISM = _Reader("prism", "a PRISM model", (*_STORM_FLAGS, "const"))
 _READERS = {
@@ -97,7 +97,7 @@ def load_source(source: PathLike, *, budget: object = None, **flags: Any) -> Bui
                 takes = ", ".join(known)
                 raise InputError(f"{flag} does not apply to {reader.noun}, which takes {takes}")
         given.pop("encoding", None)
-        if budget is not None and "limit" in reader.flags and "limit" not in given:
+        if budget is not None and "limit" in reader.flags and not {"limit", "property"} & {*given}:
             raise InputError("--budget does not say what it bounds; write --limit 'NAME<=B'")
         loaded: Built | SampleLog = _module(reader.module).read(source, **given)
         lacks_cost = "cost" in reader.flags and "cost" not in given and model_of(loaded).is_plain
@@ -125,6 +125,7 @@ def load(
     const: str | Iterable[str] | Mapping[str, object] = (),
     unseen_terminal: bool = False,
     encoding: str | None = None,
+    property: str | None = None,
 ) -> Built:
     """A model from a .json, .csv, .tsv, .drn, .nm, .prism or .jani file, "builtin:…" or "gym:…".
 
