@@ -9,6 +9,7 @@ misjudged in only one direction, so all ten judgements hold with probability 1 â
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from statistics import NormalDist
 from typing import TypeAlias
@@ -28,8 +29,11 @@ _FIRST_STRIDE = Rational(4, 3)  # away from the rough threshold; each further st
 _NARROW = Rational(3, 2)  # two N within this factor get no other between them
 
 
+_interval = lru_cache(maxsize=1024)(clopper_pearson)  # the search asks again after each N
+
+
 def failure_interval(point: CurvePoint) -> Interval:
-    return clopper_pearson(point.failures, point.trials, POINT_CONFIDENCE)
+    return _interval(point.failures, point.trials, POINT_CONFIDENCE)
 
 
 def least_trials(delta: Rational) -> int:

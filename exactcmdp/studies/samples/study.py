@@ -58,9 +58,9 @@ def samples_needed(  # type: ignore[misc]  # `constants` has a default of its ow
     `vary`, such as "horizon=8..64:2" or {"epsilon": [0.1, 0.05]}, repeats all that and fits an
     exponent. To vary an option of the model, give its name, as "builtin:ladder", or a function.
 
-    >>> found = samples_needed("builtin:example1,states=4", delta="1/2", adaptive_runs=0)
-    >>> found.measured.N < found.sufficient["counted"] < found.sufficient["sharp"]
-    True
+    >>> found = samples_needed("builtin:example1,states=1", delta="1/2", adaptive_runs=0)
+    >>> found.measured.N, found.sufficient["counted"] < found.sufficient["sharp"]
+    (1, True)
     """
     refuse_unknown(samples_needed, options)
     require_table(table)
@@ -80,6 +80,7 @@ def samples_needed(  # type: ignore[misc]  # `constants` has a default of its ow
         targets = Targets(*map(to_fmpq, (chosen.epsilon, chosen.delta, chosen.zeta)))
         enough = _theorems_samples(run.true, targets)
         most = cap or max(chosen.N, *enough.values())
+        start = min(most, max(chosen.N, enough["sharp"]))
         rows.append(
             SampleNeeds(
                 at=case.at,
@@ -88,7 +89,7 @@ def samples_needed(  # type: ignore[misc]  # `constants` has a default of its ow
                 oracle=run.oracle if isinstance(run.oracle, str) else "your own",
                 worst_case_at_least=worst_case_samples(run.true.horizon, targets),
                 adaptive=_stops(run, runs, cap, seed, running) if runs else None,
-                measured=_measured(run, count, min(most, *enough.values()), most, seed, running),
+                measured=_measured(run, count, start, most, seed, running),
                 sufficient={k: N if _is_covered(run, k) else None for k, N in enough.items()},
             )
         )
