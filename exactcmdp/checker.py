@@ -70,20 +70,17 @@ class Problem:
     discount: Ratio | None  # only without a horizon: the one step then leads back to itself
     budgets: dict[str | None, Any]  # as written; an only one may be named None
     signs: list[int]  # of the reward and of each cost: −1 where it was negated
+    owes: Any = None  # as written; only undiscounted totals have it
 
 
 def check(model: Problem, result: Any, track: Track = iter) -> str:
     """Say what `result` proves, or raise Rejected. `track` may show progress over the steps."""
     require_format(result, RESULT_FORMAT)
+    gamma, one = model.discount or (0, 1)
+    require(gamma < one, "the model's totals are undiscounted, which totals_checker.py checks")
     status, m = result.get("status"), len(model.budgets)
     require(status in ("optimal", "infeasible"), 'status is not "optimal" or "infeasible"')
-    limits = [bound(text)[1] for text in model.budgets.values()]
-    for text, sign, B in zip(each(model, result, "budget"), model.signs[1:], limits, strict=True):
-        its_sign, its_B = bound(text)
-        same = its_sign == sign and compare(its_B, B) == 0
-        require(same, f"budget: the result is for another budget, {shown(text)}")
-    mu, unit = together([number(x, "multiplier") for x in each(model, result, "multiplier")])
-    require(all(x >= 0 for x in mu), "multiplier is negative")
+    limits, mu, unit = budgets_and_multipliers(model, result)
     mu_B = add(*map(times, mu, limits))
     if status == "optimal" or m != 1:
         require(result.get("least_cost") is None, "least_cost does not belong in this result")
@@ -102,11 +99,7 @@ def check(model: Problem, result: Any, track: Track = iter) -> str:
         totals = [stated_total(model, result, policy, k) for k in range(m + 1)]
     else:
         totals = walk(model, policy, track)
-    costs = zip(model.budgets, each(model, result, "cost"), limits, strict=True)
-    for k, (key, stated, B) in enumerate(costs, 1):
-        what = "cost" if key is None else f"cost {shown(key)}"
-        require(compare(totals[k], B) <= 0, f"the policy is infeasible: {what} breaks the budget")
-        confirm(stated, times(model.signs[k], totals[k]), what)
+    confirm_costs(model, result, totals, limits)
     confirm(result.get("value"), times(model.signs[0], totals[0]), "value")
     most = best_total(model, result, [unit, *(-x for x in mu)], unit, track)
     p, q = add(most, mu_B, times(-unit, totals[0]))
@@ -116,6 +109,25 @@ def check(model: Problem, result: Any, track: Track = iter) -> str:
     if not m:
         return "the policy's value is the best of any policy"
     return "the policy is feasible, and its value equals the multiplier's dual bound"
+
+
+def budgets_and_multipliers(model: Problem, result: Any) -> tuple[list[Ratio], list[int], int]:
+    """The model's budgets, which the result must be for, and its μ over one denominator."""
+    limits = [bound(text)[1] for text in model.budgets.values()]
+    for text, sign, B in zip(each(model, result, "budget"), model.signs[1:], limits, strict=True):
+        same = bound(text)[0] == sign and compare(bound(text)[1], B) == 0
+        require(same, f"budget: the result is for another budget, {shown(text)}")
+    mu, unit = together([number(x, "multiplier") for x in each(model, result, "multiplier")])
+    require(all(x >= 0 for x in mu), "multiplier is negative")
+    return limits, mu, unit
+
+
+def confirm_costs(model: Problem, result: Any, totals: Any, limits: list[Ratio]) -> None:
+    costs = zip(model.budgets, each(model, result, "cost"), limits, strict=True)
+    for k, (key, stated, B) in enumerate(costs, 1):
+        what = "cost" if key is None else f"cost {shown(key)}"
+        require(compare(totals[k], B) <= 0, f"the policy is infeasible: {what} breaks the budget")
+        confirm(stated, times(model.signs[k], totals[k]), what)
 
 
 def confirm(stated: object, actual: Ratio, what: str) -> None:
@@ -339,7 +351,7 @@ class Model(Problem):
     def __init__(
         self, document: Any, budgets: Sequence[str] = (), *, needs_budgets: bool = True
     ) -> None:
-        optional = "horizon discount budget smoothing minimize"
+        optional = "horizon discount budget smoothing minimize owes"
         keys(document, "the model", "format initial rows", optional)
         require(document["format"] == "exactcmdp/1", 'format is not "exactcmdp/1"')
         require(isinstance(document["rows"], list), "rows is not a list")
@@ -357,14 +369,17 @@ class Model(Problem):
         initial = initial if isinstance(initial, dict) else {name(initial, "initial"): 1}
         start = probabilities(initial, "initial")
         a, b = proportion(document.get("discount", 1), "discount")
-        if "horizon" in document:
+        endless = str(document.get("horizon", "inf")).strip().lower() in ("inf", "infinity", "∞")
+        self.owes = document.get("owes")
+        require(self.owes is None or (endless and a == b), "owes needs undiscounted totals")
+        if not endless:
             self.discount = None
             H = whole_number(document["horizon"], "horizon", MAX_HORIZON)
             self.steps = self.read_steps(document["rows"], H, start)
             if a != b:
                 self.steps = list(discounted(self.steps, a, b))
         else:
-            require(a < b, 'the model has no "horizon", and no "discount" below 1')
+            require(document.keys() & {"horizon", "discount"}, 'the model has no "horizon"')
             self.discount = a, b
             self.steps = self.read_steps(document["rows"], 1, start)
         (self.initial,) = indexed([start], self.steps[0].states, "initial:", 1)
@@ -645,8 +660,8 @@ def read_json(path: str) -> Any:
         raise Rejected(f"cannot read it: {getattr(error, 'strerror', error)}") from None
 
 
-def run(prove: Callable[[Problem, Any], str], about: str, *, needs_budgets: bool) -> int:
-    """The command line of this checker, and of lemma_checker.py. Returns the exit status."""
+def run(prove: Callable[..., str], about: str, *, needs_budgets: bool, validate: Any = id) -> int:
+    """The command line of each checker, which may `validate` more of the model.."""
     parser = argparse.ArgumentParser(description=about)
     parser.add_argument("model", help="an exact JSON model, as `exactcmdp convert` writes it")
     parser.add_argument("result", help="the JSON file to check")
@@ -655,6 +670,7 @@ def run(prove: Callable[[Problem, Any], str], about: str, *, needs_budgets: bool
     given = parser.parse_args()
     try:
         model = Model(read_json(path := given.model), given.budget, needs_budgets=needs_budgets)
+        validate(model)
         result = read_json(path := given.result)
         try:
             valid, reason = True, prove(model, result)

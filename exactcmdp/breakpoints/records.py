@@ -25,9 +25,9 @@ JSON_GROWTH = 16
 
 @dataclass(frozen=True)
 class Tie:
-    """Two or more actions that are optimal at one (step, state)."""
+    """Two or more actions that are optimal at one (step, state). Without a horizon, no step."""
 
-    step: int
+    step: int | None
     state: str
     actions: tuple[str, ...]
 
@@ -37,32 +37,38 @@ class Tie:
         return cls(h + 1, layer.states[state], tuple(map(layer.actions.__getitem__, rows)))
 
     def to_json(self) -> dict[str, object]:
-        return {"step": self.step, "state": self.state, "actions": list(self.actions)}
+        place = place_of(self.state if self.step is None else (self.step, self.state))
+        return place | {"actions": list(self.actions)}
 
     @printed
     def __str__(self) -> str:
         actions = " = ".join(map(printable, self.actions))
-        return f"step {self.step}, {printable(self.state)}: {actions}"
+        step = "" if self.step is None else f"step {self.step}, "
+        return f"{step}{printable(self.state)}: {actions}"
 
 
 @dataclass(frozen=True, repr=False)
 class Breakpoint(Record):
-    """A λ in (0, 1) where the optimal actions change. `ties` holds every tie at that λ."""
+    """A λ in (0, 1) where the optimal actions change. `ties` holds every tie at that λ.
+
+    `optimal_policies` is None for undiscounted totals if some choices among the ties go round a
+    cycle in place of collecting the value. The other choices are too hard to count.
+    """
 
     lambda_: Deferred[Rational] = Deferred()
-    optimal_policies: int = field()  # type: ignore[misc]
+    optimal_policies: int | None = field()  # type: ignore[misc]
     ties: tuple[Tie, ...] = field()  # type: ignore[misc]
 
     def to_json(self) -> dict[str, object]:
         return {
             "lambda": str(self.lambda_),
-            "optimal_policies": exact_text(self.optimal_policies),
+            "optimal_policies": self.optimal_policies and exact_text(self.optimal_policies),
             "ties": [tie.to_json() for tie in self.ties],
         }
 
     @printed
     def __repr__(self) -> str:
-        return f"<λ = {self.lambda_!r}: {describe(self.optimal_policies)} optimal policies>"
+        return f"<λ = {self.lambda_!r}: {_count_text(self)} optimal policies>"
 
 
 @dataclass(frozen=True)
@@ -156,9 +162,13 @@ def shortened(items: Sequence[_T], line: Callable[[_T], Sequence[str]], *headers
     return table([*map(line, items[:_ENDS]), gap, *map(line, items[-_ENDS:])], headers)
 
 
+def _count_text(point: Breakpoint) -> str:
+    return "several" if point.optimal_policies is None else describe(point.optimal_policies)
+
+
 def _breakpoint_line(point: Breakpoint) -> Sequence[str]:
     ties = str(point.ties[0]) if len(point.ties) == 1 else f"at {len(point.ties):,} pairs"
-    return describe(point.lambda_), describe(point.optimal_policies), ties
+    return describe(point.lambda_), _count_text(point), ties
 
 
 def _vertex_line(vertex: Vertex) -> Sequence[str]:

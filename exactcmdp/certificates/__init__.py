@@ -1,4 +1,4 @@
-"""Verifying a result or a certificate against a model of any format, with the two checkers."""
+"""Verifying a result or a certificate against a model of any format, with the checkers."""
 
 import os
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
-from exactcmdp import checker, lemma_checker
+from exactcmdp import checker, lemma_checker, totals_checker
 from exactcmdp.certificates.coq_file import coq_lines, require_covered
 from exactcmdp.certificates.problem import problem_of
 from exactcmdp.compat.moved import keep_former_names
@@ -82,7 +82,8 @@ def _checked(model: Problem, document: Any) -> Verification:
     if is_about_lemmas(document):
         prove, problem = lemma_checker.check, problem_of(model)
     else:
-        prove, problem = checker.check, problem_of(model.for_solving())  # type: ignore[assignment]
+        problem = problem_of(model.for_solving())
+        prove = (totals_checker if problem.discount == (1, 1) else checker).check  # type: ignore[assignment]
     try:
         return Verification(True, prove(problem, document, partial(track, label="verify")))
     except checker.Rejected as rejection:

@@ -15,6 +15,7 @@ def problem_of(model: Problem) -> checker.Problem:
         discount=model.discount.as_integer_ratio() if isinstance(model, DiscountedModel) else None,
         budgets={constraint.name: constraint.text for constraint in model.constraints},
         signs=signs,
+        owes=(model.owes or None) if isinstance(model, DiscountedModel) else None,
     )
 
 

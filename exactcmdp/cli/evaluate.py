@@ -1,5 +1,6 @@
 """exactcmdp evaluate"""
 
+import math
 import os
 
 import click
@@ -41,8 +42,10 @@ def _summary(model: Model, grade: Evaluation) -> str:
         lines += [("feasible", "yes" if grade.feasible else "no")]
     if grade.optimum is None:
         return table([*lines, ("optimum", "none: no policy is feasible")])
-    lost = shortfall(model, grade.value, grade.optimum)
-    return table([*lines, ("optimum", describe(grade.optimum)), ("value lost", describe(lost))])
+    lines += [("optimum", describe(grade.optimum))]
+    if math.inf not in (abs(grade.value), abs(grade.optimum)):
+        lines += [("value lost", describe(shortfall(model, grade.value, grade.optimum)))]
+    return table(lines)
 
 
 def _values_table(grade: Evaluation) -> str:

@@ -36,7 +36,8 @@ def command(
 ) -> None:
     """Find the exact optimum and its policy.
 
-    The --json output is a certificate that `verify` checks. Exits 1 if no policy is feasible.
+    The --json output is a certificate that `verify` checks. Exits 1 if no policy is feasible, or
+    the optimum is infinite.
 
     \b
     Example:
@@ -59,5 +60,5 @@ def command(
         else:
             save(result.policy, save_policy)
     draw(plot, lambda plots: plots.plot_frontier(model))
-    if result.status == "infeasible":
+    if result.status != "optimal":
         raise click.exceptions.Exit(EXIT_NEGATIVE)

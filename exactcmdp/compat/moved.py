@@ -35,6 +35,7 @@ _MOVED = {
     "discounted.neighbourhood": "solving.stationary.neighbourhood",
     "discounted.occupancy": "solving.stationary.by_simplex",
     "discounted.pareto": "breakpoints.stationary",
+    "discounted.pareto:StationaryTie": "breakpoints.records:Tie",
     "discounted.policy": "policy.stationary",
     "discounted.proposals": "solving.stationary.proposals",
     "discounted.results": "solving.stationary.proved_solution",

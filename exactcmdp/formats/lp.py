@@ -10,6 +10,8 @@ Dividing by 1−α keeps the rows as sparse as P, and α's many digits out of P'
 A discounted model has one step, whose variables count visits by their weights, 1/(1−γ) in all:
 
     Σₐ x(s′, a) − γ(1−α) Σ P(s′ | s, a) · x(s, a) = start(s′) + γα / ((1−γ)·S).
+
+At γ = 1 it is that of the settling model, whose added action is named "(settle)".
 """
 
 import json
@@ -78,7 +80,7 @@ def _flow(model: Problem, step: int) -> Iterator[str]:
     leaving, arriving, spread = fmpq(1), fmpq(0), fmpq(0)
     if isinstance(model, DiscountedModel):
         gamma = to_fmpq(model.discount)
-        arriving, spread = gamma * (1 - alpha), gamma * alpha / (1 - gamma)
+        arriving, spread = gamma * (1 - alpha), alpha and gamma * alpha / (1 - gamma)
     elif step > 1:
         leaving, arriving = (1 / (1 - alpha), fmpq(1)) if alpha < 1 else (leaving, arriving)
         spread = leaving * alpha
@@ -99,14 +101,25 @@ def _flow(model: Problem, step: int) -> Iterator[str]:
         )
 
 
+def _settling(model: DiscountedModel) -> DiscountedModel:
+    """The model of the policies with finite totals, in the user's signs."""
+    from exactcmdp.solving.stationary.settling import Cycles, Settling  # which imports SciPy
+
+    cycles = Cycles(model)
+    if cycles.gaining is not None or not (settling := Settling(cycles)).is_possible:
+        raise InputError("the optimum is infinite or there is none, which this LP cannot express")
+    return settling.in_user_signs
+
+
 def lines(model: Problem) -> Iterator[str]:
     model = model.for_solving()
     if isinstance(model, DiscountedModel) and model.discount == 1:
-        raise InputError("the LP of undiscounted totals cannot be written yet")
+        model = _settling(model)
     budgets = model.require_budgets()
     meaning = "probability of a state and an action at a step"
     if isinstance(model, DiscountedModel):
-        meaning = "discounted number of times that an action is played in a state"
+        weighted = "discounted" if model.discount < 1 else "expected"
+        meaning = f"{weighted} number of times that an action is played in a state"
     yield f"\\ exactcmdp-lp/1: each variable is the {meaning}\n"
     for step, layer in enumerate(model.layers, start=1):
         for row, action in enumerate(layer.actions):

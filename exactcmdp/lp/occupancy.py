@@ -7,6 +7,11 @@
 
 Each step's occupancies sum to 1, so the smoothing's inflow is a constant and the matrix is as
 sparse as P. The rows that say so in the paper follow from the start constraint, and are left out.
+
+A model without a horizon is one step that leads to itself. There d(s, a) counts the visits by their
+weights γᵗ⁻¹, which sum to 1/(1−γ):
+
+    Σₐ d(s, a) − γ·(1−α)·Σ d(s′, a′)·P(s | s′, a′) = initial(s) + γ·α/(S·(1−γ))
 """
 
 from collections.abc import Mapping
@@ -18,7 +23,7 @@ from flint import fmpq
 from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.compat.moved import keep_former_names
 from exactcmdp.lp.simplex import LinearProgram
-from exactcmdp.model import Model
+from exactcmdp.model import DiscountedModel, Problem
 from exactcmdp.policy import Policy
 
 keep_former_names(__name__)
@@ -33,7 +38,7 @@ class OccupancyLP:
     Its first rows are the budgets, in the model's order.
     """
 
-    model: Model  # canonical
+    model: Problem  # canonical
     program: LinearProgram
     columns: tuple[tuple[int, int], ...]  # the (layer, row) of each column; both count from 0
 
@@ -56,7 +61,7 @@ class OccupancyLP:
         return Policy.from_rows(self.model, rows, mixed)
 
 
-def occupancy_lp(model: Model, *, as_printed: bool = False) -> OccupancyLP:
+def occupancy_lp(model: Problem, *, as_printed: bool = False) -> OccupancyLP:
     """LP (3). `as_printed` gives the paper's own rows: each step sums to 1, from any start."""
     model = model.canonical()
     budgets = [to_fmpq(budget) for budget in model.require_budgets()]
@@ -66,10 +71,16 @@ def occupancy_lp(model: Model, *, as_printed: bool = False) -> OccupancyLP:
         [] if as_printed else [start.get(s, _ZERO) for s in range(len(model.layers[0].states))]
     ]
     inflows += [[alpha / len(layer.states)] * len(layer.states) for layer in model.layers[1:]]
+    follow, ahead = 1 - alpha, 1  # the weight of P, and how many layers on a step leads
+    if isinstance(model, DiscountedModel):
+        gamma = to_fmpq(model.discount)
+        follow, ahead = gamma * follow, 0
+        smoothed = alpha and gamma * alpha / (1 - gamma) / model.state_count
+        inflows = [[inflow + smoothed for inflow in inflows[0]]]
     first_row = list(accumulate(map(len, inflows), initial=len(budgets)))
     rhs = budgets + [inflow for step in inflows for inflow in step]
     if as_printed:
-        rhs += [_ONE] * model.horizon
+        rhs += [_ONE] * len(model.layers)
 
     places = tuple(
         (h, row) for h, layer in enumerate(model.layers) for row in range(len(layer.actions))
@@ -80,9 +91,10 @@ def occupancy_lp(model: Model, *, as_printed: bool = False) -> OccupancyLP:
         column = {i: cost[row] for i, cost in enumerate(layer.costs)}
         if inflows[h]:
             column[first_row[h] + layer.state_of[row]] = _ONE
-        if layer.transitions and h + 1 < model.horizon:
+        if layer.transitions and model.following(h + 1):
             for successor, p in layer.transitions[row].probabilities():
-                column[first_row[h + 1] + successor] = (alpha - 1) * p
+                i = first_row[h + ahead] + successor
+                column[i] = column[i] - follow * p if i in column else -follow * p
         if as_printed:
             column[first_row[-1] + h] = _ONE
         columns.append({i: entry for i, entry in column.items() if entry})

@@ -19,11 +19,11 @@ from exactcmdp.policy.markov import Policy, is_blank, place_in_policy
 
 _Entries: TypeAlias = Iterator[tuple[Any, str, Any]]  # (step, state, what is played there)
 _FORMS = "actions by [state] or [step, state], or probabilities with one more axis"
-_NO_STEPS = "policy: it names steps, and a discounted model has none"
+_NO_STEPS = "policy: it names steps, and a model without a horizon has none"
 
 
 def as_policy(model: Problem, given: Any) -> Policy:
-    """A policy from any form that a user may hold it in. A discounted model's has only step 1."""
+    """A policy from any form that a user may hold it in. Without a horizon it has only step 1."""
     endless = isinstance(model, DiscountedModel)
     if isinstance(given, Policy):
         if endless:
@@ -33,6 +33,10 @@ def as_policy(model: Problem, given: Any) -> Policy:
         raise InputError(
             f"policy: expected a Policy, not {quoted(given)}; read a file first with "
             "exactcmdp.formats.load_policy(...)"
+        )
+    if getattr(given, "settle", None):
+        raise InputError(
+            "policy: it remembers whether it has settled, which only undiscounted totals allow"
         )
     if hasattr(given, "policy") and not callable(given):
         raise InputError(f"policy: this is a {type(given).__name__}; pass its .policy")
@@ -153,7 +157,7 @@ def _from_function(function: Callable[..., Any], menus: Sequence[Menu], endless:
         raise InputError("policy: the function must take (state), or (step, state)")
     if takes_step and endless:
         raise InputError(
-            "policy: a discounted model has no steps, so the function takes the state alone"
+            "policy: the model has no horizon and no steps, so the function takes the state alone"
         )
     answers: dict[str, Any] = {}
     for step, menu in enumerate(menus, start=1):

@@ -44,7 +44,7 @@ class Solution:
     Values and costs are in the model's own signs. The multiplier is never negative.
     """
 
-    status: Literal["optimal", "infeasible"]
+    status: Literal["optimal", "infeasible", "infinite", "unbounded"]  # the last two: undiscounted
     constraints: tuple[Constraint, ...]
     multiplier: PerConstraint
     value: Rational | None = None
@@ -73,10 +73,19 @@ class Solution:
         cls, model: Problem, multipliers: Sequence[fmpq], least_cost: fmpq | None
     ) -> Self:
         """From Farkas multipliers, and the least cost in the signs of `model.canonical()`."""
-        scale = sum(multipliers, fmpq(0))
+        scale = sum(multipliers, fmpq(0)) or 1
         mu = model.per_constraint([to_rational(x / scale) for x in multipliers])
         least = None if least_cost is None else model.user_signs([fmpq(0), least_cost])[1]
         return cls("infeasible", model.constraints, mu, least_cost=least)
+
+    @property
+    def _optimum(self) -> Any:
+        """`value`, or the infinite float that the status stands for."""
+        return self.value
+
+    @property
+    def _status_text(self) -> str:
+        return self.status
 
     def to_json(self) -> dict[str, object]:
         budgets = {c.name: c.text for c in self.constraints}
@@ -102,7 +111,7 @@ class Solution:
             nearest: self.least_cost,
             "multiplier": self.multiplier,
         }
-        lines = {"status": self.status, "budget": budgets_text(self.constraints)}
+        lines = {"status": self._status_text, "budget": budgets_text(self.constraints)}
         lines |= {label: numbers_text(x) for label, x in shown.items() if x is not None}
         return labelled(lines, 12) + ("" if self.policy is None else f"\n\n{self.policy.table()}")
 
@@ -122,13 +131,16 @@ class Filled:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A policy's exact grade. `optimum` is None where the model is infeasible or has no budget."""
+    """A policy's exact grade. `optimum` is None where the model is infeasible or has no budget.
+
+    An undiscounted total that is infinite is `math.inf` or its negative, and "inf" in JSON.
+    """
 
     value: Rational
     cost: PerConstraint
     feasible: bool | None
     optimum: Rational | None
-    # The policy's `reward` and `cost` from each [step, state], or [state] if it is discounted.
+    # The policy's `reward` and `cost` from each [step, state], or [state] without a horizon.
     values: Mapping[Any, Value] = field(default=None, repr=False, compare=False)  # type: ignore[arg-type]
     filled: Filled | None = field(default=None, repr=False)
 
@@ -145,7 +157,7 @@ class Evaluation:
         if model.budget is None and not model.is_plain:
             return cls(value, model.per_constraint(costs), None, None, values)
         feasible = all(c.admits(cost) for c, cost in zip(model.constraints, costs, strict=True))
-        return cls(value, model.per_constraint(costs), feasible, solve(model).value, values)
+        return cls(value, model.per_constraint(costs), feasible, solve(model)._optimum, values)
 
     @printed
     def __repr__(self) -> str:

@@ -66,8 +66,14 @@ def decimal_text(value: object, digits: int = 6) -> str:
     return f"{'' if is_exact else '≈'}{mantissa}{mark}{exponent}"
 
 
+def _is_infinite(value: object) -> bool:
+    return isinstance(value, float) and math.isinf(value)
+
+
 def describe(value: object) -> str:
     """For reading: a short fraction whole, and a long one as a marked decimal with its size."""
+    if _is_infinite(value):
+        return str(value)
     bits = bit_size(value)
     if bits <= _SHORT_BITS:
         return exact_text(value)
@@ -123,6 +129,8 @@ def record_json(record: Any) -> dict[str, object]:
             return value.to_json()
         if isinstance(value, tuple | list):
             return list(map(data, value))
+        if _is_infinite(value):  # JSON has no such number
+            return str(value)
         return exact_text(value) if isinstance(value, Fraction) else value
 
     return {field.name: data(getattr(record, field.name)) for field in fields(record)}

@@ -84,8 +84,8 @@ def test_rejects_a_corrupt_infeasibility(change, reason):
         check(INFEASIBLE | change, (INFEASIBLE | change)["budget"])
 
 
-@pytest.mark.parametrize("discount", [1, "3/2", -1, None, True])
-def test_without_a_horizon_the_discount_is_below_one(discount):
+@pytest.mark.parametrize("discount", ["3/2", -1, None, True])
+def test_without_a_horizon_the_discount_is_at_most_one(discount):
     with pytest.raises(checker.Rejected, match="discount"):
         checker.Model(MODEL | {"discount": discount})
 

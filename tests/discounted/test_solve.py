@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from exactcmdp import Row, build_model, load, save, solve, verify
-from exactcmdp.solving.stationary import neighbourhood, proposals
+from exactcmdp.solving.stationary import bellman, neighbourhood, proposals
 from tests.discounted.support import NEARLY_ONE, degenerate, machine, plain_values
 from tests.support import run_cli, run_json
 
@@ -130,7 +130,7 @@ def test_sparse_floats_propose_what_dense_ones_do(monkeypatch, smoothing):
     rows = load("builtin:random,states=60,branching=3", discount="9/10").rows()
     model = build_model(rows, discount="9/10", initial="s0", budget=4, smoothing=smoothing)
     dense = proved(model)
-    monkeypatch.setattr(proposals, "_DENSE_STATES", 0)
+    monkeypatch.setattr(bellman, "_FEW_STATES", 0)
     monkeypatch.setattr(
         "exactcmdp.solving.stationary.structured.best_mixture", None
     )  # one solve proves it

@@ -38,6 +38,7 @@ _SYNONYMS = {
     "cost": ("c",),
     "count": ("n",),
     "step": ("h",),
+    "settling": (),  # only in a policy
     "done": ("dones", "is done", "terminated", "terminal", "terminals", "is terminal"),
 }
 # Offline RL's names. A table may have both `state` and `obs`, so these yield to the ones above.

@@ -1,41 +1,38 @@
-"""Solving x = A·x + b, where A ≥ 0 and its powers tend to 0, for several b at once.
+"""Solving x = A·x + b by elimination, where A ≥ 0 and its powers tend to 0, for several b.
 
 An unknown that few equations mention is substituted away, as in state elimination for Markov
 chains. That leaves nothing of an acyclic system and a small dense core of a sparse one, which a
-library solves. No pivot can be 0, because every pivot is 1 less a discounted chance of returning.
+library solves. No pivot can be 0, because every pivot is 1 less a chance of returning, which is
+discounted or not sure.
 
 `lp.linear_system` solves any square system, for one b. For three b on random models of 200 and 500
 states, it took 4 and 11 times as long as this, and on a 40 × 40 grid half as long.
 """
 
 import heapq
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
-import numpy as np
 from flint import fmpq, fmpq_mat, fmpz
 
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import common_denominator
-from exactcmdp.planning.steps import Floats
+from exactcmdp.support import progress
 from exactcmdp.support.memory import require_room
 
-_N = TypeVar("_N", float, fmpq)
-
 # One unknown's right-hand side: {j: its entry of A}, and {~c: its entry of the c-th b}.
-Equation: TypeAlias = dict[int, _N]
+Equation: TypeAlias = dict[int, fmpq]
 
 # Products that a substitution may take, for each unknown that is left. On 500 random states with 3
 # successors each, an exact solve takes 0.60, 0.46 and 0.58 s at 0.3, 1 and 3, and 1.8 s without.
-_EXACT_WORK = 1.0
-_FLOAT_WORK = 0.1  # at 1,000 such states, 0.03 and 0.1 are even, and 0.3 is 1.6 times slower
+_WORK = 1.0
 _ALWAYS_CHEAP = 32
 _ROOM_CHECKS = 256  # unknowns between two checks that their values will fit
 
 
-def _eliminate(equations: list[Equation[_N]], work: float) -> tuple[list[int], list[int]]:
+def _eliminate(equations: list[Equation]) -> tuple[list[int], list[int]]:
     """Substitute in place. Returns the unknowns that are left, and the others, last one first.
 
-    It stops when the cheapest substitution takes more than `work` products for each one left.
+    It stops when the cheapest substitution takes more than `_WORK` products for each one left.
     """
     users: list[set[int]] = [set() for _ in equations]
     for i, equation in enumerate(equations):
@@ -48,11 +45,11 @@ def _eliminate(equations: list[Equation[_N]], work: float) -> tuple[list[int], l
 
     queue = sorted((products(i), i) for i in range(len(equations)))
     left, removed = set(range(len(equations))), []
-    while queue:
+    for _ in progress.track(range(len(equations)), "eliminating"):
         cost, i = heapq.heappop(queue)
-        if i not in left or cost != products(i):
-            continue
-        if cost > max(work * len(left), _ALWAYS_CHEAP):
+        while i not in left or cost != products(i):  # an entry that is out of date
+            cost, i = heapq.heappop(queue)
+        if cost > max(_WORK * len(left), _ALWAYS_CHEAP):
             break
         equation = equations[i]
         if loop := equation.pop(i, None):
@@ -74,9 +71,9 @@ def _eliminate(equations: list[Equation[_N]], work: float) -> tuple[list[int], l
     return sorted(left), removed[::-1]
 
 
-def solve_exactly(equations: list[Equation[fmpq]], width: int) -> list[Column]:
+def solve_exactly(equations: list[Equation], width: int) -> list[Column]:
     """The x of each of `width` vectors b, over one denominator. The equations are used up."""
-    left, removed = _eliminate(equations, _EXACT_WORK)
+    left, removed = _eliminate(equations)
     core, scale = [], fmpz(1)
     if left:
         rows = [[equations[i].get(j, 0) for j in left] for i in left]
@@ -101,18 +98,3 @@ def solve_exactly(equations: list[Equation[fmpq]], width: int) -> list[Column]:
         Column(tuple(value.p * (common // value.q) for value in column), common * scale)
         for column in columns
     ]
-
-
-def solve_in_floats(equations: list[Equation[float]], width: int) -> Floats:
-    """x[unknown, c], for systems too large to hold as a dense matrix."""
-    left, removed = _eliminate(equations, _FLOAT_WORK)
-    n = len(left)
-    place = {i: position for position, i in enumerate([*left, *(~c for c in range(width))])}
-    core = np.zeros((n, n + width))
-    for position, i in enumerate(left):
-        core[position, [place[j] for j in equations[i]]] = list(equations[i].values())
-    x = np.vstack([np.zeros((len(equations), width)), np.eye(width)[::-1]])  # x[~c] picks out b
-    x[left] = np.linalg.solve(np.eye(n) - core[:, :n], core[:, n:])
-    for i in removed:
-        x[i] = np.dot(list(equations[i].values()), x[list(equations[i])])
-    return x[:-width]

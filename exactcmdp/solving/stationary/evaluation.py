@@ -1,30 +1,15 @@
 """Exact evaluation of any stationary policy."""
 
-from collections.abc import Mapping
-
 from flint import fmpq
 
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.model import DiscountedModel
-from exactcmdp.model.build import TERMINAL_ACTION
-from exactcmdp.policy.arrays import as_policy
-from exactcmdp.policy.stationary import Plays, StationaryPolicy
+from exactcmdp.policy.stationary import Plays, read_for
 from exactcmdp.solving.solution import Evaluation
 from exactcmdp.solving.stationary.bellman import Bellman
 from exactcmdp.solving.stationary.methods import solve
 from exactcmdp.solving.stationary.neighbourhood import values_of
 from exactcmdp.solving.stationary.proved_solution import StateValues
-
-
-def _plays(model: DiscountedModel, policy: object) -> Plays:
-    """Empty where the policy says nothing."""
-    one_step = policy.one_step if isinstance(policy, StationaryPolicy) else as_policy(model, policy)
-    given: dict[int, Mapping[int, fmpq]] = dict(one_step.on_rows(model)[0])
-    layer = model.layer
-    for state, row in enumerate(layer.starts[:-1]):
-        if len(layer.rows_of(state)) == 1 and layer.actions[row] == TERMINAL_ACTION:
-            given.setdefault(state, {row: fmpq(1)})  # the reader added it, so its user never saw it
-    return [given.get(state, {}) for state in range(len(layer.states))]
 
 
 def _covered(bellman: Bellman, plays: Plays) -> list[int]:
@@ -48,7 +33,13 @@ def evaluate(model: DiscountedModel, policy: object) -> Evaluation:
 
     `.values[state]` leaves out the states from which the policy can reach one that it lacks.
     """
-    bellman, plays = Bellman(model.canonical()), _plays(model, policy)
+    given = read_for(model, policy)
+    if model.discount == 1:
+        from exactcmdp.solving.stationary.chain import Chain  # which imports SciPy
+
+        chain = Chain(model, given)
+        return Evaluation.of(model, chain.totals, chain.values, solve)
+    bellman, plays = Bellman(model.canonical()), given.plays
     for state in sorted(bellman.reached(plays)):
         if not plays[state]:
             name = quoted(model.layer.states[state])

@@ -1,7 +1,8 @@
-"""`solve` for a discounted model."""
+"""`solve` for a model without a horizon."""
 
 from exactcmdp.model import DiscountedModel
 from exactcmdp.solving.solution import posed
+from exactcmdp.solving.stationary.bellman import Bellman
 from exactcmdp.solving.stationary.by_simplex import solve_by_simplex
 from exactcmdp.solving.stationary.proved_solution import DiscountedSolution
 from exactcmdp.solving.stationary.structured import solve_structured
@@ -19,4 +20,9 @@ def solve(
     (4, {'bold': 2/5, 'idle': 3/5})
     """
     model = posed(model, budget, method)
-    return solve_structured(model) if method == "structured" else solve_by_simplex(model)
+    optimise = solve_structured if method == "structured" else solve_by_simplex
+    if model.discount == 1:
+        from exactcmdp.solving.stationary.totals import solve_totals  # which imports SciPy
+
+        return solve_totals(model, optimise)
+    return DiscountedSolution.proved(model, optimise(Bellman(model.canonical())))

@@ -10,54 +10,79 @@ for the base turns the best of these policies into an LP with one variable for e
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 from flint import fmpq, fmpq_mat, fmpz
 
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.lp.simplex import LinearProgram, Optimal, maximise
-from exactcmdp.policy.stationary import Plays
-from exactcmdp.solving.stationary.bellman import Bellman, Choices, surely, weighted
+from exactcmdp.policy.stationary import MostlySure, Plays
+from exactcmdp.solving.stationary.bellman import Bellman, Choices, on_rows, surely, weighted
+from exactcmdp.solving.stationary.valuation import Valuation
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
 # A few long probabilities slow the whole solve. With one of 256, 2,700 and 12,000 bits, going
-# through a neighbourhood is 1, 1.9 and 2.5 times as fast.
-_LONG_BITS = 256
+# through a neighbourhood is 1, 1.9 and 2.5 times as fast. Lifting takes only very short ones.
+_LONG_BITS, _LIFTED_BITS = 256, 8
 
 
 @dataclass(frozen=True)
 class BasicPolicy:
     """The best policy of a neighbourhood. It plays at most S + m rows."""
 
-    plays: Plays
+    plays: MostlySure
     totals: Sequence[fmpq]
     multipliers: Sequence[fmpq]
 
 
 class Neighbourhood:
-    """Its columns are the reward, each cost, and then the visits to each state with extra rows."""
+    """Its columns are the reward, each cost, and then the visits to each state with extra rows.
+
+    Before it can give a policy, it must be `measured`.
+    """
 
     def __init__(self, bellman: Bellman, base: Choices, rows: Iterable[int]) -> None:
-        self.base, self._state_of = base, bellman.layer.state_of
-        self._extra = sorted(set(rows) - set(base))
+        self._bellman, self.base, self._state_of = bellman, base, bellman.layer.state_of
+        self._extra = sorted({row for row in rows if row != base[self._state_of[row]]})
         self._states = sorted({self._state_of[row] for row in self._extra})
-        payoffs = [*bellman.payoffs, *map(self._visits, self._states)]
+        self._payoffs = [*bellman.payoffs, *map(self._visits, self._states)]
         self._width = len(bellman.payoffs)
-        self._values = bellman.values(surely(base), payoffs)
-        self._totals = [bellman.at_start(values) for values in self._values]
-        self._advantages = [
-            [gain / values.denominator for gain in bellman.advantages(payoff, values, self._extra)]
-            for payoff, values in zip(payoffs, self._values, strict=True)
-        ]
+        self.valuation = Valuation(bellman, surely(base), self._payoffs)
 
     def _visits(self, state: int) -> Column:
-        return Column(tuple(fmpz(int(s == state)) for s in self._state_of), fmpz(1))
+        visits, rows = [fmpz(0)] * len(self._state_of), self._bellman.layer.rows_of(state)
+        visits[rows.start : rows.stop] = [fmpz(1)] * len(rows)
+        return Column(tuple(visits), fmpz(1))
 
-    @property
-    def base_values(self) -> list[Column]:
-        return self._values[: self._width]
+    def measured(self, also: Iterable[int] = ()) -> "Neighbourhood":
+        """Value the base exactly where the extra rows need it, and `also` for these rows."""
+        rows = np.array([*self._extra, *also], int)
+        self._measure(self.valuation.at(self._bellman.states_around(rows)))
+        return self
 
-    def best(self, budgets: Sequence[fmpq]) -> BasicPolicy | None:
-        """None if no policy here is feasible."""
+    def _measure(self, values: Sequence[Column]) -> None:
+        bellman, rows = self._bellman, np.array(self._extra, int)
+        self._totals = [bellman.at_start(column) for column in values]
+        self._advantages = [
+            [x / V.denominator for x in bellman.advantages(on_rows(paid, rows), V, rows).reduced()]
+            for paid, V in zip(self._payoffs, values, strict=True)
+        ]
+
+    @cached_property
+    def _values(self) -> list[Column]:
+        return self.valuation.everywhere()
+
+    def guess(self, budgets: Sequence[fmpq], bits: int) -> tuple[list[int], list[fmpq]] | None:
+        """From values of so many `bits`: the extra rows that the best policy rests on, and μ."""
+        if (rounded := self.valuation.rounded(bits)) is None:
+            return None
+        self._measure(rounded[0])
+        if (answer := self._solve(budgets)) is None:
+            return None
+        return [self._extra[j] for j in answer.basis if j >= 0], answer.duals[: len(budgets)]
+
+    def _solve(self, budgets: Sequence[fmpq]) -> Optimal | None:
         m = len(budgets)
         # The LP's rows are the budgets, and then: a state's extra rows get at most its occupancy.
         rhs = [b - cost for b, cost in zip(budgets, self._totals[1 : 1 + m], strict=True)]
@@ -70,20 +95,33 @@ class Neighbourhood:
             columns.append({i: entry for i, entry in enumerate(entries) if entry})
         rows = frozenset(range(len(rhs)))
         answer = maximise(LinearProgram(self._advantages[0], columns, rhs, rows))
-        if not isinstance(answer, Optimal):
+        return answer if isinstance(answer, Optimal) else None
+
+    def best(self, budgets: Sequence[fmpq]) -> BasicPolicy | None:
+        """None if no policy here is feasible."""
+        if (answer := self._solve(budgets)) is None:
             return None
+        basic = self._policy(answer.x, answer.duals[: len(budgets)])
+        if answer.x and self._bellman.is_undiscounted:
+            entered = self._bellman.entered(basic.plays.played())
+            x = {j: x for j, x in answer.x.items() if self._extra[j] in entered}
+            return basic if len(x) == len(answer.x) else self._policy(x, basic.multipliers)
+        return basic
+
+    def _policy(self, occupancies: Mapping[int, fmpq], multipliers: Sequence[fmpq]) -> BasicPolicy:
+        """From those of the extra rows, by their positions."""
         totals = [
-            total + sum((x * advantages[j] for j, x in answer.x.items()), _ZERO)
+            total + sum((x * advantages[j] for j, x in occupancies.items()), _ZERO)
             for total, advantages in zip(self._totals, self._advantages, strict=True)
         ]
-        occupancy = dict(zip(self._states, totals[1 + m :], strict=True))
-        plays = [dict(rows) for rows in surely(self.base)]
-        for j, x in answer.x.items():
+        visits = dict(zip(self._states, totals[self._width :], strict=True))
+        changed: dict[int, dict[int, fmpq]] = {}
+        for j, x in occupancies.items():
             state = self._state_of[self._extra[j]]
-            plays[state][self._extra[j]] = share = x / occupancy[state]
-            plays[state][self.base[state]] -= share
-        played = [{row: p for row, p in rows.items() if p} for rows in plays]
-        return BasicPolicy(played, totals[: 1 + m], answer.duals[:m])
+            shares = changed.setdefault(state, {self.base[state]: _ONE})
+            shares[self._extra[j]] = share = x / visits[state]
+            shares[self.base[state]] -= share
+        return BasicPolicy(MostlySure(self.base, changed), totals[: self._width], multipliers)
 
     def values(self, plays: Plays) -> list[Column]:
         """The reward and each cost of a policy of this neighbourhood, from every state.
@@ -93,7 +131,7 @@ class Neighbourhood:
         """
         changed = [i for i, s in enumerate(self._states) if set(plays[s]) != {self.base[s]}]
         if not changed:
-            return self.base_values
+            return self._values[: self._width]
         gains = [self._mean_advantages(plays[self._states[i]]) for i in changed]
         visits = [self._width + i for i in changed]
         matrix = [
@@ -102,7 +140,7 @@ class Neighbourhood:
         t = fmpq_mat(matrix).solve(fmpq_mat([x[: self._width] for x in gains])).transpose()
         return [
             weighted([_ONE, *gained], [values, *(self._values[c] for c in visits)])
-            for values, gained in zip(self.base_values, t.tolist(), strict=True)
+            for values, gained in zip(self._values, t.tolist(), strict=False)
         ]
 
     def _mean_advantages(self, rows: Mapping[int, fmpq]) -> list[fmpq]:
@@ -112,9 +150,13 @@ class Neighbourhood:
 
 def values_of(bellman: Bellman, plays: Plays) -> list[Column]:
     """The reward and each cost of any policy, from every state."""
-    mixed = [rows for rows in plays if len(rows) > 1]
+    plays = MostlySure.of(plays)
+    mixed = plays.mixed.values()
     bits = max((p.q.bit_length() for rows in mixed for p in rows.values()), default=0)
-    if bits < _LONG_BITS or len(mixed) > len(bellman.payoffs):
-        return bellman.values(plays, bellman.payoffs)
-    base = tuple(next(iter(rows)) for rows in plays)
-    return Neighbourhood(bellman, base, set().union(*mixed)).values(plays)
+    is_short = bits < (_LIFTED_BITS if bellman.is_large else _LONG_BITS)
+    if is_short or len(mixed) > len(bellman.payoffs):
+        return Valuation(bellman, plays, bellman.payoffs).everywhere()
+    base = tuple(bellman.policy_among(bellman.mask(plays.played())).tolist())
+    near = Neighbourhood(bellman, base, set().union(*mixed))
+    near.valuation.everywhere()  # at once, and not first at the few states that measuring needs
+    return near.measured().values(plays)

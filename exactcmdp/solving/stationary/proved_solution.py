@@ -1,9 +1,10 @@
 """What `solve` returns for a discounted model."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import NamedTuple, cast
+from functools import cached_property, partial
+from typing import Any, NamedTuple, cast
 
 from flint import fmpq
 
@@ -14,25 +15,31 @@ from exactcmdp.model.names import to_name
 from exactcmdp.model.per_constraint import numbers_json
 from exactcmdp.planning.values import Value
 from exactcmdp.policy import Policy
-from exactcmdp.policy.stationary import Plays, StationaryPolicy
+from exactcmdp.policy.stationary import MostlySure, StationaryPolicy
 from exactcmdp.solving.solution import Solution
-from exactcmdp.solving.stationary.bellman import Choices, weighted
-from exactcmdp.solving.stationary.iteration import PolicyIteration
+from exactcmdp.solving.stationary.bellman import Choices
+from exactcmdp.solving.stationary.iteration import PolicyIteration, lagrangian, weighted_values
+from exactcmdp.support import progress
 from exactcmdp.support.display import exact_text
 
 
-def lagrangian(multipliers: Sequence[fmpq], reward: int = 1) -> list[fmpq]:
-    """The weights of R − μ·C, or of −μ·C."""
-    return [fmpq(reward), *(-mu for mu in multipliers)]
-
-
 class StateValues(Mapping[str, Value]):
-    """`values[state]` is a policy's `reward` and `cost` from there, in the model's own signs."""
+    """`values[state]` is a policy's `reward` and `cost` from there, in the model's own signs.
+
+    An undiscounted total may be `math.inf` or its negative.
+    """
+
+    _infinite: Sequence[Sequence[int]] = ()
 
     def __init__(
-        self, model: DiscountedModel, columns: Sequence[Column], states: Sequence[int]
+        self,
+        model: DiscountedModel,
+        columns: Sequence[Column],
+        states: Iterable[int],
+        infinite: Sequence[Sequence[int]] = (),
     ) -> None:
-        self._model, self._columns = model, columns
+        """`infinite[column][state]` is the sign of a total that is infinite, and otherwise 0."""
+        self._model, self._columns, self._infinite = model, columns, infinite
         self._index = {model.layer.states[state]: state for state in states}
 
     def __getitem__(self, state: object) -> Value:
@@ -40,8 +47,10 @@ class StateValues(Mapping[str, Value]):
             index = self._index[to_name(state)]
         except InputError:
             raise KeyError(state) from None
-        reward, *costs = self._model.user_signs([column[index] for column in self._columns])
-        return Value(reward, self._model.per_constraint(costs))
+        totals: list[Any] = [*self._model.user_signs([column[index] for column in self._columns])]
+        for c, signs in enumerate(self._infinite):
+            totals[c] = signs[index] * math.inf if signs[index] else totals[c]
+        return Value(totals[0], self._model.per_constraint(totals[1:]))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._index)
@@ -53,10 +62,33 @@ class StateValues(Mapping[str, Value]):
         return "<a policy's reward and cost, by [state]>"
 
 
+class Optimum(NamedTuple):
+    """What a method finds, in the canonical signs. The long vectors are computed on demand."""
+
+    plays: MostlySure | None  # None if no policy is feasible
+    totals: Sequence[fmpq]  # (value, cost, …), or else those of a policy that minimises μ·C
+    multipliers: Sequence[fmpq]
+    bound: Callable[[], Column]  # each state's best total of R − μ·C, or else of −μ·C
+    values: Callable[[], list[Column]] | None = None  # the policy's, from each state
+
+    @classmethod
+    def refuted(
+        cls, iteration: PolicyIteration, farkas: Sequence[fmpq], cheapest: Choices
+    ) -> "Optimum":
+        """From multipliers for which even `cheapest`, the minimiser of μ·C, exceeds μ·B."""
+        mu = [x / sum(farkas, fmpq(0)) for x in farkas]
+        bound = partial(weighted_values, lagrangian(mu, reward=0), iteration.valuation(cheapest))
+        return cls(None, iteration.totals(cheapest), mu, bound)
+
+    @property
+    def least_cost(self) -> fmpq | None:
+        return self.totals[1] if self.plays is None and len(self.totals) == 2 else None
+
+
 class _Proof(NamedTuple):
     model: DiscountedModel
-    bound: Column  # each state's best total of R − μ·C, or if infeasible of −μ·C
-    values: Callable[[], list[Column]] | None  # with m constraints they are m + 1 times as long
+    bound: Callable[[], Column] | Column  # version 0.2 pickled the column itself
+    values: Callable[[], list[Column]] | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,33 +99,13 @@ class DiscountedSolution(Solution):
     _proof: _Proof | None = field(default=None, compare=False)
 
     @classmethod
-    def proved(
-        cls,
-        model: DiscountedModel,
-        plays: Plays,
-        totals: Sequence[fmpq],
-        multipliers: Sequence[fmpq],
-        bound: Column,
-        values: Callable[[], list[Column]],
-    ) -> "DiscountedSolution":
-        policy = cast(Policy, StationaryPolicy(model, plays))
-        solution = cls.optimal(model, totals, multipliers, policy)
-        return replace(solution, _proof=_Proof(model, bound, values))
-
-    @classmethod
-    def refuted(
-        cls,
-        model: DiscountedModel,
-        iteration: PolicyIteration,
-        farkas: Sequence[fmpq],
-        cheapest: Choices,
-    ) -> "DiscountedSolution":
-        """From multipliers for which even `cheapest`, the minimiser of μ·C, exceeds μ·B."""
-        mu = [x / sum(farkas, fmpq(0)) for x in farkas]
-        least_cost = iteration.totals(cheapest)[1] if len(mu) == 1 else None
-        solution = cls.infeasible(model, mu, least_cost)
-        bound = weighted(lagrangian(mu, reward=0), iteration.values(cheapest))
-        return replace(solution, _proof=_Proof(model, bound, None))
+    def proved(cls, model: DiscountedModel, found: Optimum) -> "DiscountedSolution":
+        if found.plays is None:
+            solution = cls.infeasible(model, found.multipliers, found.least_cost)
+        else:
+            policy = cast(Policy, StationaryPolicy(model, found.plays))
+            solution = cls.optimal(model, found.totals, found.multipliers, policy)
+        return replace(solution, _proof=_Proof(model, found.bound, found.values))
 
     @cached_property
     def values(self) -> StateValues | None:
@@ -103,13 +115,18 @@ class DiscountedSolution(Solution):
         model = self._proof.model
         return StateValues(model, self._proof.values(), range(model.state_count))
 
-    def to_json(self) -> dict[str, object]:
+    def _entries(self) -> list[dict[str, object]]:
+        """The certificate's "values"."""
         assert self._proof is not None
-        entries = []
-        for state, bound in zip(self._proof.model.layer.states, self._proof.bound, strict=True):
+        model, bounds, _ = self._proof
+        entries, states = [], progress.track(model.layer.states, "writing the values")
+        for state, bound in zip(states, bounds() if callable(bounds) else bounds, strict=True):
             entry: dict[str, object] = {"state": state}
             if self.values is not None:
                 value = self.values[state]
                 entry |= {"reward": str(value.reward), "cost": numbers_json(value.cost)}
             entries.append(entry | {"bound": exact_text(bound)})
-        return super().to_json() | {"values": entries}
+        return entries
+
+    def to_json(self) -> dict[str, object]:
+        return super().to_json() | {"values": self._entries()}

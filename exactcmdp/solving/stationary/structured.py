@@ -1,4 +1,4 @@
-"""The structured solver for discounted models.
+"""The structured solver for models without a horizon.
 
 Column generation in floats proposes m + 1 policies, which as a rule differ in m states. One linear
 solve then gives the exact best policy among them, and its advantages prove that it is optimal.
@@ -11,33 +11,59 @@ from functools import partial
 from flint import fmpq
 
 from exactcmdp.arithmetic.rationals import to_fmpq
-from exactcmdp.model import DiscountedModel
 from exactcmdp.solving.column_generation import Mixture, best_mixture, propose
-from exactcmdp.solving.stationary.bellman import Bellman, Choices, surely, weighted
-from exactcmdp.solving.stationary.iteration import PolicyIteration
+from exactcmdp.solving.stationary.bellman import Bellman, Choices, surely
+from exactcmdp.solving.stationary.iteration import PolicyIteration, lagrangian, weighted_values
 from exactcmdp.solving.stationary.neighbourhood import BasicPolicy, Neighbourhood
-from exactcmdp.solving.stationary.proved_solution import DiscountedSolution, lagrangian
+from exactcmdp.solving.stationary.proved_solution import Optimum
 
 _SPARE_ROWS = 4  # beyond the m that a vertex needs; each costs one more right-hand side
+_SPARE_BITS = 128  # of μ beyond the filter's, so that it takes the rows that tie at μ for ties
+_REFINEMENTS = 8
+_FEW_DOUBTS = 64  # so many rows' exact advantages come with the base's totals at no real cost
 
 
-def solve_structured(model: DiscountedModel) -> DiscountedSolution:
-    iteration = PolicyIteration(Bellman(model.canonical()))
-    budgets = [to_fmpq(budget) for budget in iteration.bellman.model.require_budgets()]
+def solve_structured(bellman: Bellman) -> Optimum:
+    iteration = PolicyIteration(bellman)
+    budgets = [to_fmpq(budget) for budget in bellman.model.require_budgets()]
     proposal = propose(iteration, budgets)
-    near = None if proposal.farkas else _around_proposal(iteration, proposal.policies)
-    basic = near.best(budgets) if near else None
+    near = basic = None
+    if not proposal.farkas:
+        base, rows = _nearest_rows(iteration, proposal.policies)
+        near = _around(iteration, *_refined(iteration, base, rows, budgets))
+        basic = near.best(budgets)
     if near and basic and _is_proved(iteration, near.base, basic, budgets):
         greedy, mu = near.base, basic.multipliers
     else:
         mixture = best_mixture(iteration, budgets, proposal=proposal)
         greedy, mu = mixture.greedy, mixture.multipliers
         if not mixture.shares:
-            return DiscountedSolution.refuted(model, iteration, mu, greedy)
+            return Optimum.refuted(iteration, mu, greedy)
         near, basic = _vertex(iteration, mixture, budgets)
-    bound = weighted(lagrangian(mu), iteration.values(greedy))
-    values = partial(near.values, basic.plays)
-    return DiscountedSolution.proved(model, basic.plays, basic.totals, mu, bound, values)
+    bound = partial(weighted_values, lagrangian(mu), iteration.valuation(greedy))
+    return Optimum(basic.plays, basic.totals, mu, bound, partial(near.values, basic.plays))
+
+
+def _refined(
+    iteration: PolicyIteration, base: Choices, rows: Sequence[int], budgets: Sequence[fmpq]
+) -> tuple[Choices, Sequence[int]]:
+    """A better proposal, from values of some hundred bits, which cost far less than exact ones.
+
+    Floats miss the small advantages of a large model. They hardly move μ, so we improve the base
+    at μ and find μ again, until neither changes.
+    """
+    state_of = iteration.bellman.layer.state_of
+    if not budgets:
+        return iteration.best(lagrangian([]), base, exactly=False), rows
+    for _ in range(_REFINEMENTS):
+        near = Neighbourhood(iteration.bellman, base, rows)
+        if (guess := near.guess(budgets, iteration.bits + _SPARE_BITS)) is None:
+            break
+        needed, mu = guess
+        if (better := iteration.best(lagrangian(mu), base, exactly=False)) == base:
+            return base, needed
+        base, rows = better, [*rows, *(base[state_of[row]] for row in rows)]
+    return base, rows
 
 
 def _is_proved(
@@ -47,7 +73,7 @@ def _is_proved(
     weights, (reward, *costs) = lagrangian(basic.multipliers), iteration.totals(base)
     slacks = zip(basic.multipliers, budgets, costs, strict=True)
     bound = sum((mu * (budget - cost) for mu, budget, cost in slacks), reward)
-    return bound == basic.totals[0] and max(iteration.advantages(weights, base)) <= 0
+    return bound == basic.totals[0] and iteration.gains(weights, base) is None
 
 
 def _vertex(
@@ -60,7 +86,7 @@ def _vertex(
     if len(rows) - len(mixture.greedy) > len(budgets) + _SPARE_ROWS:
         # Ties abound. With noise on them, floats name a vertex, and spare a large exact LP.
         iteration.floats.break_ties_among(rows)
-        near = _around_proposal(iteration, propose(iteration, budgets).policies)
+        near = _around(iteration, *_nearest_rows(iteration, propose(iteration, budgets).policies))
         if (basic := near.best(budgets)) and basic.totals[0] == mixture.totals[0]:
             return near, basic
     near = _around(iteration, mixture.greedy, rows)
@@ -70,13 +96,16 @@ def _vertex(
 
 
 def _around(iteration: PolicyIteration, base: Choices, rows: Iterable[int]) -> Neighbourhood:
-    near = Neighbourhood(iteration.bellman, base, rows)
-    iteration.known[base] = near.base_values
+    doubts = iteration.doubtful.tolist() if len(iteration.doubtful) <= _FEW_DOUBTS else []
+    near = Neighbourhood(iteration.bellman, base, rows).measured(doubts)
+    iteration.known[base] = near.valuation
     return near
 
 
-def _around_proposal(iteration: PolicyIteration, policies: Sequence[Choices]) -> Neighbourhood:
+def _nearest_rows(
+    iteration: PolicyIteration, policies: Sequence[Choices]
+) -> tuple[Choices, list[int]]:
     """The last float policy, with those rows of `policies` that come nearest to a tie."""
     base, m = tuple(iteration.floats.policy.tolist()), len(iteration.bellman.model.constraints)
     rows = iteration.floats.nearly_tied(set().union(*policies) - set(base))
-    return _around(iteration, base, rows[: m + _SPARE_ROWS])
+    return base, rows[: m + _SPARE_ROWS]

@@ -8,8 +8,7 @@ from flint import fmpq
 from exactcmdp.arithmetic.rationals import Rational, to_fmpq, to_rational
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.model import DiscountedModel
-from exactcmdp.model.names import TERMINAL_ACTION
-from exactcmdp.policy.arrays import as_policy
+from exactcmdp.policy.stationary import read_for
 from exactcmdp.solving.stationary.equations import Equation, solve_exactly
 
 _ZERO, _START = fmpq(0), ~0  # the key of an equation's constant
@@ -18,10 +17,13 @@ _ZERO, _START = fmpq(0), ~0  # the key of an equation's constant
 def occupancy(model: DiscountedModel, policy: object) -> dict[tuple[Any, ...], Rational]:
     """Without a discount the run must end, in states that it never leaves. Those are left out."""
     layer, S = model.layer, model.state_count
-    (plays,) = as_policy(model, policy).on_rows(model)
-    for state, row in enumerate(layer.starts[:-1]):
-        if layer.actions[row : layer.starts[state + 1]] == (TERMINAL_ACTION,):
-            plays.setdefault(state, {row: fmpq(1)})  # the reader added it, so its user never saw it
+    given = read_for(model, policy)
+    if given.settle:
+        raise InputError(
+            "occupancy: this policy settles in states that it may also leave, so some occupancy is "
+            "infinite"
+        )
+    plays = {state: rows for state, rows in enumerate(given.plays) if rows}
     ends = {
         state
         for state, rows in plays.items()
@@ -32,7 +34,7 @@ def occupancy(model: DiscountedModel, policy: object) -> dict[tuple[Any, ...], R
     if model.discount == 1:
         _require_an_end(model, moves, ends)
     # A state's visits are its chance of being first, and what flows in from the others.
-    equations: list[Equation[fmpq]] = [{} for _ in range(S + 1)]
+    equations: list[Equation] = [{} for _ in range(S + 1)]
     for state, p in model.start.probabilities():
         equations[state][_START] = p
     for state, flows in moves.items():
