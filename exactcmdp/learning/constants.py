@@ -70,7 +70,7 @@ class Parameters:
 
     @property
     def theorem(self) -> str:
-        """Whose N this is."""
+        """The name of the theorem that gives N."""
         return {"sharp": "Theorem C", "counted": "Theorem G"}.get(self.constants, "Theorem 1")
 
     @property
@@ -299,7 +299,7 @@ def _positive(name: str, value: object) -> fmpq:
 
 
 def _is_slow(model: Problem, bits: int) -> bool:
-    """Whether constants of that length make a run slow: a value is H times as long."""
+    """Whether constants of that many bits make a run slow. An exact value has H times as many."""
     return formulas.triple_count(model) * effective_horizon(model) * bits > _SLOW_WORK
 
 

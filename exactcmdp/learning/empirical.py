@@ -33,7 +33,7 @@ def to_samples(samples: object, theorem_N: int | None = None) -> int | None:
     if word == "exact":
         return None
     if word == "adaptive":
-        raise InputError("samples: adaptive is for learn, and cannot be part of a list")
+        raise InputError("samples: only learn takes adaptive, and not as part of a list")
     if word == "theorem":
         if theorem_N is None:
             raise InputError(
@@ -49,7 +49,7 @@ def to_samples(samples: object, theorem_N: int | None = None) -> int | None:
 
 
 def samples_word(N: int | None) -> str:
-    """The text that `to_samples` reads back as N."""
+    """N as a user would type it: its digits, or "exact" for None."""
     return "exact" if N is None else exact_text(N)
 
 

@@ -45,7 +45,7 @@ def perturb(model: _Problem, *, seed: Seed = 0, **settings: Unpack[Keywords]) ->
 
 
 def perturb_with(model: _Problem, chosen: Parameters, seed: Seed) -> _Problem:
-    """`perturb` with constants that are known already, as they are from trial to trial."""
+    """`perturb` with constants that were computed beforehand, so that trials can share them."""
     if chosen.perturbation is not None:
         with located(f"the perturbation {printable(chosen.noise)}"):
             noisy = _checked(chosen.perturbation(model, chosen, stream(seed, "noise")), model)
@@ -132,7 +132,7 @@ def check_noise_size(model: Problem, bits: int) -> None:
 
 
 def _shifted(column: Column, draws: Sequence[fmpz], p: fmpz, q: fmpz) -> Column:
-    """column + draws·p/q, for one gcd in all."""
+    """column + draws·p/q. Keeping one denominator takes one gcd, and not one for each row."""
     common = column.denominator.lcm(q)
     own, unit = common // column.denominator, p * (common // q)
     pairs = zip(column.numerators, draws, strict=True)

@@ -64,7 +64,7 @@ class StagedRun:
     pool: bool = False  # all steps share one set of samples
 
     def but(self, **changes: Any) -> "StagedRun":
-        """This run with other inputs or stages. It keeps each stage, once made, that they spare."""
+        """A copy with these inputs or stages replaced. It reuses the stages that do not change."""
         given = {stage: changes.pop(stage) for stage in _NEEDS if stage in changes}
         other, changed = replace(self, **changes), {*changes, *given}
         for stage, needs in _NEEDS.items():

@@ -134,6 +134,7 @@ class Simulator:
         rng: np.random.Generator,
     ) -> Iterator[Outcome]:
         names = [bound.name for bound in self.shape.constraints]
+        of_step = f" of step {step + 1}" if len(self.shape.layers) > 1 else ""
         place = f"the simulator at step {step}, state {quoted(state)}, action {quoted(action)}"
         with located(place):
             for done in range(0, N, _BATCH):
@@ -144,7 +145,7 @@ class Simulator:
                 if names[1:] or (names[0] is not None and isinstance(given[0], _SEVERAL)):
                     costs = list(zip(*(_each_cost(cost, names) for cost in given), strict=True))
                 exact = [_exact("reward", rewards), *(_exact("cost", cost) for cost in costs)]
-                indexes = _indexes(successors, following, step) if following else [None] * size
+                indexes = _indexes(successors, following, of_step) if following else [None] * size
                 joint = Counter(zip(indexes, rewards, *costs, strict=True))
                 for (index, *payoffs), count in joint.items():
                     yield index, list(map(getitem, exact, payoffs)), count
@@ -201,11 +202,11 @@ def _each_cost(cost: Any, names: list[str | None]) -> list[Any]:
 
 
 def _indexes(
-    successors: Sequence[Any], following: Mapping[Hashable, int], step: int
+    successors: Sequence[Any], following: Mapping[Hashable, int], of_step: str
 ) -> list[int | None]:
     for successor in _tally("next state", successors):
         if successor not in following:
-            raise InputError(f"{quoted(successor)} is not a state of step {step + 1}")
+            raise InputError(f"{quoted(successor)} is not a state{of_step}")
     return [following[successor] for successor in successors]
 
 

@@ -89,7 +89,7 @@ def rounding_bound(model: Model, theta: Number) -> Rational:
 
 
 class Shape(NamedTuple):
-    """All that the bounds on a value's shift use of a model."""
+    """The sizes of a model that decide how far rounding can move a value."""
 
     supports: list[int]  # for each step, the most successors of a row
     spreads: list[tuple[fmpq, ...]]  # for the reward and each cost: by step, largest less smallest
@@ -106,13 +106,13 @@ def shape_of(model: Model) -> Shape:
 
 
 def widest_shape(model: Model) -> Shape:
-    """No model with these states, and payoffs in [0, 1], has larger supports or spreads."""
+    """The largest supports and spreads of any model with these states, and payoffs in [0, 1]."""
     supports = [len(layer.states) for layer in model.layers[1:]] + [1]
     return Shape(supports, [(fmpq(1),) * model.horizon])
 
 
 def estimate_shape(true: Model, rewards: str) -> Shape:
-    """No estimate of this model has larger supports or spreads."""
+    """The largest supports and spreads that an estimate of this model can have."""
     own, widest = shape_of(true), widest_shape(true)
     # Samples land wherever the smoothing leads, and coin flips can spread over all of [0, 1].
     supports = widest.supports if true.smoothing else own.supports
@@ -127,7 +127,11 @@ def row_shift(theta: fmpq, k: int) -> fmpq:
 def value_shift(
     payoff_shift: fmpq, row_shifts: Sequence[fmpq], spreads: Iterable[Sequence[fmpq]]
 ) -> fmpq:
-    """The most that any policy's value or cost can move, if each payoff and each row moves so."""
+    """The most that any policy's value or cost can move.
+
+    Each payoff moves by at most `payoff_shift`, and each row of step h by at most `row_shifts[h]`
+    in total variation.
+    """
     largest = fmpq(0)
     for column in spreads:
         moved, later = fmpq(0), fmpq(0)

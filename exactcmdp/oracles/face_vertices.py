@@ -99,7 +99,10 @@ def _cost_line(model: Model, support: Sequence[PlayedRows], i: int) -> tuple[fmp
 def occupancy_on(
     model: Model, support: Sequence[PlayedRows], t: Sequence[fmpq]
 ) -> Occupancy | None:
-    """With t on the extra rows and the rest on the base rows; None unless all are positive."""
+    """The occupancy that gives the extra rows t, and each base row the rest of its state's chance.
+
+    None if some row of the support would not be positive.
+    """
     shares = iter(t)
     mass = dict(model.start.probabilities())
     occupancy: Occupancy = []

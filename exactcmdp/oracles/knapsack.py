@@ -21,7 +21,7 @@ _ZERO, _ONE = fmpq(0), fmpq(1)
 
 
 class _Knapsack(NamedTuple):
-    """The choices at step 2 after one first action. Each state starts on the opposite action."""
+    """After one first action: which states of step 2 to switch to the wanted action, within B′."""
 
     room: fmpq  # between the empirical cost and B′
     weights: dict[int, fmpq]  # the room that it takes to switch each state that may switch

@@ -14,6 +14,7 @@ from flint import fmpq
 
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import to_fmpq
+from exactcmdp.breakpoints.at_weight import ties_at
 from exactcmdp.model import Layer, Model
 from exactcmdp.planning.bellman import backup
 from exactcmdp.planning.greedy import Planner
@@ -36,7 +37,7 @@ class OptimalFace:
 
     @cached_property
     def basic_policy(self) -> Policy:
-        """One vertex."""
+        """The vertex of the face that the default solver returns."""
         policy = solve_structured(self.model).policy
         assert policy is not None
         return policy
@@ -54,7 +55,7 @@ def optimal_face(model: Model) -> OptimalFace | None:
     mu = optimal_multipliers(planner)
     if mu is None:
         return None
-    rows = optimal_rows(planner, [fmpq(1), *(-x for x in mu)])
+    rows = optimal_rows(planner, [fmpq(1), *mu])
     budgets = tuple(map(to_fmpq, model.require_budgets()))
     return OptimalFace(model, rows, budgets, tuple(x > 0 for x in mu))
 
@@ -66,11 +67,12 @@ def optimal_multipliers(planner: Planner) -> Sequence[fmpq] | None:
     return mixture.multipliers if mixture.shares else None
 
 
-def optimal_rows(planner: Planner, weights: Sequence[fmpq]) -> OptimalRows:
-    masks = [mask for _, mask, _ in planner.induct(weights)]
+def optimal_rows(planner: Planner, point: Sequence[fmpq]) -> OptimalRows:
+    """The rows that are optimal for w₀·reward − Σ wᵢ·costᵢ, where `point` is w."""
+    choices, ties = ties_at(planner, point)
     return [
-        [[row for row in layer.rows_of(s) if optimal[row]] for s in range(len(layer.states))]
-        for layer, optimal in zip(planner.model.layers, reversed(masks), strict=True)
+        [ties.get((h, state), (first,)) for state, first in enumerate(rows.tolist())]
+        for h, rows in enumerate(choices)
     ]
 
 
@@ -80,7 +82,7 @@ def extreme_totals(
     payoff: Callable[[Layer], Column],
     pick: Callable[[Iterable[fmpq]], fmpq],
 ) -> list[dict[int, fmpq]]:
-    """For each layer, the `min` or `max` total from each of `rows` on, playing only `rows`."""
+    """For each layer, {row: the `min` or `max` total if it is played, and after it only `rows`}."""
     totals: list[dict[int, fmpq]] = []
     V: list[fmpq] = []
     for h in reversed(range(model.horizon)):

@@ -57,7 +57,7 @@ def sweep_policy(model: Model) -> Policy | None:
 
 
 def _ends(planner: Planner, lambda_: fmpq) -> list[_End]:
-    model, optimal = planner.model, optimal_rows(planner, [lambda_, lambda_ - 1])
+    model, optimal = planner.model, optimal_rows(planner, [lambda_, 1 - lambda_])
     ends = []
     for pick in (min, max):
         totals = extreme_totals(model, optimal, lambda layer: layer.reward + layer.costs[0], pick)
@@ -74,7 +74,11 @@ def _valued(model: Model, rows: list[list[int]]) -> _End:
 
 
 def _walk(model: Model, minus: _End, plus: _End, budget: fmpq) -> Policy:
-    """A switch adds to the cost its state's chance under π⁻ times its advantage under π⁺."""
+    """Switch one state at a time from π⁻ to π⁺, and randomise at the switch that meets the budget.
+
+    A switch raises the cost by the chance of its state under π⁻, times the cost that the new action
+    adds if π⁺ follows.
+    """
     chances = [dict(model.start.probabilities())]
     for h, own in enumerate(minus.rows[:-1]):
         chances.append(arrivals(model, h, {own[s]: p for s, p in chances[-1].items()}))

@@ -132,6 +132,7 @@ class _Search:
 
     @property
     def is_unbeaten(self) -> bool:
+        """Whether no point that was offered, vertex or not, is more extreme than the one kept."""
         return self._ceiling == self._sign * self.cost
 
     def offer(self, point: Occupancy, *, is_vertex: bool) -> None:
@@ -146,7 +147,7 @@ class _Search:
         return Policy.from_rows(self._true, first_rows, self._choices)
 
     def _completed(self, point: Occupancy) -> tuple[fmpq, _Weights]:
-        """Backward induction in the true model, free only at the states that `point` misses."""
+        """The true cost of `point`'s policy, given the most extreme action wherever it has none."""
         true, choices = self._true, {}
         V: list[fmpq] = []
         for h, layer in reversed(list(enumerate(true.layers))):

@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 from flint import fmpq
 
-from exactcmdp.arithmetic.rationals import Number, Rational, to_fmpq, to_rational
+from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_fmpq, to_rational
 from exactcmdp.errors import InputError, located
 from exactcmdp.learning.adaptive.batches import Batch, averaged
 from exactcmdp.learning.adaptive.bound import LEAST_N, most
@@ -102,9 +102,11 @@ class Doubling:
             )
         eps, failure = to_targets(epsilon, delta)
         least = 2 * _first_size(model.horizon, eps)
+        with located("epsilon"):
+            to_samples(least)  # refuses an N that is too large to draw
         with located("max_samples"):
-            cap = to_samples(least << _DEFAULT_ROUNDS - 1 if max_samples is None else max_samples)
-            if cap is None or cap < least:
+            cap = least << (_DEFAULT_ROUNDS - 1) if max_samples is None else to_count(max_samples)
+            if cap < least:
                 raise InputError(f"give at least {samples_text(least)}, which round 1 draws")
         if isinstance(source, Simulator):
             cap = min(cap, MAX_CALLS // triple_count(model))
