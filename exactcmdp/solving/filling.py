@@ -72,7 +72,8 @@ def _filled(
     if isinstance(model, Model):
         return whole, states, (_reached_in_time(model, steps, gaps),)
     assert isinstance(model, DiscountedModel)
-    reached = tuple(_reached(model, steps, states, x) for x in dict.fromkeys([1, model.discount]))
+    discounts = dict.fromkeys([Rational(1), model.discount])
+    reached = tuple(_reached(model, steps, states, x) for x in discounts)
     return {state: choice for (_, state), choice in whole.items()}, states, reached
 
 
@@ -137,7 +138,7 @@ def _reached_in_time(
 
 
 def _reached(
-    model: DiscountedModel, steps: _Steps, gaps: Sequence[str], discount: Rational | int
+    model: DiscountedModel, steps: _Steps, gaps: Sequence[str], discount: Rational
 ) -> Rational:
     """E[discount^T], where T moves lead to the first gap: the value of a chain that pays there."""
     layer, alpha, lacking = model.layer, to_fmpq(model.smoothing), set(gaps)
