@@ -22,4 +22,51 @@ class Formal(NamedTuple):
         return f"{self.name}_holds"
 
 
-FORMAL: tuple[Formal, ...] = ()
+_LEMMA_10 = "The identity holds for any two randomised Markov policies, with π = π²."
+
+FORMAL: tuple[Formal, ...] = (
+    Formal(
+        "theorem_1_is_false",
+        "theorem1",
+        "printed",
+        "refutes",
+        "With the printed constants the theorem is false, whichever optimal solution the LP gives.",
+    ),
+    Formal(
+        "witness_probabilities",
+        "theorem1",
+        "printed",
+        "part",
+        "Under the printed constants the three witnesses fail with probability 1, 4481/5120 and 1.",
+    ),
+    Formal(
+        "printed_N_is_too_small",
+        "theorem1.N",
+        "printed",
+        "refutes",
+        "With the printed N the theorem is false, even with the repaired noise and assumption.",
+    ),
+    Formal(
+        "printed_v_is_too_large",
+        "theorem1.v",
+        "printed",
+        "refutes",
+        "With the printed noise the theorem is false at every N, under both assumptions.",
+    ),
+    Formal(
+        "printed_assumption_is_too_weak",
+        "theorem1.assumption",
+        "printed",
+        "refutes",
+        "Under the printed assumption the theorem is false at every N, with either noise.",
+    ),
+    Formal("lemma_10", "lemma10", "printed", "proves", _LEMMA_10),
+    Formal("lemma_10", "lemma10", "repaired", "proves", _LEMMA_10),
+    Formal(
+        "constants_agree",
+        "constants",
+        "repaired",
+        "proves",
+        "Algorithm 1's δ₁, B − B′ and K are those that Appendix A and Lemma 12 need.",
+    ),
+)
