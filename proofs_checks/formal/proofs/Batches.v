@@ -13,6 +13,13 @@ case=> policy [] -> hk /(policy _ _ hk) plays le /=; first exact: on_le plays le
 by apply: on_ub plays _ => a ha; apply: Rle_trans (le a ha) (max_over_ge _ ha).
 Qed.
 
+Lemma expected_range (S A : finType) m (C : cmdp S A m) pi f : valid C -> is_policy C pi -> in_unit_range C f ->
+  0 <= expected C pi f <= INR (horizon C).
+Proof.
+move=> [formed starts] policy range; apply: on_range starts _ => s state.
+by have := V_between formed policy range (leqnn _) state; lra.
+Qed.
+
 Lemma mean_image (T U : finType) (p : T -> R) (g : T -> U) (v : U -> R) :
   mean (fun u => mean p (fun t => dirac (g t) u)) v = mean p (fun t => v (g t)).
 Proof.

@@ -1,7 +1,7 @@
 (** * The greedy filling of Theorem E
 
     filled_greatest, filled_attained    it is the greatest mean within the intervals
-    ranking_exists                      the states can always be ranked *)
+    sort_ranks                          the states can always be ranked *)
 From CMDP Require Export Guarantee Sums.
 
 Section Filling.
@@ -76,9 +76,9 @@ rewrite !over_all // => all value; exists (fun t => lo t + extra t); split.
 - by rewrite /filled -/room -value -sumD; apply: sum_ext => t; ring.
 Qed.
 
-Lemma ranking_exists : exists order, ranks v order.
+Lemma sort_ranks : ranks v (sort better (enum S)).
 Proof.
-exists (sort better (enum S)); split; first by rewrite perm_sort.
+split; first by rewrite perm_sort.
 by apply: sort_sorted => t u; apply/orP; case: (Rle_lt_dec (v t) (v u)) => ?; [right | left]; apply/holdsP; lra.
 Qed.
 End Filling.

@@ -85,3 +85,11 @@ move=> S A O m X Omega E J delta task sound few J0 hdelta.
 apply: Rle_trans (ends_hold task sound few J0 hdelta) (Pr_sub sound.1 _) => w inside I /inside.
 exact/bounds_from_ends_holds/truth_is_valid.
 Qed.
+
+Theorem pooled_samples_are_sound_holds : pooled_samples_are_sound.
+Proof.
+move=> S A O m X N unknown task H0 alike.
+have each (pair : S * A) : distribution (iid N (law X 0 pair.1 pair.2)) by apply/distr_samples/law_valid.
+split=> [|k s a q outcomes _]; first exact: distr_indep.
+by rewrite /Pr (marginal each (s, a) (fun x => indicator (x = outcomes))) -/(Pr _ _) Pr_point (alike k).
+Qed.

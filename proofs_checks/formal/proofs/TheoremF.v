@@ -130,7 +130,10 @@ case: (classic (exists pi, covers (truth X) r pi)) => [[pi covered]|none]; last 
   by move=> pi ?; case: none; exists pi.
 have [top top_covered greatest] := best_covered (mean_of (law X) f) (truth_is_valid task) covered.
 apply: (Pr_unless batch.1 (bound_fails task N8 range top_covered small batch last back later L)).
-by move=> x _ fine other /greatest; move: (above x); lra.
+have [|_ at_most] := expected_range (f := mean_of (law X) f) (truth_is_valid task) top_covered.1.
+  by move=> k s a hk _; apply: mean_range (law_valid task s a hk) (range k s a).
+move=> x _ /Rnot_lt_le fine other /greatest /Rle_trans; apply.
+exact: Rle_trans (Rmin_glb _ _ _ at_most fine) (above x).
 Qed.
 
 Theorem upper_is_covered_holds : upper_is_covered.
@@ -144,7 +147,7 @@ exists (eta_of X N L w), (fun x => upper_values X N (frequencies x) (eta_of X N 
   exact: (upper_values_range task N8 range covered small x hk state).2.
 - move=> x y k _ same; elim: {-2}k (leqnn k) => //= j IH hj.
   by rewrite (IH (ltnW hj)) /step_back (same_later_frequencies same hj).
-- by move=> x; apply: Rle_refl.
+- by move=> x; apply: Rmin_r.
 Qed.
 
 Section Rounds.

@@ -41,7 +41,7 @@ Definition upper N q L f w r : R :=
 
 (** [bound] turns a batch into a number as [upper] does, but with any eta that is fixed beforehand,
     and with its values U rounded up, as far as the number of steps to go. A value may depend only
-    on the samples of its own step and the later ones. *)
+    on the samples of its own step and the later ones. The result may be cut off at H. *)
 Definition rounded_upper N L f r (bound : samples X N -> R) : Prop :=
   exists eta (U : samples X N -> nat -> S -> R),
   [/\ 0 < eta <= 1 / (2 * INR H),
@@ -49,7 +49,7 @@ Definition rounded_upper N L f r (bound : samples X N -> R) : Prop :=
       forall x k s, (k < H)%N -> is_state (truth X) k.+1 s ->
         step_back N (frequencies x) eta f r k (U x k) s <= U x k.+1 s <= INR k.+1,
       forall x y k, (k <= H)%N -> same_later k x y -> U x k = U y k
-    & forall x, mean (task_start X) (U x H) + L / (eta * (INR N - 1)) <= bound x].
+    & forall x, Rmin (INR H) (mean (task_start X) (U x H) + L / (eta * (INR N - 1))) <= bound x].
 
 (** ** The rounds *)
 

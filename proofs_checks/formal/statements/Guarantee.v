@@ -11,7 +11,7 @@
       evidence, sound_evidence, ends_from the samples, and the intervals that they give (step 1)
     and states:
       kl_interval, kl_interval_any_count, interval_ends, greedy_filling, bounds_from_ends
-      theorem_E, which joins them *)
+      pooled_samples_are_sound, theorem_E *)
 From CMDP Require Export Batch.
 
 (** ** One mean *)
@@ -149,6 +149,14 @@ Definition ends_from (E : evidence) (L : R) (w : Omega) (I : ends S A m) : Prop 
        contains p
   else contains (true_value (truth X) k s a q).
 End Evidence.
+
+(** If every step has the same laws, all the steps may share N samples of each (state, action). *)
+Definition pooled_samples_are_sound : Prop :=
+  forall S A O m (X : task S A O m) N unknown,
+  valid_task X -> (0 < task_horizon X)%N -> (forall k, law X k = law X 0) ->
+  sound_evidence (Evidence (X := X)
+    (independent (fun pair : S * A => iid N (law X 0 pair.1 pair.2)))
+    (fun t pool => pool (t.1.2, t.2)) unknown).
 
 (** With at most J unknown means, all the bounds hold at once with probability 1 - delta. *)
 Definition theorem_E : Prop :=
