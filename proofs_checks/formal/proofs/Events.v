@@ -19,6 +19,13 @@ Proof.
   by apply: eq_bigr => t _; case: ifP => h; [rewrite indT | rewrite indF].
 Qed.
 
+Lemma sum_holds (T : finType) (P : T -> Prop) :
+  INR #|[set t | holds (P t)]| = sum (fun t => indicator (P t)).
+Proof.
+  rewrite -sum_ind; apply: sum_ext => t; rewrite inE {2}/indicator.
+  by case: (holds (P t)); [rewrite indT | rewrite indF].
+Qed.
+
 Lemma distr_coin p : 0 <= p <= 1 -> distribution (coin p).
 Proof. by move=> p01; split; [case=> /= | rewrite /sum big_bool /=]; lra. Qed.
 Lemma distr_uniform (T : finType) : (0 < #|T|)%N -> distribution (uniform T).

@@ -231,6 +231,8 @@ Proof. by elim: n => [|n IH]; rewrite ?S_INR /= ?IH -?exp_plus -?[LHS]exp_0; con
 Lemma INR_gt0 n : (0 < n)%N -> 0 < INR n. Proof. by move/ltP/lt_0_INR. Qed.
 Lemma INR_ge1 n : (0 < n)%N -> 1 <= INR n. Proof. by move/leP/le_INR. Qed.
 Lemma INR_leq i j : (i <= j)%N -> INR i <= INR j. Proof. by move/leP/le_INR. Qed.
+Lemma INR_sum (T : finType) (f : T -> nat) : INR (\sum_t f t)%N = sum (fun t => INR (f t)).
+Proof. exact: (big_morph INR plus_INR (erefl (INR 0))). Qed.
 Lemma INR_expn i j : INR (i ^ j)%N = INR i ^ j.
 Proof. by elim: j => // j IH; rewrite expnS mult_INR IH. Qed.
 Lemma exp_le x y : x <= y -> exp x <= exp y.
@@ -245,3 +247,25 @@ Proof. by move=> y0 h; apply: (Rmult_le_reg_r y) => //; rewrite /Rdiv Rmult_asso
 (** Name a quotient x / y, so that [nra] sees a product. *)
 Lemma quotient x y : y <> 0 -> exists q, x = q * y.
 Proof. by move=> y0; exists (x / y); field. Qed.
+
+(** [lra] and [ring] tell equal terms apart if their hidden arguments are written differently.
+    [name_atoms] replaces each term of the goal that is not arithmetic by a name. *)
+Ltac name_atom t := lazymatch t with
+  | IZR _ => fail
+  | ?x -> ?y => name_atom x || name_atom y
+  | ?x = ?y :> R => name_atom x || name_atom y
+  | ?x ^ _ => name_atom x
+  | - ?x => name_atom x
+  | / ?x => name_atom x
+  | Rabs ?x => name_atom x
+  | ?op ?x ?y =>
+      lazymatch op with
+      | and => name_atom x || name_atom y | Rle => name_atom x || name_atom y
+      | Rlt => name_atom x || name_atom y | Rplus => name_atom x || name_atom y
+      | Rminus => name_atom x || name_atom y | Rmult => name_atom x || name_atom y
+      | Rdiv => name_atom x || name_atom y
+      | _ => let _ := constr:(t : R) in let atom := fresh "atom" in set atom := t; clearbody atom
+      end
+  | _ _ => let _ := constr:(t : R) in let atom := fresh "atom" in set atom := t; clearbody atom
+  end.
+Ltac name_atoms := repeat match goal with |- ?goal => name_atom goal end.
