@@ -121,15 +121,16 @@ Definition lemma_1_conclusion : Prop :=
   (forall d e k s k' s', Opt d -> Opt e -> differ d e k s -> differ d e k' s' -> k = k' /\ s = s').
 
 (** The paper's Definition 4: from every (step, state), d's total of f is at most e's. *)
-Definition below (f : signal S A) d e : Prop :=
-  forall k s, (k <= horizon C)%N -> is_state C k s ->
-  V C (deterministic d) f k s <= V C (deterministic e) f k s.
+Definition below (M : mdp S A) (f : signal S A) d e : Prop :=
+  forall k s, (k <= horizon M)%N -> is_state M k s ->
+  V M (deterministic d) f k s <= V M (deterministic e) f k s.
 
 (** That order is total on the values, and on the costs, of the policies that are optimal at some lambda. *)
 Definition lemma_2_conclusion : Prop :=
   forall l1 l2 d e, 0 <= l1 <= 1 -> 0 <= l2 <= 1 ->
   greedy C (at_lambda l1) d -> greedy C (at_lambda l2) e ->
-  (below (reward C) d e \/ below (reward C) e d) /\ (below (cost C ord0) d e \/ below (cost C ord0) e d).
+  (below C (reward C) d e \/ below C (reward C) e d) /\
+  (below C (cost C ord0) d e \/ below C (cost C ord0) e d).
 
 (** The paper's K = 2 S^2 H^2 A^4 A^(2SH) / delta. *)
 Definition paper_K (delta : R) : R :=
