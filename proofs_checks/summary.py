@@ -1,15 +1,12 @@
 """The audit in one paragraph. Computed verdicts choose every sentence but those of `_GAPS`."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import parameters
 from exactcmdp.support.display import samples_text
+from proofs_checks.claim_result import ClaimResult
 from proofs_checks.evidence import CoqTheorem, Finding
-
-if TYPE_CHECKING:
-    from proofs_checks.results import ClaimResult
 
 _HOLDING = ("supported", "proved")
 _IN_COQ, _BY_ALGEBRA = "proved in Coq", "proved by computer algebra"
@@ -23,7 +20,7 @@ _GAPS = (
 )
 
 
-def summary(claims: Sequence["ClaimResult"]) -> dict[str, str]:
+def summary(claims: Sequence[ClaimResult]) -> dict[str, str]:
     """{lead-in: sentences}. A part is left out if none of these claims bears on it."""
     parts = {
         "What fails.": _fails(claims),
@@ -36,7 +33,7 @@ def summary(claims: Sequence["ClaimResult"]) -> dict[str, str]:
     return {lead: text for lead, text in texts.items() if text}
 
 
-def _fails(claims: Sequence["ClaimResult"]) -> list[str]:
+def _fails(claims: Sequence[ClaimResult]) -> list[str]:
     fatal, repairable, slips = (
         [claim for claim in claims if claim.severity == severity]
         for severity in ("fatal", "repairable", "slip")
@@ -46,24 +43,25 @@ def _fails(claims: Sequence["ClaimResult"]) -> list[str]:
         _sentence(fatal, "false as printed"),
         *(claim.findings["printed"].meaning for claim in fatal),
         _sentence(repairable, "also false as printed" if fatal else "false as printed"),
+        *(c.findings["printed"].meaning for c in repairable if c.id == "minimax"),
         _slips(slips),
         f"Coq proves that {_listed(refuted)} cannot hold as printed." if refuted else "",
     ]
 
 
-def _slips(slips: Sequence["ClaimResult"]) -> str:
+def _slips(slips: Sequence[ClaimResult]) -> str:
     if len(slips) == 1:
         return f"There is a slip in {_listed(slips)}, which changes no result."
     return f"There are slips in {_listed(slips)}, which change no result." if slips else ""
 
 
-def _holds(claims: Sequence["ClaimResult"]) -> list[str]:
+def _holds(claims: Sequence[ClaimResult]) -> list[str]:
     sound = [c for c in claims if c.printed and c.printed.verdict in _HOLDING]
     first = [c for c in sound if c.id in ("lemma1", "lemma2", "example1")]  # the paper's own ideas
     return [*_verdicts(sound, "printed"), *(c.findings["printed"].meaning for c in first)]
 
 
-def _repairs(claims: Sequence["ClaimResult"]) -> list[str]:
+def _repairs(claims: Sequence[ClaimResult]) -> list[str]:
     # A name stands for several claims, and is called repaired only if all of them are.
     broken = [claim for claim in claims if claim.severity in ("fatal", "repairable")]
     unmended = {claim.name for claim in broken if claim.repaired.verdict not in _HOLDING}
@@ -72,6 +70,7 @@ def _repairs(claims: Sequence["ClaimResult"]) -> list[str]:
     return [
         *(claim.repaired.meaning for claim in mended if claim.severity == "fatal"),
         *_verdicts(mended, "repaired", "Once repaired, "),
+        *(claim.repaired.meaning for claim in mended if claim.id == "minimax"),
         *_verdicts(beyond, "repaired", "Beyond the paper, "),
         *(_sharp() for c in beyond if c.id == "theoremC" and c.repaired.verdict in _HOLDING),
     ]
@@ -86,7 +85,7 @@ def _sharp() -> str:
     )
 
 
-def _undecided(claims: Sequence["ClaimResult"]) -> list[str]:
+def _undecided(claims: Sequence[ClaimResult]) -> list[str]:
     first = [c for c in claims if (c.printed or c.repaired).verdict == "unchecked"]
     repairs = [c for c in claims if c.repaired.verdict == "unchecked" and c not in first]
     return [
@@ -95,7 +94,7 @@ def _undecided(claims: Sequence["ClaimResult"]) -> list[str]:
     ]
 
 
-def _verdicts(claims: Sequence["ClaimResult"], version: str, start: str = "") -> list[str]:
+def _verdicts(claims: Sequence[ClaimResult], version: str, start: str = "") -> list[str]:
     return [
         _sentence((c for c in claims if _grounds(c.findings[version]) == words), words, start)
         for words in (_IN_COQ, _SUPPORTED, _BY_ALGEBRA)
@@ -113,7 +112,7 @@ def _coq_settles(finding: Finding) -> bool:
     return any(x.earns == finding.verdict for x in theorems)
 
 
-def _sentence(claims: Iterable["ClaimResult"], predicate: str, start: str = "") -> str:
+def _sentence(claims: Iterable[ClaimResult], predicate: str, start: str = "") -> str:
     chosen = list(claims)
     if not chosen:
         return ""
@@ -122,7 +121,7 @@ def _sentence(claims: Iterable["ClaimResult"], predicate: str, start: str = "") 
     return text[0].upper() + text[1:] if text[0].isascii() else text
 
 
-def _listed(claims: Iterable["ClaimResult"]) -> str:
+def _listed(claims: Iterable[ClaimResult]) -> str:
     """Such as "Lemmas 6 and 7, and the choice of θ"."""
     names = list(dict.fromkeys(claim.name for claim in claims))
     items, merged = [], False

@@ -11,8 +11,9 @@ from markupsafe import Markup
 
 from exactcmdp import __version__
 from exactcmdp.support.display import exact_text
+from proofs_checks.claim_result import PROOFS_PAGE
 from proofs_checks.report.figures import Figure
-from proofs_checks.results import PROOFS_PAGE, Audit
+from proofs_checks.results import Audit
 from proofs_checks.summary import summary
 
 _PACKAGE = Path(__file__).parents[1]

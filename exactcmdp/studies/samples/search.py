@@ -9,6 +9,7 @@ misjudged in only one direction, so all ten judgements hold with probability 1 â
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 from statistics import NormalDist
@@ -36,7 +37,7 @@ def failure_interval(point: CurvePoint) -> Interval:
     return _interval(point.failures, point.trials, POINT_CONFIDENCE)
 
 
-def least_trials(delta: Rational) -> int:
+def least_trials(delta: Fraction) -> int:
     """The fewest trials at one N that can show a rate within Î´."""
     return trials_needed(delta, POINT_CONFIDENCE)
 
