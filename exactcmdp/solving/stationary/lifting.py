@@ -70,12 +70,14 @@ class Lifting:
 
     def _split(self, b: Numbers) -> Words:
         """The digits of b, the leading one first. Only that one has a sign."""
-        entries = list(map(int, b.flat))
-        count = max(map(int.bit_length, entries)) // self._bits + 1
-        data = b"".join([x.to_bytes(count * self._bytes, "big", signed=True) for x in entries])
+        paid = np.nonzero(b)
+        entries, size = list(map(int, b[paid])), self._bytes
+        count = max(map(int.bit_length, entries), default=0) // self._bits + 1
+        data = b"".join([x.to_bytes(count * size, "big", signed=True) for x in entries])
         words = np.zeros((len(entries), count, 8), np.uint8)
-        words[..., -self._bytes :] = np.frombuffer(data, np.uint8).reshape(len(entries), count, -1)
-        digits = words.view(">i8").reshape(*b.shape, count).astype(np.int64).transpose(2, 0, 1)
+        words[..., -size:] = np.frombuffer(data, np.uint8).reshape(len(entries), count, size)
+        digits = np.zeros((count, *b.shape), np.int64)
+        digits[:, *paid] = words.view(">i8")[..., 0].T
         digits[0] -= digits[0] >> (self._bits - 1) << self._bits
         return digits
 
@@ -110,45 +112,50 @@ class Lifting:
 
     def approximately(self, b: Numbers, bits: int) -> tuple[list[fmpz], int]:
         """x·2^n to within `error`, column after column, and that n ≥ `bits`."""
-        sides, passes = self._split(b), self._passes(bits)
-        count = len(sides) + passes
-        require_room(b.size, count * (64 + 4 * self._bits), "the states' exact values")
+        return self._lifted(self._split(b), bits)
+
+    def _lifted(self, sides: Words, bits: int) -> tuple[list[fmpz], int]:
+        count = len(sides) + (passes := self._passes(bits))
+        require_room(sides[0].size, count * (64 + 4 * self._bits), "the states' exact values")
         digits = progress.track(islice(self._digits(sides), count), "exact values", count)
         return self._joined(list(digits)), passes * self._bits
 
-    def exactly(self, b: Numbers, wanted: Indexes | None = None) -> tuple[Indexes, Column]:
+    def exactly(
+        self, b: Numbers, wanted: Indexes | None = None, patience: int | None = None
+    ) -> tuple[Indexes, Column]:
         """Some unknowns, `wanted` among them, and their x, column after column. None wants all.
 
         The determinant is at most the product B of the diagonal, and it is a denominator of x. Two
         fractions with denominators up to B differ by 1/B² or more, so twice its bits single out x.
         Where a sample shows a far shorter denominator, we find all of x and substitute it instead.
+        It stalls if that takes more bits than `patience`.
         """
         n, spare = len(b), self.error.bit_length() + 2 * DOUBT_BITS
         bound = int(np.log2(self._matrix.diagonal()).sum()) + 2
+        enough, sides = 2 * bound + spare, self._split(b)
+        most, watched = min(enough, patience or enough), np.arange(0, n, n // _SAMPLE + 1)
         is_few = wanted is not None and 4 * len(wanted) < n
-        watched = np.arange(0, n, n // _SAMPLE + 1)
         if wanted is not None and is_few:
             watched = np.union1d(watched, wanted)
         bits = 0
-        while bits < 2 * bound + spare:
-            reached, sample = self._sample(b, watched, 2 * bound + spare, go_on=is_few)
+        while bits < most:
+            reached, sample = self._sample(sides, watched, most, go_on=is_few)
             common = sample.denominator
-            if is_few and reached >= 2 * bound + spare and common.bit_length() <= bound:
+            if is_few and reached >= enough and common.bit_length() <= bound:
                 return watched, sample
             bits = max(2 * bits, common.bit_length() + spare + DOUBT_BITS)
-            x = fractions_near(*self.approximately(b, bits), self.error, common)
+            x = fractions_near(*self._lifted(sides, bits), self.error, common)
             if isinstance(x, int):
                 watched = np.union1d(watched, [x % n])
             elif self._solves(x, b):
                 return np.arange(n), x
         raise Stalled
 
-    def _sample(self, b: Numbers, watched: Indexes, most: int, go_on: bool) -> tuple[int, Column]:
+    def _sample(self, sides: Words, watched: Indexes, most: int, go_on: bool) -> tuple[int, Column]:
         """The first precision at which the watched unknowns look like fractions, and those.
 
         With `go_on`, any precision past a quarter of `most` is skipped for `most` itself.
         """
-        sides = self._split(b)
         count, goal = len(sides) + self._passes(most), min(_FIRST_BITS, most)
         digits = []
         for digit in progress.track(islice(self._digits(sides), count), "exact values", count):

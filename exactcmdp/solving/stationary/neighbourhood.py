@@ -50,6 +50,10 @@ class Neighbourhood:
         self._width = len(bellman.payoffs)
         self.valuation = Valuation(bellman, surely(base), self._payoffs)
 
+    @property
+    def extra_rows(self) -> Sequence[int]:
+        return self._extra
+
     def _visits(self, state: int) -> Column:
         visits, rows = [fmpz(0)] * len(self._state_of), self._bellman.layer.rows_of(state)
         visits[rows.start : rows.stop] = [fmpz(1)] * len(rows)

@@ -15,7 +15,7 @@ from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.arithmetic.scaling import exponent_of, scaled_floats
 from exactcmdp.planning.floats import FloatMoves
-from exactcmdp.planning.steps import Floats, Indexes
+from exactcmdp.planning.steps import Floats, Indexes, numbers
 from exactcmdp.solving.stationary.bellman import Bellman, Choices
 from exactcmdp.solving.stationary.lifting import Stalled, factorised
 from exactcmdp.support import progress
@@ -46,8 +46,10 @@ class FloatIteration:
         self._stretch = scaled_floats(stretch.numerators, stretch.denominator, shift)[0]
         exponents = [exponent_of([column]) for column in bellman.payoffs]
         self.exponents = [e + shift for e in exponents]
-        scaled = zip(bellman.payoffs, exponents, strict=True)
-        self._payoffs = np.array([scaled_floats(c.numerators, c.denominator, e) for c, e in scaled])
+        self._payoffs = np.zeros((len(exponents), len(model.transitions)))
+        for floats, column, e in zip(self._payoffs, bellman.payoffs, exponents, strict=True):
+            paid = np.flatnonzero(amounts := numbers(column.numerators))
+            floats[paid] = scaled_floats(amounts[paid].tolist(), column.denominator, e)
         self._allowed = np.ones(len(model.transitions), bool)
 
         self._moves = FloatMoves(bellman.moves)
@@ -141,6 +143,23 @@ class FloatIteration:
                 break
             policy = better
         return tuple(policy.tolist())
+
+    def leaning(self, other: Choices) -> Choices:
+        """The last policy, with the rows of `other` wherever they tie with its own."""
+        ties = self._advantages[list(other)] >= -2 * _TIE * self._size
+        rows = self._bellman.mask(np.where(ties, other, self.policy))
+        return tuple(self._bellman.policy_among(rows, self.policy).tolist())
+
+    def by_effect(self, base: Choices, rows: list[int]) -> list[int]:
+        """`rows`, by how much each would change the costs of `base`. For a large model."""
+        policy, state_of = np.array(base), self._step.state_of
+        values = self._evaluate(policy, self._payoffs[1:])
+        q = np.array(list(map(self._q, self._payoffs[1:], values.T))).reshape(-1, len(state_of))
+        with suppress(Stalled):
+            visits = factorised(self._matrix[policy]).solve(self._start + self._spread, "T")
+            effects = visits[state_of] * np.abs(q - values.T[:, state_of]).sum(0)
+            return sorted(rows, key=lambda row: -effects[row])
+        return rows
 
     def nearly_tied(self, rows: Iterable[int]) -> list[int]:
         """Those of `rows` that are about as good as the last policy's own, the best first."""

@@ -54,6 +54,7 @@ def _refined(
     """
     state_of = iteration.bellman.layer.state_of
     if not budgets:
+        iteration.valuation(base).lift(None, iteration.bits)  # values this short need no filter
         return iteration.best(lagrangian([]), base, exactly=False), rows
     for _ in range(_REFINEMENTS):
         near = Neighbourhood(iteration.bellman, base, rows)
@@ -97,7 +98,10 @@ def _vertex(
 
 def _around(iteration: PolicyIteration, base: Choices, rows: Iterable[int]) -> Neighbourhood:
     doubts = iteration.doubtful.tolist() if len(iteration.doubtful) <= _FEW_DOUBTS else []
-    near = Neighbourhood(iteration.bellman, base, rows).measured(doubts)
+    near = Neighbourhood(iteration.bellman, base, rows)
+    if not near.extra_rows:
+        near.valuation = iteration.valuation(base)
+    near.measured(doubts)
     iteration.known[base] = near.valuation
     return near
 
@@ -105,7 +109,12 @@ def _around(iteration: PolicyIteration, base: Choices, rows: Iterable[int]) -> N
 def _nearest_rows(
     iteration: PolicyIteration, policies: Sequence[Choices]
 ) -> tuple[Choices, list[int]]:
-    """The last float policy, with those rows of `policies` that come nearest to a tie."""
-    base, m = tuple(iteration.floats.policy.tolist()), len(iteration.bellman.model.constraints)
-    rows = iteration.floats.nearly_tied(set().union(*policies) - set(base))
-    return base, rows[: m + _SPARE_ROWS]
+    """The last float policy, and those rows of `policies` that come nearest to a tie with it."""
+    bellman, floats = iteration.bellman, iteration.floats
+    base, most = tuple(floats.policy.tolist()), len(bellman.model.constraints) + _SPARE_ROWS
+    rows = floats.nearly_tied(set().union(*policies) - set(base))
+    if len(rows) > most and bellman.is_large:
+        # Of bases that tie, one that reaches few states has short totals.
+        base = min(map(floats.leaning, policies), key=lambda x: len(bellman.reached(surely(x))))
+        rows = floats.by_effect(base, floats.nearly_tied(set().union(*policies) - set(base)))
+    return base, rows[:most]

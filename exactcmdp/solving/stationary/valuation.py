@@ -100,21 +100,27 @@ class Valuation:
 
     def at(self, states: Indexes | None) -> list[Column]:
         """Exact at `states`, or everywhere. Other entries may be left at 0."""
-        if self.has(slice(None) if states is None else states):
-            return self._columns
-        S, width = len(self._known), len(self._payoffs)
+        if not self.has(slice(None) if states is None else states) and not self.lift(states):
+            equations = self._bellman.equations(self._plays, self._payoffs)
+            self._keep(np.arange(len(self._known)), solve_exactly(equations, len(self._payoffs)))
+        return self._columns
+
+    def lift(self, states: Indexes | None, patience: int | None = None) -> bool:
+        """Try to find the exact values of `states` by lifting, to at most `patience` bits."""
         try:
             b, common = (system := self._system()).sides(self._payoffs)
-            found, x = system.lifting.exactly(b, states)
-            table = np.full((width, system.size), fmpz(0), object)
-            table[:, found] = numbers(x.numerators).reshape(width, -1)
-            solved = [Column(tuple(line), x.denominator * common) for line in table]
+            found, x = system.lifting.exactly(b, states, patience)
         except Stalled:
-            found = np.arange(S)
-            solved = solve_exactly(self._bellman.equations(self._plays, self._payoffs), width)
+            return False
+        table = np.full((len(self._payoffs), system.size), fmpz(0), object)
+        table[:, found] = numbers(x.numerators).reshape(len(table), -1)
+        self._keep(found, [Column(tuple(line), x.denominator * common) for line in table])
+        return True
+
+    def _keep(self, found: Indexes, columns: Sequence[Column]) -> None:
+        S = len(self._known)
         self._known = np.isin(np.arange(S), found)
-        self._columns = [Column(x.numerators[:S], x.denominator) for x in solved]
-        return self._columns
+        self._columns = [Column(x.numerators[:S], x.denominator) for x in columns]
 
     def everywhere(self) -> list[Column]:
         return self.at(None)
