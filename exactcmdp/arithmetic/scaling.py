@@ -14,9 +14,12 @@ def scaled_floats(numerators: Sequence[fmpz], denominator: fmpz, exponent: int) 
     """Each numerator / denominator / 2^exponent, to one rounding, however small it is."""
     cut = denominator.bit_length() - _KEPT_BITS
     divisor = int(denominator >> cut if cut >= 0 else denominator << -cut)
-    cuts = (max(p.bit_length() - _KEPT_BITS, 0) for p in numerators)
-    pairs = zip(numerators, cuts, strict=True)
-    return [math.ldexp(int(p >> own) / divisor, own - cut - exponent) for p, own in pairs]
+
+    def scaled(p: fmpz) -> float:
+        own = max(p.bit_length() - _KEPT_BITS, 0)
+        return math.ldexp(int(p >> own) / divisor, own - cut - exponent)
+
+    return [scaled(p) if p else 0.0 for p in numerators]
 
 
 def exponent_of(columns: Sequence[Column]) -> int:

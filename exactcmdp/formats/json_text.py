@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from decimal import Decimal
-from functools import partial
+from functools import lru_cache
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from exactcmdp.support.limits import MAX_NESTING
 
 _CONTAINERS = frozenset((dict, list))
 _TOO_DEEP = f"the JSON is nested deeper than the limit of {MAX_NESTING}"
+_REMEMBERED_NUMBERS = 1024  # a written model repeats a few
 _PYTHON_DIGITS = 600  # `int` takes this many under any setting of the interpreter's limit
 
 # What stands where the parser stopped, and what the writer probably meant by it.
@@ -58,6 +59,12 @@ class _Hooks:
         self.first_flaw = self.first_flaw or flaw
         return flaw
 
+    def loads(self, text: str, **objects: Any) -> Any:
+        number = lru_cache(_REMEMBERED_NUMBERS)(self.number)
+        return json.loads(
+            text, parse_int=number, parse_float=number, parse_constant=self.constant, **objects
+        )
+
     def counted(self, members: dict[str, Any]) -> object:
         self.keys += len(members)
         return members
@@ -96,23 +103,17 @@ def parse_json(text: str, *, allows_nan: bool = False) -> Any:
     """
     hooks = _Hooks(allows_nan)
     try:
-        loads = partial(
-            json.loads,
-            parse_int=hooks.number,
-            parse_float=hooks.number,
-            parse_constant=hooks.constant,
-        )
         # Listing each object's pairs doubles the time. If every colon belongs to a key that was
         # kept, then no key is given twice, and we need not look.
-        document = loads(text, object_hook=hooks.counted)
+        document = hooks.loads(text, object_hook=hooks.counted)
         if hooks.keys != text.count(":"):
             hooks.first_flaw = None
-            document = loads(text, object_pairs_hook=hooks.members)
+            document = hooks.loads(text, object_pairs_hook=hooks.members)
     except json.JSONDecodeError as error:
         raise InputError(_syntax_message(error)) from None
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
-    _check_nesting(document)
+    _check_nesting(document, text.count("{") + text.count("["))
     if hooks.first_flaw:
         place, flaw = _find_flaw(document, ()) or ((), hooks.first_flaw)
         raise InputError(f"{', '.join(place)}: {flaw.cause}" if place else flaw.cause)
@@ -123,9 +124,12 @@ def read_document(path: PathLike) -> Any:
     return parse_json(read_text(path))
 
 
-def _check_nesting(document: Any) -> None:
+def _check_nesting(document: Any, brackets: int) -> None:
     level = [document] if type(document) in _CONTAINERS else []
     for _ in range(MAX_NESTING):
+        brackets -= len(level)
+        if not brackets:  # every object and list has been seen
+            return
         contents = [parent.values() if type(parent) is dict else parent for parent in level]
         children = list(chain.from_iterable(contents))
         level = list(compress(children, map(_CONTAINERS.__contains__, map(type, children))))

@@ -162,7 +162,7 @@ def _read_row(row: Row, position: int, H: int | None, reader: ProbabilityReader)
             read.step = _step(row.step, H)
         read.state, read.action = to_name(row.state), to_name(row.action)
         read.reward = named_ratio(row.reward, "reward")
-        if type(cost) is not str and isinstance(cost, Mapping):
+        if type(cost) not in (str, int) and cost is not None and isinstance(cost, Mapping):
             read.costs = {to_name(k): named_ratio(c, f"cost {quoted(k)}") for k, c in cost.items()}
         elif cost is not None:
             read.costs = {None: named_ratio(cost, "cost")}

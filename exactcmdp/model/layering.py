@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from operator import attrgetter
 
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import Ratio
@@ -53,7 +54,7 @@ def to_layers(rows: Sequence[ReadRow], H: int, names: Sequence[str | None]) -> t
     if not everywhere and len(by_step) < H:
         raise InputError(f"step {min(set(range(1, H + 1)) - set(by_step))} has no rows")
     grouped = {
-        step: _group_by_state(sorted(everywhere + own, key=lambda row: row.position))
+        step: _group_by_state(sorted(everywhere + own, key=attrgetter("position")))
         for step, own in [(None, []), *by_step.items()]
     }
     # Steps that have no rows of their own share one layer, and so their transitions.

@@ -4,6 +4,7 @@ import json
 import math
 import warnings
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from decimal import Decimal
 from itertools import compress
 from operator import mul
 from typing import Any
@@ -18,6 +19,9 @@ from exactcmdp.model.names import to_name
 from exactcmdp.support.display import describe
 
 _read_integers = json.JSONDecoder().raw_decode  # the fastest parser at hand
+_REMEMBERED, _FEW_ENTRIES = 4096, 8  # a written model repeats a few short distributions
+_TYPED = (str, int, float, Decimal)  # hashing a fraction would cost more than reading it
+_ONLY_TEXT = frozenset([str])
 _SHORT_TOTAL = 2**256  # past it, FLINT finds a common denominator, and limits its size
 
 
@@ -47,11 +51,9 @@ class ProbabilityReader:
 
     def __init__(self) -> None:
         self._changed: dict[str, tuple[int, str]] = {}  # {message: (count, first place)}
-
-    @property
-    def changes(self) -> int:
-        """How many changes it has made so far."""
-        return sum(count for count, _ in self._changed.values())
+        self.changes = 0  # how many it has made so far
+        # By the values and their types: a float may equal a Decimal, yet be read as another number.
+        self._known: dict[tuple[object, ...] | None, tuple[tuple[int, ...], int]] = {}
 
     def read(self, names: Sequence[str], values: Collection[object], place: object) -> Weights:
         """Non-negative integer weights, and their sum. `place` is for the warning alone."""
@@ -69,15 +71,33 @@ class ProbabilityReader:
             return list(given.weights), tuple(weights), total
         if type(given) is not dict and not isinstance(given, Mapping):
             raise InputError(f"expected {{state: probability}}, not {quoted(given)}")
-        names = list(given)
-        if set(map(type, names)) != {str}:
-            names = [to_name(name) for name in names]
+        names = tuple(given)
+        if not _ONLY_TEXT.issuperset(map(type, names)):
+            names = tuple(map(to_name, names))
             if len(set(names)) < len(names):
                 raise InputError("a name is given twice, once as a string and once not")
-        weights, total = self.read(names, given.values(), place)
+        weights, total = self._recalled(names, given.values(), place)
         if 0 in weights:
-            return list(compress(names, weights)), tuple(filter(None, weights)), total
-        return names, tuple(weights), total
+            return tuple(compress(names, weights)), tuple(filter(None, weights)), total
+        return names, weights, total
+
+    def _recalled(
+        self, names: Sequence[str], values: Collection[object], place: object
+    ) -> tuple[tuple[int, ...], int]:
+        """As `read`, but rows with the same short list of numbers share one reading."""
+        is_cheap = len(values) <= _FEW_ENTRIES and isinstance(next(iter(values), None), _TYPED)
+        key = (*values, *map(type, values)) if is_cheap else None
+        try:
+            if found := self._known.get(key):
+                return found
+        except TypeError:  # a value that has no hash
+            key = None
+        changes = self.changes
+        weights, total = self.read(names, values, place)
+        found = tuple(weights), total
+        if key and self.changes == changes and len(self._known) < _REMEMBERED:
+            self._known[key] = found
+        return found
 
     def _mend(
         self, names: Sequence[str], values: list[Any], weights: list[int], total: int, place: object
@@ -99,6 +119,7 @@ class ProbabilityReader:
     def _note(self, message: str, place: object) -> None:
         count, first = self._changed.get(message) or (0, str(place))
         self._changed[message] = count + 1, first
+        self.changes += 1
 
     def warn(self) -> None:
         for message, (count, first) in self._changed.items():

@@ -1,5 +1,6 @@
 """Markov policies: a distribution over actions at each (step, state)."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from numbers import Real
@@ -13,6 +14,7 @@ from exactcmdp.model import DiscountedModel, Problem
 from exactcmdp.model.axes import Axes, Menu, is_forced, menu_of
 from exactcmdp.model.names import suggestion, to_name
 from exactcmdp.model.probabilities import ProbabilityReader
+from exactcmdp.policy.chosen_rows import Choice, ChosenRows, Layout, Pair
 from exactcmdp.support.console import printed
 from exactcmdp.support.display import describe, printable, table
 
@@ -31,15 +33,15 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
     ({'run': 1/4, 'walk': 3/4}, ((1, 'wet'),))
     """
 
-    # Each layer's states, starts and actions, if the policy was made for a model.
-    _layout: Sequence[tuple[Sequence[str], Sequence[int], Sequence[str]]] = ()
+    _choices: Mapping[Pair, Choice]
+    _layout: Layout = ()  # only if the policy was made for a model
 
     def __init__(self, choices: Mapping[Any, Any], *, _has_steps: bool = True) -> None:
         """From {(step, state): action} or {(step, state): {action: probability}}.
 
         An entry that is None, or all zeros or NaN, is left out, as for a state never reached.
         """
-        self._choices: dict[tuple[int, str], str | dict[str, Rational]] = {}
+        read: dict[Pair, Choice] = {}
         reader = ProbabilityReader()
         for key, choice in choices.items():
             if not isinstance(key, tuple) or len(key) != 2:
@@ -47,17 +49,18 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
             place = place_in_policy(key[0] if _has_steps else None, key[1])
             with located(place):
                 pair = to_count(key[0], least=1), to_name(key[1])
-                if pair in self._choices:
+                if pair in read:
                     raise InputError("it is given twice")
                 if not is_blank(choice):
-                    self._choices[pair] = _read_choice(choice, reader, place)
+                    read[pair] = _read_choice(choice, reader, place)
+        self._choices = read
         reader.warn()
 
     @classmethod
     def from_rows(
         cls,
         model: Problem,
-        rows: Iterable[Iterable[int]],
+        rows: Iterable["Iterable[int] | NDArray[Any]"],
         mixed: Mapping[tuple[int, int], Mapping[int, fmpq]] | None = None,
     ) -> "Policy":
         """From each step's chosen row for each state; both count from 0, as layers do.
@@ -67,15 +70,25 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
         policy = cls({})
         shared = {layer: (layer.states, layer.starts, layer.actions) for layer in set(model.layers)}
         policy._layout = [shared[layer] for layer in model.layers]
-        for step, (layer, chosen) in enumerate(zip(model.layers, rows, strict=True), start=1):
-            for state, row in zip(layer.states, chosen, strict=True):
-                policy._choices[step, state] = layer.actions[row]
+        chosen = [_compact(each) for each in rows]
+        if list(map(len, chosen)) != [len(layer.states) for layer in model.layers]:
+            raise ValueError("give one row for each state of each step")
+        overrides = {}
         for (h, index), weights in (mixed or {}).items():
-            layer, total = model.layers[h], sum(weights.values(), fmpq(0))
-            policy._choices[h + 1, layer.states[index]] = _simplest(
-                {layer.actions[row]: to_rational(weights[row] / total) for row in sorted(weights)}
+            actions, total = model.layers[h].actions, sum(weights.values(), fmpq(0))
+            overrides[h, index] = _simplest(
+                {actions[row]: to_rational(weights[row] / total) for row in sorted(weights)}
             )
+        policy._choices = ChosenRows(policy._layout, chosen, overrides)
         return policy
+
+    def _entries(self) -> Iterable[tuple[Pair, Choice]]:
+        choices = self._choices
+        return choices.entries() if isinstance(choices, ChosenRows) else choices.items()
+
+    def __getstate__(self) -> dict[str, object]:
+        """Stored by name, as in version 0.2: a journal knows a policy by this form."""
+        return {**vars(self), "_choices": dict(self._entries())}
 
     def on_rows(self, model: Problem) -> list[dict[int, dict[int, fmpq]]]:
         """For each layer, {state: {row: probability}}. Refuses what the model does not have."""
@@ -85,7 +98,7 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
         }
         steps: list[dict[int, dict[int, fmpq]]] = [{} for _ in model.layers]
         has_steps = not isinstance(model, DiscountedModel)
-        for (step, state), choice in self._choices.items():
+        for (step, state), choice in self._entries():
             if step > len(model.layers):
                 raise InputError(f"policy: step {describe(step)} is past the model's horizon")
             layer = model.layers[step - 1]
@@ -107,12 +120,14 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
     @property
     def randomised(self) -> tuple[tuple[int, str], ...]:
         """The (step, state) pairs where more than one action is played."""
-        return tuple(key for key, choice in self._choices.items() if not isinstance(choice, str))
+        choices = self._choices
+        suspects = choices.overridden() if isinstance(choices, ChosenRows) else choices
+        return tuple(key for key, choice in suspects.items() if not isinstance(choice, str))
 
     def differences(self, other: "Policy") -> set[tuple[int, str]]:
         """The (step, state) pairs of this policy at which the other plays otherwise."""
-        theirs = other._choices
-        return {pair for pair, choice in self._choices.items() if theirs.get(pair) != choice}
+        theirs = dict(other._entries())
+        return {pair for pair, choice in self._entries() if theirs.get(pair) != choice}
 
     def __getitem__(self, key: tuple[int, object]) -> dict[str, Rational]:
         try:
@@ -128,10 +143,10 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
         return len(self._choices)
 
     def to_json(self) -> list[dict[str, object]]:
-        def texts(choice: str | dict[str, Rational]) -> dict[str, str]:
+        def texts(choice: Choice) -> dict[str, str]:
             return {choice: "1"} if isinstance(choice, str) else {a: str(choice[a]) for a in choice}
 
-        entries = self._choices.items()
+        entries = self._entries()
         return [{"step": h, "state": state, "actions": texts(x)} for (h, state), x in entries]
 
     def to_array(self) -> "NDArray[Any]":
@@ -146,21 +161,21 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
 
         menus = self._menus()
         axes = Axes(menus)
-        array = np.zeros((len(menus), axes.state_count, max(axes.actions.size, 1)))
+        shares = np.zeros((len(menus), axes.state_count, max(axes.actions.size, 1)))
         places: dict[int, dict[str, tuple[int, dict[str, int]]]] = {}
         for menu in {id(menu): menu for menu in menus}.values():
             places[id(menu)] = {}
             for state, line in (axes.lines(menu, axes.state_count) or {}).items():
                 actions = menu[state]
                 columns = (
-                    [0] if is_forced(actions) else axes.actions.positions(actions, array.shape[2])
+                    [0] if is_forced(actions) else axes.actions.positions(actions, shares.shape[2])
                 )
                 places[id(menu)][state] = line, dict(zip(actions, columns or (), strict=True))
-        for (step, state), choice in self._choices.items():
+        for (step, state), choice in self._entries():
             line, column_of = places[id(menus[step - 1])][state]
             for action, p in [(choice, _ONE)] if isinstance(choice, str) else choice.items():
-                array[step - 1, line, column_of[action]] = float(p)
-        return array
+                shares[step - 1, line, column_of[action]] = float(p)
+        return shares
 
     def _menus(self) -> list[Menu]:
         if self._layout:
@@ -171,31 +186,17 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
         menu = dict.fromkeys((state for _, state in self), actions)
         return [menu] * max((step for step, _ in self), default=0)
 
-    def _lines(self) -> Iterator[tuple[str, str, str, str]]:
-        """A state, a run of steps over which it plays the same, an action, and a remark."""
-        by_state: dict[str, list[int]] = {}
-        for step, state in self._choices:
-            by_state.setdefault(state, []).append(step)
-        for state, steps in by_state.items():
-            numbered = [(h - i, self._choices[h, state], h) for i, h in enumerate(sorted(steps))]
-            for (_, choice), entries in groupby(numbered, key=lambda entry: entry[:2]):
-                run = [entry[2] for entry in entries]
-                span = str(run[0]) if len(run) == 1 else f"{run[0]}–{run[-1]}"
-                if isinstance(choice, str):
-                    yield printable(state), span, printable(choice), ""
-                    continue
-                for action, p in choice.items():
-                    remark = f"← randomises, with probability {describe(p)}"
-                    yield printable(state), span, printable(action), remark
-
     def tabulated(self, style: str, limit: int | None, *, steps: bool = True) -> tuple[str, str]:
         """The table in one of tabulate's styles, and a line on what was left out."""
-        lines = list(self._lines())
+        choices, unseen = self._choices, 0
+        if isinstance(choices, ChosenRows):
+            choices, unseen = choices.excerpt(len(choices) if limit is None or limit < 0 else limit)
+        lines = list(_lines(choices))
         kept = sorted(sorted(range(len(lines)), key=lambda i: not lines[i][3])[:limit])
         shown = [("state", "steps", "action", ""), *(lines[i] for i in kept)]
         headers, *body = (line if steps else (line[0], *line[2:]) for line in shown)
         text = table(body, headers, style)
-        rest = len(lines) - len(kept)
+        rest = len(lines) - len(kept) + unseen
         return text, f"… and {rest:,} more lines" if rest else ""
 
     def table(self, limit: int | None = TABLE_LINES) -> str:
@@ -210,6 +211,29 @@ class Policy(Mapping[tuple[int, str], dict[str, Rational]]):
         return "".join(self.tabulated("html", TABLE_LINES))  # tabulate escapes the cells
 
 
+def _compact(rows: "Iterable[int] | NDArray[Any]") -> Sequence[int]:
+    """A copy at four bytes a row."""
+    return array("i", rows.astype("i").tobytes() if hasattr(rows, "astype") else rows)
+
+
+def _lines(choices: Mapping[Pair, Choice]) -> Iterator[tuple[str, str, str, str]]:
+    """A state, a run of steps over which it plays the same, an action, and a remark."""
+    by_state: dict[str, list[int]] = {}
+    for step, state in choices:
+        by_state.setdefault(state, []).append(step)
+    for state, steps in by_state.items():
+        numbered = [(h - i, choices[h, state], h) for i, h in enumerate(sorted(steps))]
+        for (_, choice), entries in groupby(numbered, key=lambda entry: entry[:2]):
+            run = [entry[2] for entry in entries]
+            span = str(run[0]) if len(run) == 1 else f"{run[0]}–{run[-1]}"
+            if isinstance(choice, str):
+                yield printable(state), span, printable(choice), ""
+                continue
+            for action, p in choice.items():
+                remark = f"← randomises, with probability {describe(p)}"
+                yield printable(state), span, printable(action), remark
+
+
 def place_in_policy(step: object, state: object) -> str:
     """For a message. The step is None where the model has no horizon."""
     return f"policy at {'' if step is None else f'step {quoted(step)}, '}state {quoted(state)}"
@@ -222,13 +246,11 @@ def is_blank(choice: object) -> bool:
     return choice is None or (isinstance(choice, Real) and choice != choice)
 
 
-def _simplest(actions: dict[str, Rational]) -> str | dict[str, Rational]:
+def _simplest(actions: dict[str, Rational]) -> Choice:
     return next(iter(actions)) if len(actions) == 1 else actions
 
 
-def _read_choice(
-    choice: object, reader: ProbabilityReader, place: str
-) -> str | dict[str, Rational]:
+def _read_choice(choice: object, reader: ProbabilityReader, place: str) -> Choice:
     if not isinstance(choice, Mapping):
         return to_name(choice)
     actions, weights, total = reader.read_named(choice, place)
