@@ -7,8 +7,6 @@ from decimal import Decimal
 from functools import reduce
 from typing import Any, NamedTuple
 
-from flint import fmpq
-
 from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.errors import InputError, quoted
 from exactcmdp.formats.properties.evaluation import constant, literal
@@ -30,7 +28,7 @@ _OPERANDS = {
     "ite": ("if", "then", "else"),
     "aa": ("exp", "index"),
 }
-_MARK = "\0"  # before an integer that is to be written with a decimal point
+_MARK = "\0"  # before the digits of a number that no float can hold
 
 
 class Scope(NamedTuple):
@@ -80,15 +78,20 @@ def _reduced(sign: str, *operands: Expression) -> Expression:
     return (sign, *operands)
 
 
+def _integer_node(value: Any) -> Any:
+    """Storm reads a whole number in 64 bits, but any other as a rational of any size."""
+    if value.bit_length() <= 53:
+        return int(value)
+    return {"op": "+" if value < 0 else "-", "left": f"{_MARK}{value}.5", "right": 0.5}
+
+
 def to_node(expression: Expression, spelling: Mapping[str, str]) -> Any:
     """The JSON of an expression, for `dumps`. `spelling` has the names that differ in the file."""
     if isinstance(expression, str):
         return spelling.get(expression, expression)
     if not isinstance(expression, tuple):
-        if isinstance(expression, int) and expression.bit_length() <= 53:
-            return expression
-        value = fmpq(expression)
-        return {"op": "/", "left": f"{_MARK}{value.p}", "right": f"{_MARK}{value.q}"}
+        p, q = _integer_node(expression.numerator), _integer_node(expression.denominator)
+        return p if q == 1 else {"op": "/", "left": p, "right": q}
     if expression in (TRUE, FALSE):
         return expression == TRUE
     sign, *operands = expression[0], *[to_node(x, spelling) for x in expression[1:]]
@@ -103,5 +106,4 @@ def to_node(expression: Expression, spelling: Mapping[str, str]) -> Any:
 
 
 def dumps(document: Any) -> str:
-    """Storm reads an integer in 64 bits, but a decimal as a rational of any size."""
-    return re.sub(r'"\\u0000(-?\d+)"', r"\1.0", json.dumps(document, default=str))
+    return re.sub(r'"\\u0000(-?\d+\.5)"', r"\1", json.dumps(document, default=str))

@@ -33,6 +33,15 @@ _MAX_BUILDS = 20
 _PR_SET_PDEATHSIG = 1
 
 
+def answer(request: Request) -> Answer:
+    import stormpy
+
+    storm: Any = stormpy
+    storm.developer.set_log_level(storm.developer.LogLevel.OFF)
+    with _faults_explained(storm, request):
+        return _answer(storm, request)
+
+
 def _answer(storm: Any, request: Request) -> Answer:
     source = (Jani if request.is_jani else Program)(storm, request.text, request.constants)
     question, rewriter = None, Rewriter()
@@ -174,19 +183,11 @@ def main(parent: int) -> None:
     sys.set_int_max_str_digits(0)
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever Storm prints stays out of the answer
-    request: Request = pickle.load(sys.stdin.buffer)
-    import stormpy
-
-    storm: Any = stormpy
-    storm.developer.set_log_level(storm.developer.LogLevel.OFF)
-    answer: Answer | InputError
-    try:
-        with _faults_explained(storm, request):
-            answer = _answer(storm, request)
-    except InputError as error:
-        answer = error
     with output:
-        pickle.dump(answer, output)
+        try:
+            pickle.dump(answer(pickle.load(sys.stdin.buffer)), output)
+        except InputError as error:
+            pickle.dump(error, output)
     os._exit(0)  # freeing the states one by one would take longer than sending them
 
 

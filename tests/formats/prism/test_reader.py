@@ -1,6 +1,12 @@
+import os
+import signal
 import sys
+import tempfile
+import time
+from contextlib import suppress
 from fractions import Fraction
 
+import psutil
 import pytest
 
 from exactcmdp import InputWarning, load, save, solve, verify
@@ -85,7 +91,7 @@ def storm_value(model, query):
     ],
     ids=["two labels and a reward bound", "a label as objective", "true at the start", "never"],
 )
-def test_the_optimum_is_storms(tmp_path, flags, query):
+def test_the_optimum_is_storms(tmp_path, in_process, flags, query):
     result = solve(model := courier(tmp_path, **flags))
     assert result.value == storm_value(storm.build_model[storm.Rational](program(tmp_path)), query)
     assert verify(model, result) and all(result.multiplier.values())  # each bound bites
@@ -162,7 +168,7 @@ def test_the_advice_about_a_rounded_export_gives_the_exact_model(tmp_path):
 
 
 @pytest.mark.filterwarnings("error::exactcmdp.InputWarning")
-def test_a_deadlock_loses_its_state_rewards_with_a_warning(tmp_path):
+def test_a_deadlock_loses_its_state_rewards_with_a_warning(tmp_path, in_process):
     flags, back = {"initial": "dented=false,x=4"}, "[back] x = N -> (x' = N - 1);"
     with pytest.warns(InputWarning, match="such as state dented=false,x=4"):
         assert (
@@ -183,3 +189,42 @@ def test_storm_reads_a_discounted_model_as_the_first_line_says(tmp_path, initial
     result = storm.model_checking(seen, storm.parse_property(f'R{{"reward"}}max=? [{bound}]'))
     value = result.get_value(seen.initial_states[0]) / (0.9 if divided else 1)
     assert value == pytest.approx(float(solve(model).value), rel=1e-4)
+
+
+def test_two_rewards_without_a_name(tmp_path, in_process):
+    content = COURIER + "rewards true : 1; endrewards rewards true : 2; endrewards"
+    with pytest.warns(InputWarning, match="2 reward models have no name, and the first was taken"):
+        assert solve(courier(tmp_path, content, maximize="")).value == 5
+
+
+def test_a_full_temporary_disk(tmp_path, monkeypatch, in_process):
+    if not os.path.exists("/dev/full"):
+        pytest.skip("it needs a device that is always full")
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: open("/dev/full", "wb"))  # noqa: SIM115
+    assert "temporary file for Storm: No space left" in refusal(courier, tmp_path)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a process of its parent's end")
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_storm_ends_with_the_command(tmp_path, ending):
+    endless = "mdp module m x : int; [] true -> (x' = x + 1); endmodule"
+    arguments = written(tmp_path, "m.nm", endless), "--horizon", "1", "--maximize", "r"
+    command = psutil.Popen([sys.executable, "-m", "exactcmdp", "solve", *arguments])
+    children = []
+    try:
+        while not (children and "stormpy" in str(children[0].memory_maps())):
+            assert command.poll() is None
+            time.sleep(0.05)
+            children = command.children()
+        command.send_signal(ending)
+        command.wait(60)
+        with suppress(psutil.NoSuchProcess):
+            for _ in range(600):
+                if children[0].status() == psutil.STATUS_ZOMBIE:
+                    break
+                time.sleep(0.05)
+            assert children[0].status() == psutil.STATUS_ZOMBIE
+    finally:
+        for process in (command, *children):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()

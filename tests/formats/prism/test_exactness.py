@@ -1,0 +1,200 @@
+"""Storm evaluates guards, labels and updates in doubles. The model must still be the exact one."""
+
+import json
+import math
+from fractions import Fraction as F
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+from exactcmdp import load, solve
+from tests.formats.support import refusal, written
+
+pytestmark = pytest.mark.usefixtures("in_process")
+FILES = Path(__file__).with_name("files")
+
+
+@pytest.mark.parametrize(
+    ("name", "horizon", "objective", "value"),
+    [
+        ("guard.nm", 1, "r", 1),
+        ("label.nm", 1, "reach:ok", 1),
+        ("large-integer.nm", 1, "reach:ok", 1),
+        ("floor.nm", 3, "r", 29),
+        ("mod.nm", 1, "r", 1),
+    ],
+)
+def test_what_doubles_get_wrong(name, horizon, objective, value):
+    assert solve(load(FILES / name, horizon=horizon, maximize=objective)).value == value
+
+
+def test_an_irrational_reward_is_refused():
+    message = refusal(load, FILES / "pi.jani", horizon=1, maximize="r")
+    assert "'π' has no exact rational value at state x=0" in message
+
+
+def rows_of(tmp_path, text, ending="nm", **flags):
+    model = load(written(tmp_path, f"m.{ending}", text), **{"horizon": 2, "maximize": "r"} | flags)
+    return {(row.state, row.action): row for row in model.rows()}
+
+
+GRID = """mdp
+const double tenth = 0.1;
+formula holds = {};
+module m
+  x : {} init -4;
+  y : [0..3];
+  [right] x < 6 -> (x' = x + 1);
+  [up] y < 3 -> (y' = y + 1);
+  [test] holds -> true;
+  [toss] true -> (holds ? 1/3 : 1) : true + (holds ? 2/3 : 0) : (x' = x = 6 ? 5 : 6);
+endmodule
+rewards "r" [toss] holds : 1; [toss] true : holds ? 2 : 0; endrewards
+"""
+TENTH = F(1, 10)
+CONDITIONS = {
+    "x*tenth <= 0.3": lambda x, y: x <= 3,
+    "x*0.1 + y*0.2 = 0.3": lambda x, y: x + 2 * y == 3,
+    "3*tenth <= 0.3": lambda x, y: True,
+    "floor((x+47)*0.58) = 29": lambda x, y: math.floor((x + 47) * F("0.58")) == 29,
+    "ceil(x*1.1*10) = 33": lambda x, y: x == 3,
+    "round(x*0.35*10) = 11": lambda x, y: x == 3,
+    "mod(x, 2) = 0": lambda x, y: x % 2 == 0,
+    "x*3002399751580331 > 9007199254740992": lambda x, y: x >= 3,
+    "x*x*x*x*x*y > 243": lambda x, y: x**5 * y > 243,
+    "pow(tenth, y) * x = 0.003": lambda x, y: TENTH**y * x == F("0.003"),
+    "y*tenth/x >= 0.1": lambda x, y: F(y, x) >= 1 if x else y > 0,  # 1/0 is ∞, and 0/0 is NaN
+    "x > 0 & floor(log(pow(10, x), 10)) = 3": lambda x, y: x == 3,
+    "pow(x*x + y*y, 0.5) <= 5": lambda x, y: x * x + y * y <= 25,
+}
+
+
+@pytest.mark.parametrize("size", ["[-4..6]", "int"], ids=["a short range", "no range"])
+@pytest.mark.parametrize("condition", CONDITIONS)
+def test_a_condition_in_each_place(tmp_path, condition, size):
+    rows = rows_of(tmp_path, GRID.format(condition, size))
+    for x, y in product(range(-4, 7), range(4)):
+        holds, toss = CONDITIONS[condition](x, y), rows[state := f"x={x},y={y}", "toss"]
+        assert ((state, "test") in rows) == holds
+        assert (toss.reward, toss.next[state]) == ((3, F(1, 3)) if holds else (0, 1))
+
+
+def one_module(body, head="", tail='rewards "r" true : 1; endrewards'):
+    return f"mdp {head}\nmodule m {body} endmodule\n{tail}"
+
+
+def test_states_that_only_the_exact_update_reaches(tmp_path):
+    body = "x : int init 50; y : int init 58; [] true -> (x' = floor(x * (y / 100.0) * pow(1, x)));"
+    expected, x = [], 50
+    while f"x={x},y=58" not in expected:
+        expected.append(f"x={x},y=58")
+        x = x * 58 // 100
+    assert [state for state, _ in rows_of(tmp_path, one_module(body))] == expected
+
+
+def test_constants_bounds_and_initial_values(tmp_path):
+    head = "const double p; const int N = floor(50*p); const int M = floor(pow(2, N-26));"
+    body = "x : [0..N] init N; y : [0..M] init ceil(log(M, 2)); [] true -> true;"
+    tail = 'rewards "r" true : pow(3, 40) * pow(p, 30); endrewards'
+    rows = rows_of(tmp_path, one_module(body, head, tail), const="p=0.58")
+    assert rows["x=29,y=3", "0"].reward == 3**40 * F("0.58") ** 30
+
+
+def test_an_initial_condition(tmp_path):
+    text = one_module("x : [0..9]; [] true -> true;") + "init x*0.1 = 0.3 & x/2 > 1 endinit"
+    assert list(rows_of(tmp_path, text)) == [("x=3", "0")]
+
+
+def test_a_renamed_module_renames_inside_its_formulas(tmp_path):
+    head = "const double a = 0.3; const double b = 0.1; const c = 0; formula low = x*0.1 <= a;"
+    text = one_module("x : [0..9]; [] low -> (x' = x + 1); [] !low -> true;", head)
+    text += "module n = m [x=y, a=b] endmodule"
+    states = {state for state, _ in rows_of(tmp_path, text)}
+    assert states == {f"x={x},y={y}" for x in range(5) for y in range(3)}
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("[] true -> (x' = x/2);", "'x/2' is 3/2, which is no integer, at state x=3"),
+        ("[] true -> (x' = floor(1/(x-3)));", "'floor(1/(x-3))' has no exact rational value at"),
+        ("[] true -> log(x,4) : true + 1-log(x,4) : (x'=1);", "'log(x, 4)' has no exact rational"),
+        ("[] pow(x,0.5)*pow(x,0.5) = x -> true;", "has no exact rational value at state x=3"),
+    ],
+)
+def test_what_has_no_exact_value_is_named(tmp_path, command, cause):
+    assert cause in refusal(rows_of, tmp_path, one_module(f"x : [0..9] init 3; {command}"))
+
+
+def test_a_value_that_is_never_used_need_not_exist(tmp_path):
+    body = "x : [0..8] init 8; [go] true -> (x' = x/2); [] x = 1 -> true;"
+    text = one_module(body, tail='rewards "r" x > 1 : log(x, 2); endrewards')
+    text += "module n [go] x > 1 -> true; endmodule"
+    assert [row.reward for row in rows_of(tmp_path, text).values()] == [3, 2, 1, 0]
+
+
+def test_a_variable_past_the_doubles_is_refused(tmp_path):
+    body = "x : [0..9007199254740999] init 9007199254740991; [] true -> (x' = x + 2);"
+    assert "past 2^53" in refusal(rows_of, tmp_path, one_module(body))
+
+
+def op(sign, left, right):
+    return {"op": sign, "left": left, "right": right}
+
+
+def test_jani_with_functions_arrays_and_local_variables(tmp_path):
+    def entry(array, index):
+        return {"op": "aa", "exp": array, "index": index}
+
+    digit = {"kind": "bounded", "base": "int", "lower-bound": 0, "upper-bound": 9}
+    weighted = {"op": "call", "function": "weighted", "args": ["x"]}
+    step = [
+        {"ref": "x", "value": op("+", "x", 1)},
+        {"ref": entry("seen", 1), "value": {"op": "trc", "exp": op("/", weighted, 0.1)}},
+        {"ref": "r", "value": op("*", op("%", op("-", 0, "x"), 2), op("pow", 0.1, 30))},
+    ]
+    document = {
+        **{"jani-version": 1, "name": "j", "type": "mdp"},
+        "features": ["arrays", "functions", "derived-operators"],
+        "constants": [
+            {
+                "name": "weights",
+                "type": {"kind": "array", "base": "real"},
+                "value": {"op": "av", "elements": [0.7, 0.1]},
+            }
+        ],
+        "functions": [
+            {
+                **{"name": "weighted", "type": "real"},
+                "parameters": [{"name": "n", "type": "int"}],
+                "body": op("*", "n", entry("weights", op("min", "n", 1))),
+            }
+        ],
+        "variables": [
+            {"name": "r", "type": "real", "transient": True, "initial-value": 0},
+            {
+                "name": "seen",
+                "type": {"kind": "array", "base": digit},
+                "initial-value": {"op": "ac", "var": "i", "length": 2, "exp": 0},
+            },
+        ],
+        "automata": [
+            {
+                **{"name": "m", "locations": [{"name": "l"}], "initial-locations": ["l"]},
+                "variables": [{"name": "x", "type": digit, "initial-value": 0}],
+                "edges": [
+                    {
+                        "location": "l",
+                        "guard": {"exp": op("≤", weighted, 0.3)},
+                        "destinations": [{"location": "l", "assignments": step}],
+                    }
+                ],
+            }
+        ],
+        "system": {"elements": [{"automaton": "m"}]},
+    }
+    rows = rows_of(tmp_path, json.dumps(document), "jani")
+    assert [(state, row.reward) for (state, _), row in rows.items()] == [
+        (f"m_x={x},seen_at_0=0,seen_at_1={max(x - 1, 0)}", -(x % 2) * TENTH**30) for x in range(5)
+    ]
