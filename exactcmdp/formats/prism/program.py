@@ -41,6 +41,20 @@ _UNBUILT = {
 }
 
 
+def _with_type_first(text: str, bare: str) -> str:
+    """As Storm needs it. PRISM takes the type anywhere, and a file without one for an MDP.
+
+    `bare` is the text with spaces in place of its comments and strings.
+    """
+    if not (kind := _MODEL_TYPES.search(bare)):
+        return f"mdp {text}"
+    require_discrete(kind[0])  # stormpy has no name for some types, and fails on others
+    before, after = text[: kind.start()], text[kind.end() :]
+    if not bare[: kind.start()].strip():
+        return text
+    return f"{kind[0]} {before}{' ' * len(kind[0])}{after}"
+
+
 def _with_mod(expression: Expression) -> Expression:
     """Storm prints mod(a, b) as (a >= 0) ? a % b : a % b + b."""
     if not isinstance(expression, tuple):
@@ -57,11 +71,9 @@ def _read(tokens: Tokens) -> Expression:
 
 class Program(Source):
     def __init__(self, storm: Any, text: str, constants: Mapping[str, str]) -> None:
-        self._storm, bare = storm, re.sub("//.*", "", text)
-        # stormpy has no name for some types, and fails on others before it tells their type.
-        if declared := _MODEL_TYPES.search(re.sub('".*?"', "", bare)):
-            require_discrete(declared[1])
-        printed = str(self._parse(text if declared else f"{text}\nmdp\n"))
+        self._storm = storm
+        bare = re.sub('//.*|".*?"', lambda match: " " * len(match[0]), text)
+        printed = str(self._parse(_with_type_first(text, bare)))
         self._lines = [line.strip() for line in printed.splitlines() if line.strip()]
         self._renamings = {
             module: (base, dict(re.findall(r"(\w+)\s*=\s*(\w+)", pairs)))

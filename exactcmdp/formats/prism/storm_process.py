@@ -94,11 +94,15 @@ def _build(
         except RuntimeError as error:
             if not rewriter.has_doubts:
                 raise
-            # Probabilities may miss 1 because of a gap in a table, which the states will show.
+            # A gap in a table may be the cause. Build past the fault, and let the states tell.
             options.set_exploration_checks(False)
+            options.set_add_out_of_bounds_state()
             model, failure = storm.build_model[storm.Rational](description, options=options), error
         valuations = model.state_valuations
         values = {v.name: valuations.get_values_states(v) for v in valuations.get_all_variables()}
+        if failure and model.labeling.contains_label("out_of_bounds"):
+            for state in model.labeling.get_states("out_of_bounds"):
+                values = {name: x[:state] + x[state + 1 :] for name, x in values.items()}
         names, columns = source.states(description, values)
         names = names or list(map(str, range(model.nr_states)))
         if (cause := rewriter.unsettled(columns, names)) is None:

@@ -81,7 +81,7 @@ def test_a_condition_in_each_place(tmp_path, condition, size):
 
 
 def one_module(body, head="", tail='rewards "r" true : 1; endrewards'):
-    return f"mdp {head}\nmodule m {body} endmodule\n{tail}"
+    return f"mdp {head}\nmodule m {body} endmodule\n{tail}\n"
 
 
 def test_states_that_only_the_exact_update_reaches(tmp_path):
@@ -135,7 +135,7 @@ def test_a_value_that_is_never_used_need_not_exist(tmp_path):
 
 
 def test_a_variable_past_the_doubles_is_refused(tmp_path):
-    body = "x : [0..9007199254740999] init 9007199254740991; [] true -> (x' = x + 2);"
+    body = "x : [0..pow(2, 60)] init pow(2, 53) - 1; [] true -> (x' = min(x + 2, pow(2, 53) + 3));"
     assert "past 2^53" in refusal(rows_of, tmp_path, one_module(body))
 
 

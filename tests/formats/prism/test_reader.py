@@ -191,6 +191,11 @@ def test_storm_reads_a_discounted_model_as_the_first_line_says(tmp_path, initial
     assert value == pytest.approx(float(solve(model).value), rel=1e-4)
 
 
+def test_the_type_may_stand_anywhere_or_nowhere(tmp_path, in_process):
+    untyped = COURIER.replace("mdp", "// no ctmc")
+    assert courier(tmp_path, untyped) == courier(tmp_path, untyped + "mdp") == courier(tmp_path)
+
+
 def test_two_rewards_without_a_name(tmp_path, in_process):
     content = COURIER + "rewards true : 1; endrewards rewards true : 2; endrewards"
     with pytest.warns(InputWarning, match="2 reward models have no name, and the first was taken"):
@@ -204,7 +209,9 @@ def test_a_full_temporary_disk(tmp_path, monkeypatch, in_process):
     assert "temporary file for Storm: No space left" in refusal(courier, tmp_path)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells a process of its parent's end")
+@pytest.mark.skipif(
+    sys.platform != "linux", reason="only Linux tells a process of its parent's end"
+)
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
 def test_storm_ends_with_the_command(tmp_path, ending):
     endless = "mdp module m x : int; [] true -> (x' = x + 1); endmodule"
