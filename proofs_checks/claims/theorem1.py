@@ -72,8 +72,7 @@ def _repaired(lab: Lab) -> Finding:
     )
     return Finding(
         "The same if 0 < ζ ≤ min(1, Slater number) and ε ≤ 1, with N = 10⁸·H³·ln(1/δ₁)/(ε²ζ²), "
-        "v = α = ζε/(1000KH), and δ/3 for δ in K and δ₁. No program checks the probabilistic "
-        "steps of its proof, so this can be supported but not proved.",
+        "v = α = ζε/(1000KH), and δ/3 for δ in K and δ₁.",
         [trials, _last_step()],
     )
 

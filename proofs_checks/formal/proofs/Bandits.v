@@ -5,7 +5,7 @@
     true_totals, planned_totals    as sums over the steps
     one_step_optimum               with H = 1, the LP plays the first arm as much as the budget allows
     two_levels                     the noise of one step is two independent levels *)
-From CMDP Require Export Theorem1 Duality Events.
+From CMDP Require Export Theorem1 Estimates.
 
 Notation One := [finType of unit].
 Notation Two := [finType of bool].
@@ -88,12 +88,7 @@ Hypothesis N0 : (0 < N)%N.
 Notation P := (planning_model X (unrounded N K v v (fun _ => B')) x z).
 
 Lemma frequency_mean (k : 'I_H) a f : mean (frequencies x k tt a) f = average f (x (k, tt, a)).
-Proof.
-  rewrite /frequencies valK /average /mean /Rdiv Rmult_comm; symmetry.
-  under [in LHS]sum_ext do rewrite -mean_dirac.
-  rewrite sum_swap -sumZ; apply: sum_ext => side.
-  by rewrite [RHS]Rmult_comm -Rmult_assoc -(sumZ (f side)) Rmult_comm; congr Rmult; apply: sum_ext => i; apply: Rmult_comm.
-Qed.
+Proof. exact: (mean_freq x (k, tt, a)). Qed.
 
 Lemma average_const c (w : {ffun 'I_N -> Two}) : average (fun _ => c) w = c.
 Proof. by rewrite /average sum_const card_ord; field; apply/Rgt_not_eq/INR_gt0. Qed.

@@ -31,7 +31,7 @@ Proof. by move=> never; apply: sum_eq0 => t; rewrite indF // Rmult_0_r. Qed.
 
 Lemma coin_printed_N : printed_N 1 2 1 (1 / 20) (1 / 10) (1 / 2) = 1%N.
 Proof.
-  apply: INR_eq; rewrite /printed_N; have -> : / delta_1 1 2 1 (1 / 20) (1 / 2) (1 / 10) = 20480000.
+  apply: INR_eq; rewrite /printed_N; have -> : / delta_1 1 2 1 (1 / 20) (1 / 10) (1 / 2) = 20480000.
     by rewrite /delta_1 /=; field.
   have positive : 0 < ln 20480000 by rewrite -ln_1; apply: ln_increasing; lra.
   have : ln 20480000 <= ln (2 ^ 25) by apply: ln_le; lra.
@@ -55,10 +55,11 @@ Proof.
 Qed.
 
 Lemma repaired_noise H eps delta zeta : (0 < H)%N -> 0 < delta / 3 -> 0 < zeta * eps ->
-  0 < repaired_v 1 2 H eps delta zeta /\
-  INR (repaired_K 1 2 H delta) * repaired_v 1 2 H eps delta zeta = zeta * eps / (1000 * INR H).
+  let K := INR (ceiling (repaired_K 1 2 H delta)) in
+  0 < repaired_v H zeta eps K /\ K * repaired_v H zeta eps K = zeta * eps / (1000 * INR H).
 Proof.
-  move=> H0 /(levels_gt0 H0)/ceiling_gt0/INR_gt0; rewrite /repaired_v -/(repaired_K _ _ _ _) => K0 eps0.
+  have -> : repaired_K 1 2 H delta = levels 1 2 H (delta / 3) by rewrite /repaired_K /levels pow_add /Rdiv; ring.
+  move=> H0 /(levels_gt0 H0)/ceiling_gt0/INR_gt0 K0 eps0; rewrite /repaired_v; cbv zeta.
   move/INR_gt0: H0 => H0; split; last by field; lra.
   by apply: Rdiv_lt_0_compat eps0 _; nra.
 Qed.

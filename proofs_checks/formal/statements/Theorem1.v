@@ -7,7 +7,6 @@
 
     This file defines:
       ceiling, printed_N, printed_K, printed_v, margin     the constants of Algorithm 1
-      repaired_N, repaired_K, repaired_v                   those of docs/findings.md
       printed_assumption, repaired_assumption              what is assumed of zeta
       lucky_probability, printed_noise_delivers,
       repaired_noise_delivers, in_scope                    the theorem's conclusion and its scope
@@ -16,7 +15,7 @@
     and states:
       theorem_1_is_false, printed_N_is_too_small, printed_v_is_too_large,
       printed_assumption_is_too_weak, witness_probabilities *)
-From CMDP Require Export Algorithm.
+From CMDP Require Export Toolkit.
 
 (** The least natural number that is at least x. ([up y] is the least integer above y.) *)
 Definition ceiling (x : R) : nat := Z.to_nat (1 - up (- x)).
@@ -25,17 +24,12 @@ Section Constants.
 Variables (S A H : nat) (eps delta zeta : R).
 
 (** Algorithm 1's constants. N and K are rounded up, and alpha is v. *)
-Definition delta_1 (d : R) : R := eps * d * zeta ^ 2 / (12800 * INR S ^ 2 * INR A * INR H ^ 5).
-Definition levels (d : R) : R := 2 * INR S ^ 2 * INR H ^ 2 * INR A ^ 4 * INR A ^ (2 * S * H)%N / d.
-Definition printed_N : nat := ceiling (INR H ^ 3 * ln (/ delta_1 delta) / (1000000 * eps ^ 2 * zeta ^ 2)).
-Definition printed_K : nat := ceiling (levels delta).
+Definition delta_1 : R := eps * delta * zeta ^ 2 / (12800 * INR S ^ 2 * INR A * INR H ^ 5).
+Definition levels : R := 2 * INR S ^ 2 * INR H ^ 2 * INR A ^ 4 * INR A ^ (2 * S * H)%N / delta.
+Definition printed_N : nat := ceiling (INR H ^ 3 * ln (/ delta_1) / (1000000 * eps ^ 2 * zeta ^ 2)).
+Definition printed_K : nat := ceiling levels.
 Definition printed_v : R := eps / (10 * INR printed_K * INR H ^ 2).
 Definition margin : R := zeta * eps / 20.    (* B - B' *)
-
-(** The repaired ones, which have delta/3 for delta. *)
-Definition repaired_N : nat := ceiling (100000000 * INR H ^ 3 * ln (/ delta_1 (delta / 3)) / (eps ^ 2 * zeta ^ 2)).
-Definition repaired_K : nat := ceiling (levels (delta / 3)).
-Definition repaired_v : R := zeta * eps / (1000 * INR repaired_K * INR H).
 End Constants.
 
 Section OneTask.
@@ -56,11 +50,12 @@ Definition lucky_probability (N K : nat) (v : R) : R :=
   Pr (both (sample_law X N) (noise_law (truth X) K))
      (fun draw => exists2 pi, optimal (planning_model X Y draw.1 draw.2) pi & near_optimal X eps pi).
 
-(** Theorem 1's conclusion, for N samples and the printed or the repaired noise. *)
+(** Theorem 1's conclusion, for N samples and the printed noise, or the repaired one of Toolkit.v. *)
 Definition printed_noise_delivers (N : nat) : Prop :=
   1 - delta <= lucky_probability N (printed_K #|S| #|A| H delta) (printed_v #|S| #|A| H eps delta).
 Definition repaired_noise_delivers (N : nat) : Prop :=
-  1 - delta <= lucky_probability N (repaired_K #|S| #|A| H delta) (repaired_v #|S| #|A| H eps delta zeta).
+  let K := ceiling (repaired_K #|S| #|A| H delta) in
+  1 - delta <= lucky_probability N K (repaired_v H zeta eps (INR K)).
 
 (** The task is valid, each step has all the states and actions, and the start is one state. *)
 Definition in_scope : Prop :=
