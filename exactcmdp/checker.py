@@ -28,7 +28,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from itertools import chain, compress, count
-from operator import mul
+from operator import methodcaller, mul
 from typing import Any, NamedTuple
 
 RESULT_FORMAT, LEMMAS_FORMAT = "exactcmdp-result/1", "exactcmdp-lemmas/1"
@@ -38,6 +38,7 @@ Ratio = tuple[int, int]  # a numerator and a positive denominator, not reduced: 
 Vector = tuple[list[int], int]  # a numerator for each state, and their one denominator
 Mixture = tuple[Sequence[int], Sequence[int], int]  # indices, their positive weights, and the sum
 Policy = list[list[Mixture]]  # by step and state, a mixture of rows
+ByRow = dict[int, int]
 Track = Callable[[range], Iterable[int]]  # may show progress
 
 
@@ -80,8 +81,7 @@ def check(model: Problem, result: Any, track: Track = iter) -> str:
     require(gamma < one, "the model's totals are undiscounted, which totals_checker.py checks")
     status, m = result.get("status"), len(model.budgets)
     require(status in ("optimal", "infeasible"), 'status is not "optimal" or "infeasible"')
-    limits, mu, unit = budgets_and_multipliers(model, result)
-    mu_B = add(*map(times, mu, limits))
+    limits, mu, unit, mu_B = prices(model, result)
     if status == "optimal" or m != 1:
         require(result.get("least_cost") is None, "least_cost does not belong in this result")
     if status == "infeasible":
@@ -95,31 +95,30 @@ def check(model: Problem, result: Any, track: Track = iter) -> str:
         return "no policy meets the budget, as the multiplier proves"
 
     policy = read_policy(model, result.get("policy"))
-    if model.discount:
-        totals = [stated_total(model, result, policy, k) for k in range(m + 1)]
-    else:
-        totals = walk(model, policy, track)
+    totals = [] if model.discount else walk(model, policy, track)
+    for k, key in enumerate(["reward", *["cost"] * m] if model.discount else []):
+        values = stated_values(model, result, key, k)
+        require_fixed(model, [int(i == k) for i in range(m + 1)], policy, values, key)
+        totals.append(from_start(model, values))
     confirm_costs(model, result, totals, limits)
     confirm(result.get("value"), times(model.signs[0], totals[0]), "value")
     most = best_total(model, result, [unit, *(-x for x in mu)], unit, track)
     p, q = add(most, mu_B, times(-unit, totals[0]))
-    if p:
-        gap = rounded((p, q * unit))
-        raise Rejected(f"optimality is not proved: this multiplier's duality gap is {gap}")
-    if not m:
-        return "the policy's value is the best of any policy"
-    return "the policy is feasible, and its value equals the multiplier's dual bound"
+    gap = rounded((p, q * unit))
+    require(not p, f"optimality is not proved: this multiplier's duality gap is {gap}")
+    dual = "the policy is feasible, and its value equals the multiplier's dual bound"
+    return dual if m else "the policy's value is the best of any policy"
 
 
-def budgets_and_multipliers(model: Problem, result: Any) -> tuple[list[Ratio], list[int], int]:
-    """The model's budgets, which the result must be for, and its μ over one denominator."""
+def prices(model: Problem, result: Any) -> tuple[list[Ratio], list[int], int, Ratio]:
+    """The budgets B, which the result must be for; μ·unit, in integers; unit; and μ·B·unit."""
     limits = [bound(text)[1] for text in model.budgets.values()]
     for text, sign, B in zip(each(model, result, "budget"), model.signs[1:], limits, strict=True):
         same = bound(text)[0] == sign and compare(bound(text)[1], B) == 0
         require(same, f"budget: the result is for another budget, {shown(text)}")
     mu, unit = together([number(x, "multiplier") for x in each(model, result, "multiplier")])
     require(all(x >= 0 for x in mu), "multiplier is negative")
-    return limits, mu, unit
+    return limits, mu, unit, add(*map(times, mu, limits))
 
 
 def confirm_costs(model: Problem, result: Any, totals: Any, limits: list[Ratio]) -> None:
@@ -175,14 +174,6 @@ def best_total(model: Problem, result: Any, weights: list[int], unit: int, track
     return from_start(model, values)
 
 
-def stated_total(model: Problem, result: Any, policy: Policy, k: int) -> Ratio:
-    """A policy's discounted reward, or for k > 0 its k-th cost, from the values stated for it."""
-    key = "cost" if k else "reward"
-    values = stated_values(model, result, key, k)
-    require_fixed(model, [int(i == k) for i in range(len(model.signs))], policy, values, key)
-    return from_start(model, values)
-
-
 def from_start(model: Problem, values: Vector) -> Ratio:
     return mean(model.initial, values[0], model.initial[2]), values[1] * model.initial[2]
 
@@ -220,9 +211,7 @@ def backup(
     return [mean(play, q, policy_unit) for play in policy[h]], unit * policy_unit
 
 
-def q_values(
-    step: Step, rows: Iterable[int], weights: list[int], ahead: list[int]
-) -> dict[int, int]:
+def q_values(step: Step, rows: Iterable[int], weights: list[int], ahead: list[int]) -> ByRow:
     payoffs, moves, move_unit = step.payoffs, step.moves, step.move_unit
     return {
         row: sum(map(mul, weights, payoffs[row]))
@@ -291,10 +280,12 @@ def by_state(model: Problem, entries: Any, what: str) -> list[dict[str, Any]]:
     require(isinstance(entries, list), f"{what} is not a list")
     found: list[dict[str, Any]] = [{} for _ in model.steps]
     for place, entry in enumerate(entries, 1):
-        if not isinstance(entry, dict):
-            raise Rejected(f"{what} entry {place} is not a JSON object")
-        at, step = f"{what} entry {place}", entry.get("step")
-        require(model.discount is None or step is None, f"{at}: the model has no steps")
+        at = f"{what} entry {place}"
+        require(isinstance(entry, dict), f"{at} is not a JSON object")
+        require(
+            (step := entry.get("step")) is None or not model.discount,
+            f"{at}: the model has no steps",
+        )
         h = 0 if model.discount else whole_number(step, f"{at}: step", len(found)) - 1
         state = name(entry.get("state"), f"{at}: state")
         if state in found[h] or state not in model.steps[h].states:
@@ -365,22 +356,19 @@ class Model(Problem):
         require(not missing, 'a budget is missing; give "budget" or --budget')
         senses = (1 if text is None else bound(text)[0] for text in self.budgets.values())
         self.signs = [-1 if minimize else 1, *senses]
-        initial = document["initial"]
-        initial = initial if isinstance(initial, dict) else {name(initial, "initial"): 1}
+        if not isinstance(initial := document["initial"], dict):
+            initial = {name(initial, "initial"): 1}
         start = probabilities(initial, "initial")
         a, b = proportion(document.get("discount", 1), "discount")
         endless = str(document.get("horizon", "inf")).strip().lower() in ("inf", "infinity", "∞")
-        self.owes = document.get("owes")
+        self.discount, self.owes = (a, b) if endless else None, document.get("owes")
         require(self.owes is None or (endless and a == b), "owes needs undiscounted totals")
         if not endless:
-            self.discount = None
             H = whole_number(document["horizon"], "horizon", MAX_HORIZON)
             self.steps = self.read_steps(document["rows"], H, start)
-            if a != b:
-                self.steps = list(discounted(self.steps, a, b))
+            self.steps = self.steps if a == b else list(discounted(self.steps, a, b))
         else:
             require(document.keys() & {"horizon", "discount"}, 'the model has no "horizon"')
-            self.discount = a, b
             self.steps = self.read_steps(document["rows"], 1, start)
         (self.initial,) = indexed([start], self.steps[0].states, "initial:", 1)
 
@@ -496,12 +484,9 @@ def keys(value: Any, what: str, required: str, optional: str) -> None:
         require(key in value, f'{what} has no "{key}"')
 
 
-SURROGATE = re.compile("[\ud800-\udfff]")
-
-
 def name(value: Any, what: str) -> str:
     text = str(Decimal(value)) if type(value) is int else value
-    if type(text) is not str or (not text.isascii() and SURROGATE.search(text)):
+    if type(text) is not str or (not text.isascii() and re.search("[\ud800-\udfff]", text)):
         raise Rejected(f"{what}: {shown(value)} is not a name")
     return text
 
@@ -510,8 +495,7 @@ def name(value: Any, what: str) -> str:
 
 
 def numbers_by_name(given: Any, what: str) -> list[Ratio]:
-    if not isinstance(given, dict):
-        raise Rejected(f"{what}: expected {{name: probability}}")
+    require(isinstance(given, dict), f"{what}: expected {{name: probability}}")
     for key in given:
         name(key, what)
     return [number(x, what) for x in given.values()]
@@ -645,9 +629,7 @@ def read_json(path: str) -> Any:
             raise Rejected(f"duplicate key {shown(key)}")
         return fields
 
-    def digits(text: str) -> str:
-        return "0" if text == "-0" else text  # an integer names a state by its value
-
+    digits = methodcaller("replace", "-0", "0")  # -0 names the state 0; no other integer starts so
     try:
         with open(path, "rb") as file:
             document = json.load(

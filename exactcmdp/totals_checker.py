@@ -55,7 +55,8 @@ class Process:
     """The states that the start can reach, by number. Column 0 is R, and the costs follow."""
 
     def __init__(self, model: reader.Problem) -> None:
-        require(model.discount and model.discount[0] == model.discount[1], NOT_TOTALS)
+        gamma, one = model.discount or (0, 1)
+        require(gamma == one, "it has a horizon or a discount below 1, which checker.py checks")
         require(not model.smoothing[0], "undiscounted totals cannot be smoothed")
         self.model, self.step, self.start = model, model.steps[0], set(model.initial[0])
         self.names, self.owing = list(self.step.states), owing_states(model)
@@ -117,16 +118,13 @@ class Process:
         return reader.Rejected(f"at state {shown(self.names[s])}, {why}")
 
 
-NOT_TOTALS = "the model has a horizon or a discount below 1, which checker.py checks"
-
-
 def check(model: reader.Problem, result: Any, track: reader.Track = iter) -> str:
     """Say what `result` proves, or raise Rejected. `track` may show progress."""
     reader.require_format(result, reader.RESULT_FORMAT)
     process, status, m = Process(model), result.get("status"), len(model.budgets)
     require(status in STATUSES, f"status is not one of {', '.join(STATUSES)}")
-    limits, mu, unit = reader.budgets_and_multipliers(model, result)
-    mu_B, every, costs = reader.add(*map(reader.times, mu, limits)), range(m + 1), range(1, m + 1)
+    limits, mu, unit, mu_B = reader.prices(model, result)
+    every, costs = range(m + 1), range(1, m + 1)
     stated = Entries(process, result.get("values"), "values")
     check_levels(process, stated, -1 if status == "unbounded" else 1)
     require(status == "optimal" or result.get("value") is None, "value is not null")

@@ -83,7 +83,7 @@ def _checked(model: Problem, document: Any) -> Verification:
         prove, problem = lemma_checker.check, problem_of(model)
     else:
         problem = problem_of(model.for_solving())
-        prove = (totals_checker if problem.discount == (1, 1) else checker).check  # type: ignore[assignment]
+        prove = (totals_checker if problem.discount == (1, 1) else checker).check
     try:
         return Verification(True, prove(problem, document, partial(track, label="verify")))
     except checker.Rejected as rejection:

@@ -34,6 +34,10 @@ def drawn(seed, *, states=5, constraints=None):
                 0 if is_free else rng.randint(0, 3) * (rng.choice([1, 1, -1]) if any_sign else sign)
                 for sign in hurting
             )
+            if "end" in targets and seed % 2:  # a gain at a price, so that budgets bind
+                price = rng.randint(0, 4)
+                reward = -hurting[0] * (price + rng.randint(0, 2))
+                costs = [sign * price for sign in hurting[1:]]
             moves = {t: Fraction(n, targets.total()) for t, n in targets.items()}
             rows.append(Row(s, f"a{a}", reward, dict(zip(budget, costs, strict=True)), moves))
 

@@ -21,12 +21,12 @@ def solve_by_simplex(model: Model, *, floats_break_ties: bool = True) -> Solutio
     Without `floats_break_ties`, the exact pivots alone choose among several optima.
     """
     _require_room(model)
-    lp, m = occupancy_lp(model), len(model.constraints)
+    lp, m = occupancy_lp(canonical := model.canonical()), len(model.constraints)
     end = final_basis(lp.program, floats_break_ties=floats_break_ties)
     assert not isinstance(end, Unbounded), "occupancies are bounded"
     mu = [end.duals[i] for i in range(m)]
     if not end.feasible:
-        least_cost = to_fmpq(best_response(lp.model, [_ZERO, -_ONE])[1][1]) if m == 1 else None
+        least_cost = to_fmpq(best_response(canonical, [_ZERO, -_ONE])[1][1]) if m == 1 else None
         return Solution.infeasible(model, mu, least_cost)
     costs = [lp.program.rhs[i] - end.slack_of(i) for i in range(m)]
     # The policy needs only the ratios of the occupancies, so their numerators will do.
@@ -39,7 +39,7 @@ def solve_by_simplex(model: Model, *, floats_break_ties: bool = True) -> Solutio
     reached = {(h, model.layers[h].state_of[row]) for h, row in places}
     unreached = None
     if len(reached) < sum(len(layer.states) for layer in model.layers):
-        unreached, _ = best_response(lp.model, [_ONE, *(-x for x in mu)])
+        unreached, _ = best_response(canonical, [_ONE, *(-x for x in mu)])
     return Solution.optimal(model, [end.objective(), *costs], mu, lp.policy(d, unreached))
 
 

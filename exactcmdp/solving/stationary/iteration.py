@@ -72,13 +72,15 @@ class PolicyIteration:
         as soon as the filter sees no gain.
         """
         policy, tried, step, left = prefer, set(), self.bellman.step, [0]
-        for _ in progress.track(count(), "policy iteration", note=lambda: f"{left[0]:,} can gain"):
+        for _ in progress.track(
+            count(), "policy iteration", note=lambda: f"{left[0]:,} states gain"
+        ):
             if (gains := self.gains(weights, policy, exactly=exactly)) is None:
                 break
             tried.add(policy)
             most = np.maximum.reduceat(gains, step.starts)
             switched = np.where(most > 0, step.first(gains == most[step.state_of]), policy)
-            ahead, left[0] = self.floats.look_ahead(gains, switched), np.count_nonzero(most)
+            ahead, left[0] = self.floats.look_ahead(gains, switched), int((most > 0).sum())
             policy = tuple(switched.tolist()) if ahead in tried else ahead
         return policy
 

@@ -77,7 +77,7 @@ class Lifting:
         words = np.zeros((len(entries), count, 8), np.uint8)
         words[..., -size:] = np.frombuffer(data, np.uint8).reshape(len(entries), count, size)
         digits = np.zeros((count, *b.shape), np.int64)
-        digits[:, *paid] = words.view(">i8")[..., 0].T
+        digits[:, paid[0], paid[1]] = words.view(">i8")[..., 0].T
         digits[0] -= digits[0] >> (self._bits - 1) << self._bits
         return digits
 

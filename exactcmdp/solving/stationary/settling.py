@@ -188,7 +188,7 @@ class Settling:
         changed = {}
         for state, mixture in plays.mixed.items():
             moves = {int(self._rows[row]): p for row, p in mixture.items()}
-            if chance := moves.pop(END, 0):
+            if chance := moves.pop(END, fmpq(0)):
                 chances[state] = chance
             changed[state] = {row: p / (1 - chance) for row, p in moves.items()}
         reached = graph.reached(graph.start, played)

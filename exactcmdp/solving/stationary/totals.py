@@ -63,7 +63,7 @@ class TotalsSolution(DiscountedSolution):
     @cached_property
     def values(self) -> StateValues | None:
         """The policy's totals, while it has not settled. None if there is no policy."""
-        return self._chain and self._chain.values
+        return None if self._chain is None else self._chain.values
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: x for name, x in vars(self).items() if name != "_chain"}
