@@ -32,6 +32,7 @@ nav:
       - findings.md
       - theorems.md
       - sample-bounds.md
+      - formal.md
       - lemmas.md
       - example1.md
       - precision.md
