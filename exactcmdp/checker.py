@@ -333,6 +333,7 @@ def stated_values(model: Problem, result: dict[str, Any], key: str, k: int) -> V
 # Reading a model
 
 Named = tuple[tuple[str, ...], tuple[int, ...], int]  # a Mixture of names
+UNSET = {None: 1, ">=": -1}  # budgets without a number, and their signs
 Rows = dict[str, dict[str, tuple[list[Ratio], Named]]]  # payoffs and moves, by state and action
 
 
@@ -352,9 +353,9 @@ class Model(Problem):
         require(isinstance(minimize, bool), "minimize is not true or false")
         self.smoothing = proportion(document.get("smoothing", 0), "smoothing")
         self.budgets = budgets_of(document, budgets, needs_budgets)
-        missing = needs_budgets and None in self.budgets.values()
+        missing = needs_budgets and any(x in list(UNSET) for x in self.budgets.values())
         require(not missing, 'a budget is missing; give "budget" or --budget')
-        senses = (1 if text is None else bound(text)[0] for text in self.budgets.values())
+        senses = (UNSET[x] if x in list(UNSET) else bound(x)[0] for x in self.budgets.values())
         self.signs = [-1 if minimize else 1, *senses]
         if not isinstance(initial := document["initial"], dict):
             initial = {name(initial, "initial"): 1}

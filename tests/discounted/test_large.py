@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 
 from exactcmdp import Row, build_model, evaluate, load, solve
 from exactcmdp.arithmetic.reconstruction import fractions_near
+from exactcmdp.planning.filters import filters_off
 from exactcmdp.solving.stationary import bellman, lifting
 from exactcmdp.solving.stationary.iteration import PolicyIteration
 from exactcmdp.solving.stationary.lifting import Lifting, Stalled
@@ -128,6 +129,9 @@ def test_a_grid_takes_one_exact_solve_of_a_few_states(lifted):
     assert solve(model).cost == Fraction(1, 100)
     assert len(lifted) == 1 and lifted[0][0] < model.state_count / 4
     proved(model)
+    with filters_off():
+        del lifted[:]
+        assert solve(model).cost == Fraction(1, 100) and lifted[-1][0] == model.state_count
 
 
 def test_where_all_rows_tie_the_numbers_stay_short(lifted):

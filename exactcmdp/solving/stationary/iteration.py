@@ -8,6 +8,7 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from exactcmdp.arithmetic.column import Column
+from exactcmdp.planning.filters import filters_enabled
 from exactcmdp.planning.steps import Floats, Indexes, numbers
 from exactcmdp.solving.stationary.bellman import (
     Advantages,
@@ -92,7 +93,8 @@ class PolicyIteration:
         An entry is positive only if its row's advantage is.
         """
         rows = np.delete(self.bellman.step.rows, policy)
-        rough = None if self.valuation(policy).has() else self._filter(weights, policy, rows)
+        is_skipped = self.valuation(policy).has() or (exactly and not filters_enabled())
+        rough = None if is_skipped else self._filter(weights, policy, rows)
         if rough is None:
             if not exactly:
                 return None

@@ -62,7 +62,7 @@ class Neighbourhood:
     def measured(self, also: Iterable[int] = ()) -> "Neighbourhood":
         """Value the base exactly where the extra rows need it, and `also` for these rows."""
         rows = np.array([*self._extra, *also], int)
-        self._measure(self.valuation.at(self._bellman.states_around(rows)))
+        self._measure(self.valuation.at(self._bellman.states_around(rows))[: len(self._payoffs)])
         return self
 
     def _measure(self, values: Sequence[Column]) -> None:

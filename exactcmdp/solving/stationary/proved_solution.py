@@ -12,7 +12,6 @@ from exactcmdp.arithmetic.column import Column
 from exactcmdp.errors import InputError
 from exactcmdp.model import DiscountedModel
 from exactcmdp.model.names import to_name
-from exactcmdp.model.per_constraint import numbers_json
 from exactcmdp.planning.values import Value
 from exactcmdp.policy import Policy
 from exactcmdp.policy.stationary import MostlySure, StationaryPolicy
@@ -20,7 +19,6 @@ from exactcmdp.solving.solution import Solution
 from exactcmdp.solving.stationary.bellman import Choices
 from exactcmdp.solving.stationary.iteration import PolicyIteration, lagrangian, weighted_values
 from exactcmdp.support import progress
-from exactcmdp.support.display import exact_text
 
 
 class StateValues(Mapping[str, Value]):
@@ -85,6 +83,32 @@ class Optimum(NamedTuple):
         return self.totals[1] if self.plays is None and len(self.totals) == 2 else None
 
 
+def _texts(column: Column, states: Sequence[int], sign: int = 1) -> Iterator[str]:
+    numerators, denominator = column.numerators, sign * column.denominator
+    return (str(fmpq(numerators[s], denominator)) for s in progress.track(states, "writing values"))
+
+
+def add_texts(
+    entries: Sequence[dict[str, object]], key: str, column: Column, states: Sequence[int]
+) -> None:
+    """Put a column's numbers into these states' entries of a certificate."""
+    for state, text in zip(states, _texts(column, states), strict=True):
+        entries[state][key] = text
+
+
+def add_totals(
+    entries: Sequence[dict[str, object]],
+    model: DiscountedModel,
+    columns: Sequence[Column],
+    states: Sequence[int],
+) -> None:
+    """The same for the "reward" and the "cost", from the canonical signs."""
+    texts = [_texts(x, states, sign) for x, sign in zip(columns, model.signs, strict=True)]
+    for state, reward, *costs in zip(states, *texts, strict=True):
+        entries[state]["reward"] = reward
+        entries[state]["cost"] = model.per_constraint(costs) if costs else {}
+
+
 class _Proof(NamedTuple):
     model: DiscountedModel
     bound: Callable[[], Column] | Column  # version 0.2 pickled the column itself
@@ -118,14 +142,12 @@ class DiscountedSolution(Solution):
     def _entries(self) -> list[dict[str, object]]:
         """The certificate's "values"."""
         assert self._proof is not None
-        model, bounds, _ = self._proof
-        entries, states = [], progress.track(model.layer.states, "writing the values")
-        for state, bound in zip(states, bounds() if callable(bounds) else bounds, strict=True):
-            entry: dict[str, object] = {"state": state}
-            if self.values is not None:
-                value = self.values[state]
-                entry |= {"reward": str(value.reward), "cost": numbers_json(value.cost)}
-            entries.append(entry | {"bound": exact_text(bound)})
+        model, bounds, values = self._proof
+        states = range(model.state_count)
+        entries: list[dict[str, object]] = [{"state": state} for state in model.layer.states]
+        if values is not None:
+            add_totals(entries, model, values(), states)
+        add_texts(entries, "bound", bounds() if callable(bounds) else bounds, states)
         return entries
 
     def to_json(self) -> dict[str, object]:

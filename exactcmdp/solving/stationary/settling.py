@@ -9,6 +9,7 @@ docs/discounted.md has the definitions.
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -107,6 +108,14 @@ class Cycles:
         )
 
 
+class InUserModel(NamedTuple):
+    """A policy of the settling model, brought back."""
+
+    policy: StationaryPolicy
+    reached: Mask  # before it settles
+    is_idle: Mask  # of those, the ones that stand for settled play, where every total is 0
+
+
 class Settling:
     """`model` has the policies whose totals are finite, as proper policies, in canonical signs.
 
@@ -167,9 +176,9 @@ class Settling:
         return [places for places in (free, free | used) if places.any()]
 
     def greedy_policy(self, rows: Sequence[int]) -> StationaryPolicy:
-        return self.policy(MostlySure(rows, {}), is_greedy=True)
+        return self.policy(MostlySure(rows, {}), is_greedy=True).policy
 
-    def policy(self, plays: MostlySure, *, is_greedy: bool = False) -> StationaryPolicy:
+    def policy(self, plays: MostlySure, *, is_greedy: bool = False) -> InUserModel:
         """The same in the user's model, with memory only where settled play meets unsettled play.
 
         A policy `is_greedy` if it is optimal from every state. Its totals are then 0 all over an
@@ -195,4 +204,8 @@ class Settling:
         chances = {state: chance for state, chance in chances.items() if reached[state]}
         after = np.flatnonzero(graph.reached(mask_of(chances, graph.size), resting)).tolist()
         once_settled = {state: int(settled[state]) for state in after}
-        return StationaryPolicy(model, MostlySure(rows.tolist(), changed), chances, once_settled)
+        own = MostlySure(rows.tolist(), changed)
+        policy = StationaryPolicy(model, own, chances, once_settled)
+        unsettled = mask_of(own.played(), len(played))
+        unsettled[rows[[state for state, chance in chances.items() if chance == 1]]] = False
+        return InUserModel(policy, graph.reached(graph.start, unsettled), ~reached)

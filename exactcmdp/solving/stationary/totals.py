@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
@@ -11,26 +12,32 @@ from flint import fmpq
 
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.model import DiscountedModel
-from exactcmdp.model.per_constraint import numbers_json
-from exactcmdp.planning.steps import Mask
+from exactcmdp.planning.steps import Mask, numbers
 from exactcmdp.policy import Policy
 from exactcmdp.policy.stationary import MostlySure, StationaryPolicy, read_for
 from exactcmdp.solving.stationary.bellman import Bellman
 from exactcmdp.solving.stationary.chain import Chain
-from exactcmdp.solving.stationary.graph import Graph, mask_of
-from exactcmdp.solving.stationary.proved_solution import DiscountedSolution, Optimum, StateValues
-from exactcmdp.solving.stationary.settling import Cycles, Settling
-from exactcmdp.support import progress
-from exactcmdp.support.display import describe, exact_text
+from exactcmdp.solving.stationary.graph import mask_of
+from exactcmdp.solving.stationary.proved_solution import (
+    DiscountedSolution,
+    Optimum,
+    StateValues,
+    add_texts,
+    add_totals,
+)
+from exactcmdp.solving.stationary.settling import Cycles, InUserModel, Settling
+from exactcmdp.support.display import describe
 
 _Method: TypeAlias = Callable[[Bellman], Optimum]
 
 
 class _Evidence(NamedTuple):
-    model: DiscountedModel
+    """What the certificate is made from."""
+
+    cycles: Cycles
     bound: Callable[[], Column] | None = None  # as in `Optimum`; None if the start is not safe
     safe: Mask | None = None  # the states that have a bound
-    witness: int | None = None  # a state whose action gains, and is repeated for ever
+    played: tuple[Optimum, InUserModel] | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,7 +49,7 @@ class TotalsSolution(DiscountedSolution):
     @property
     def _optimum(self) -> Any:
         sign = {"unbounded": 1, "infinite": -1}.get(self.status)
-        return sign * self._evidence.model.sign * math.inf if sign else self.value
+        return sign * self._evidence.cycles.model.sign * math.inf if sign else self.value
 
     @property
     def _status_text(self) -> str:
@@ -56,40 +63,33 @@ class TotalsSolution(DiscountedSolution):
         return self.status
 
     @cached_property
-    def _chain(self) -> Chain | None:
-        model = self._evidence.model
-        return None if self.policy is None else Chain(model, read_for(model, self.policy))
-
-    @cached_property
     def values(self) -> StateValues | None:
         """The policy's totals, while it has not settled. None if there is no policy."""
-        return None if self._chain is None else self._chain.values
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: x for name, x in vars(self).items() if name != "_chain"}
+        model = self._evidence.cycles.model
+        return None if self.policy is None else Chain(model, read_for(model, self.policy)).values
 
     def _entries(self) -> list[dict[str, object]]:
-        model, bound, safe, witness = self._evidence
-        graph, names = Graph(model), model.layer.states
-        live = graph.reached(graph.start, graph.every_row)
-        levels, bounds = graph.levels(live[graph.state_of]), bound and bound()
-        chain = self._chain if witness is None else None
-        entries = []
-        for state in progress.track(np.flatnonzero(live).tolist(), "writing the values"):
-            entry: dict[str, object] = {"state": names[state], "level": levels[state]}
-            if chain and chain.reached[state]:
-                value = chain.values[names[state]]
-                entry |= {"reward": str(value.reward)} if self.status == "optimal" else {}
-                entry["cost"] = numbers_json(value.cost)
-            if bounds and safe is not None and safe[state]:
-                entry["bound"] = exact_text(bounds[state])
-            entries.append(entry)
-        return entries
+        cycles, bound, safe, played = self._evidence
+        levels = zip(cycles.model.layer.states, cycles.graph.levels(cycles.live), strict=True)
+        entries: list[dict[str, object]] = [{"state": state, "level": x} for state, x in levels]
+        if played:
+            found, (_, reached, is_idle) = played
+            assert found.values is not None
+            kept = np.append(~is_idle, False).astype(int).astype(object)
+            columns = [
+                Column(tuple(numbers(x.numerators) * kept), x.denominator) for x in found.values()
+            ]
+            add_totals(entries, cycles.model, columns, np.flatnonzero(reached).tolist())
+            for entry in entries if self.status == "infinite" else ():
+                entry.pop("reward", None)  # it was not part of the problem that was solved
+        if bound and safe is not None:
+            add_texts(entries, "bound", bound(), np.flatnonzero(safe).tolist())
+        return list(compress(entries, cycles.graph.states_of(cycles.live)))
 
     def to_json(self) -> dict[str, object]:
-        model, _, _, witness = self._evidence
-        named = {} if witness is None else {"witness": model.layer.states[witness]}
-        return super().to_json() | named
+        layer, row = self._evidence.cycles.model.layer, self._evidence.cycles.gaining
+        witness = {} if row is None else {"witness": layer.states[layer.state_of[row]]}
+        return super().to_json() | witness
 
 
 def solve_totals(model: DiscountedModel, method: _Method) -> TotalsSolution:
@@ -98,11 +98,10 @@ def solve_totals(model: DiscountedModel, method: _Method) -> TotalsSolution:
         return _unbounded(cycles, cycles.gaining)
     finite = Settling(cycles)
     found = method(Bellman(finite.model)) if finite.is_possible else None
-    evidence = _Evidence(model, found and found.bound, finite.safe)
+    evidence = _Evidence(cycles, found and found.bound, finite.safe)
     if found and found.plays is not None:
-        policy, totals = _simplest(cycles, finite, found, method, objective=True)
-        solution = TotalsSolution.optimal(model, totals, found.multipliers, cast(Policy, policy))
-        return replace(solution, _evidence=evidence)
+        played = _simplest(cycles, finite, found, method, objective=True)
+        return _with_policy(found.multipliers, evidence._replace(played=played))
 
     # No policy of finite value is feasible. One of infinite value may be.
     zeros = [fmpq(0)] * len(model.constraints)
@@ -113,27 +112,34 @@ def solve_totals(model: DiscountedModel, method: _Method) -> TotalsSolution:
     if (affordable.quiet != finite.quiet).any():
         found = method(Bellman(affordable.model)) if affordable.is_possible else None
     if found and found.plays is not None:
-        policy, totals = _simplest(cycles, affordable, found, method, objective=False)
-        solution = TotalsSolution.optimal(model, totals, multipliers, cast(Policy, policy))
-        return replace(solution, status="infinite", value=None, _evidence=evidence)
+        played = _simplest(cycles, affordable, found, method, objective=False)
+        solution = _with_policy(multipliers, evidence._replace(played=played))
+        return replace(solution, status="infinite", value=None)
     solution = TotalsSolution.infeasible(
         model, found.multipliers if found else zeros, found and found.least_cost
     )
-    return replace(solution, _evidence=_Evidence(model, found and found.bound, affordable.safe))
+    return replace(solution, _evidence=_Evidence(cycles, found and found.bound, affordable.safe))
+
+
+def _with_policy(multipliers: Sequence[fmpq], evidence: _Evidence) -> TotalsSolution:
+    assert evidence.played
+    model, (found, back) = evidence.cycles.model, evidence.played
+    solution = TotalsSolution.optimal(model, found.totals, multipliers, cast(Policy, back.policy))
+    return replace(solution, _evidence=evidence)
 
 
 def _simplest(
     cycles: Cycles, settling: Settling, found: Optimum, method: _Method, *, objective: bool
-) -> tuple[StationaryPolicy, Sequence[fmpq]]:
-    """The policy that was found and its totals, or one as good that needs no memory."""
+) -> tuple[Optimum, InUserModel]:
+    """The policy that was found, or one as good that needs no memory."""
     assert found.plays is not None
-    policy = settling.policy(found.plays, is_greedy=not cycles.model.constraints)
-    for places in settling.other_resting_places(found.plays) if policy.settle else ():
+    back = settling.policy(found.plays, is_greedy=not cycles.model.constraints)
+    for places in settling.other_resting_places(found.plays) if back.policy.settle else ():
         other = Settling(cycles, objective=objective, only_at=places)
         again = method(Bellman(other.model)) if other.is_possible else None
         if again and again.plays is not None and again.totals[0] == found.totals[0]:
-            return other.policy(again.plays), again.totals
-    return policy, found.totals
+            return again, other.policy(again.plays)
+    return found, back
 
 
 def _unbounded(cycles: Cycles, row: int) -> TotalsSolution:
@@ -146,5 +152,4 @@ def _unbounded(cycles: Cycles, row: int) -> TotalsSolution:
         rows = np.where(nearer < 0, rows, nearer)
     rows[witness] = row
     policy = StationaryPolicy(model, MostlySure(rows.tolist(), {}))
-    evidence = _Evidence(model, witness=int(graph.state_of[row]))
-    return TotalsSolution("unbounded", (), {}, policy=policy, _evidence=evidence)
+    return TotalsSolution("unbounded", (), {}, policy=policy, _evidence=_Evidence(cycles))
