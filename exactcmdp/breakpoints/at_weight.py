@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,6 +17,9 @@ from exactcmdp.planning.steps import Indexes
 from exactcmdp.policy import Policy
 from exactcmdp.support.console import printed
 from exactcmdp.support.display import brief, describe
+
+OptimalRows: TypeAlias = Sequence[Sequence[Rows]]  # [h][state]: its optimal rows, in order
+_Actions: TypeAlias = dict[tuple[int, str], tuple[str, ...]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,14 +65,23 @@ def optimal_at(model: Model, weight: object) -> OptimalActions:
     require_horizon(model, "optimal_at")
     with located("weight"):
         point = _simplex_point(weight, len(model.constraints))
-    choices, ties = ties_at(Planner(model.canonical()), point)
-    actions = {
-        (h + 1, name): tuple(layer.actions[row] for row in ties.get((h, state), (first,)))
-        for h, layer in enumerate(model.layers)
-        for state, (name, first) in enumerate(zip(layer.states, choices[h].tolist(), strict=True))
+    rows = optimal_rows(Planner(model.canonical()), point)
+    policy = Policy.from_rows(model, ([own[0] for own in step] for step in rows))
+    return OptimalActions(point, _named(model, rows), policy)
+
+
+def optimal_actions(model: Model, weights: Sequence[object]) -> _Actions:
+    """Every action that maximises weights·(reward, cost, …) as stored, at every (step, state)."""
+    point = [-to_rational(w) if column else w for column, w in enumerate(weights)]
+    return _named(model, optimal_rows(Planner(model), point))
+
+
+def _named(model: Model, rows: OptimalRows) -> _Actions:
+    return {
+        (step, state): tuple(layer.actions[row] for row in own)
+        for step, (layer, by_state) in enumerate(zip(model.layers, rows, strict=True), start=1)
+        for state, own in zip(layer.states, by_state, strict=True)
     }
-    policy = Policy.from_rows(model, (rows.tolist() for rows in choices))
-    return OptimalActions(point, actions, policy)
 
 
 def _simplex_point(weight: object, m: int) -> tuple[Rational, ...]:
@@ -92,17 +105,27 @@ def _simplex_point(weight: object, m: int) -> tuple[Rational, ...]:
     return point
 
 
+def optimal_rows(planner: Planner, point: Sequence[object]) -> OptimalRows:
+    """The rows that are optimal for w₀·reward − Σ wᵢ·costᵢ, where `point` is w."""
+    weights = [-to_rational(w) if column else w for column, w in enumerate(point)]
+    by_step = []
+    for h, optimal, _ in planner.induct(weights):
+        rows = tuple(np.flatnonzero(optimal).tolist())
+        ends = pairwise([0, *planner.steps[h].count(optimal).cumsum().tolist()])
+        by_step.append([rows[start:stop] for start, stop in ends])
+    return by_step[::-1]
+
+
 def ties_at(planner: Planner, point: Sequence[object]) -> tuple[list[Indexes], Ties]:
-    """The first optimal row of each state, and all the ties, in the planner's canonical model."""
-    reward, *costs = map(to_rational, point)
-    choices: list[Indexes] = []
-    ties: dict[tuple[int, int], Rows] = {}
-    for h, optimal, _ in planner.induct([reward, *(-w for w in costs)]):
-        step, rows = planner.steps[h], tuple(np.flatnonzero(optimal).tolist())
-        choices.append(step.first(optimal))
-        for state, (start, stop) in enumerate(
-            pairwise([0, *step.count(optimal).cumsum().tolist()])
-        ):
-            if stop - start > 1:
-                ties[h, state] = rows[start:stop]
-    return choices[::-1], ties
+    """`optimal_rows`, as the first row of each state and the rows of each that has several."""
+    return first_and_ties(optimal_rows(planner, point))
+
+
+def first_and_ties(rows: OptimalRows) -> tuple[list[Indexes], Ties]:
+    first = [np.array([own[0] for own in step], np.intp) for step in rows]
+    return first, {
+        (h, state): own
+        for h, step in enumerate(rows)
+        for state, own in enumerate(step)
+        if len(own) > 1
+    }

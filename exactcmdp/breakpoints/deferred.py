@@ -38,7 +38,7 @@ class Deferred(Generic[_T]):
 
 
 class Record:
-    """The base of such a dataclass. A pickle holds the values, and not what computes them."""
+    """The base of a dataclass with deferred fields. Pickling computes them all."""
 
     def __getstate__(self: Any) -> dict[str, object]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

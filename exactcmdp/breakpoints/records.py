@@ -19,7 +19,8 @@ from exactcmdp.support.display import bit_size, brief, describe, exact_text, pri
 
 _T = TypeVar("_T")
 _ENDS = 6  # lines shown at each end of a long table
-# A fraction's two parts are held as integers, and as 2.4 times as much text in three copies.
+# The memory that a value takes on its way to JSON, over that of one of its integers. Its two
+# integers are held, and also their digits, 2.4 times as large, in three copies.
 JSON_GROWTH = 16
 
 
@@ -57,7 +58,7 @@ class Breakpoint(Record):
 
     lambda_: Deferred[Rational] = Deferred()
     optimal_policies: int | None = field()  # type: ignore[misc]
-    ties: tuple[Tie, ...] = field()  # type: ignore[misc]
+    ties: Deferred[tuple[Tie, ...]] = Deferred()
 
     def to_json(self) -> dict[str, object]:
         return {

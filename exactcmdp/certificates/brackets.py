@@ -66,7 +66,7 @@ class Brackets:
         bracket = self._from_floats.get(point)
         if bracket and above < bracket.low and bracket.high < 1:
             return bracket
-        for bits in filter(None, point.crossing.stages() if point.crossing else ()):
+        for bits in filter(None, point.crossing.precisions if point.crossing else ()):
             low, high = _around(self._sweep.enclosure(point, bits), bits // 2)
             bracket = Bracket(low, high, bits + max(0, -self._floats.exponents[0]))
             if above < low and high < 1 and self._convinces(bracket):

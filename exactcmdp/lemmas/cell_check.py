@@ -114,10 +114,10 @@ def _stop(cells: Subdivision, corner: Corner) -> _Stop:
 
 
 def _most_policies(cells: Subdivision, corners: Sequence[Corner]) -> int:
-    """An excess of e allows at most 2^e policies, and the corners come by decreasing excess."""
+    """The most policies that are optimal at one corner. `corners` come by decreasing excess."""
     most = 1
     for corner in corners:
-        if most >= 2 ** cells.excess(corner):
+        if most >= 2 ** cells.excess(corner):  # an excess of e allows at most 2^e policies
             break
         most = max(most, math.prod(map(len, cells.ties(corner)[1].values())))
     return most
@@ -129,7 +129,10 @@ def _backup(model: Model, column: int) -> ExactBackup:
 
 
 def _order(cells: Subdivision, corners: Sequence[Corner], column: int) -> _Pair | bool | None:
-    """Two vectors of this column that cross, at one weight if any do; True; or None at the cap."""
+    """True if this column's vectors form a chain, and None if the cap leaves that undecided.
+
+    Otherwise two incomparable vectors, which are optimal at the same weight if any such pair is.
+    """
     exact = _backup(cells.model, column)
     merged: list[tuple[fmpz, Vector, _Stop]] = []
     apart: _Pair | None = None
@@ -147,7 +150,10 @@ def _order(cells: Subdivision, corners: Sequence[Corner], column: int) -> _Pair 
 
 
 def _merge(merged: list[tuple[fmpz, Vector, _Stop]], chain: Chain, stop: _Stop) -> _Pair | None:
-    """Add one weight's vectors to a chain, which the sums of their entries put in order."""
+    """Insert one weight's vectors into the chain `merged`, or return a pair that does not fit.
+
+    A chain is also sorted by the sums of its entries, so only two neighbours need comparing.
+    """
     for vector in chain.vectors:
         total = sum((tail.values.sum() for tail in vector.steps()), fmpz(0))
         place = bisect_left(merged, total, key=lambda item: item[0])
@@ -160,7 +166,7 @@ def _merge(merged: list[tuple[fmpz, Vector, _Stop]], chain: Chain, stop: _Stop) 
 
 
 def _refuted_early(model: Model) -> CellCheck | None:
-    """Both lemmas refuted at one weight, which the model's last steps alone suffice to find."""
+    """Look in the model's last steps for a weight that refutes both lemmas. None if none does."""
     for ending in endings(model):
         cells = Subdivision(ending)
         corner = max(cells.corners, key=cells.excess)
@@ -184,7 +190,8 @@ def _result(
     pairs = {column: pair for column, pair in enumerate(orders) if isinstance(pair, tuple)}
     is_chain = [False if isinstance(order, tuple) else order for order in orders]
     if pairs:
-        column = min(pairs, key=lambda i: pairs[i][0][1] is not pairs[i][1][1])  # one weight first
+        # Prefer a pair that is optimal at one weight.
+        column = min(pairs, key=lambda i: pairs[i][0][1] is not pairs[i][1][1])
         choices = [vector.choices(stop.base) for vector, stop in pairs[column]]
         crossing = crossed_entries(model, choices[0], choices[1], [column])
         stops = [stop for _, stop in pairs[column]]

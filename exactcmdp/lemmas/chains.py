@@ -3,8 +3,8 @@
 A vector holds a policy's values at every (step, state), and a chain is a set of vectors of which
 any two are ordered entry by entry. A tail is what a policy does from some step on. The distinct
 vectors are built backwards, a step at a time. Two tails that are incomparable stay so whatever
-comes before them, so the first such pair ends the search. The columns are ordered together. For
-reward and cost at one λ that loses nothing: they move together, or one is constant.
+comes before them, so the first such pair ends the search. Reward and cost are compared
+together. At one λ that is no stricter: among optimal policies they rise together, or one is fixed.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -70,7 +70,10 @@ class Incomparable:
 def order_at(
     exact: ExactBackup, base: Sequence[Indexes], ties: Ties
 ) -> Chain | Incomparable | None:
-    """`base` is one optimal policy and `ties` gives the others. None means the cap was reached."""
+    """The optimal policies' vectors in order, or two that are incomparable, or None past the cap.
+
+    `base` is one optimal policy, and `ties` gives the others.
+    """
     ties_by_step: dict[int, dict[int, Rows]] = {}
     for (h, state), rows in ties.items():
         ties_by_step.setdefault(h, {})[state] = rows
@@ -107,7 +110,7 @@ def _extend(
             rows[state], values[state] = row, q[place[row]]
         return Vector(rows, values, tail)
 
-    if len(options) > 1:
+    if len(options) > 1:  # two states have a choice: raise one and lower the other, each way
         (a, of_a), (b, of_b) = options[:2]
         return [taking({a: of_a[-1], b: of_b[0]}), taking({a: of_a[0], b: of_b[-1]})]
     return [taking({state: row}) for state, rows in options for row in rows] or [taking({})]

@@ -23,7 +23,7 @@ from exactcmdp.planning.steps import Indexes, steps_of
 from exactcmdp.policy import Policy
 from exactcmdp.support import progress
 
-# Points × rows × 1,000-bit words, up to which every value vector is compared entry by entry.
+# By default, vectors are compared entry by entry while points × rows × (1 + bits/1,000) is at most:
 _ENTRYWISE_WORK = 20_000
 
 
@@ -65,9 +65,9 @@ def decide(sweep: Sweep, *, entrywise: bool | None = None) -> LemmaCheck:
 
 
 def _refuted_early(model: Model) -> LemmaCheck | None:
-    """Both lemmas refuted from the model's last steps alone, if those suffice.
+    """Try to refute both lemmas by sweeping only the model's last steps. None if that fails.
 
-    Earlier steps change nothing in later ones. So two incomparable policies of an ending stay
+    Earlier steps change nothing in later ones. So two policies that are incomparable there stay
     incomparable in the whole model, and one induction at their λ completes the witnesses. They
     refute Lemma 1 too: two policies that differ at one (step, state) alone are comparable.
     """
@@ -141,8 +141,9 @@ def _is_ordered_by_algebra(stop: Stop) -> bool:
 
     Suppose that one state alone changes its optimal rows. Two rows that tie there have ΔC = λ·ΔT
     and ΔR = (1−λ)·ΔT, which have one sign. The vectors differ by these times the probability of
-    reaching that state, so they are ordered. A tie that lasts through the point adds no vector.
-    But λ = 0 and λ = 1 have one side only, and there such a tie can.
+    reaching that state, so they are ordered. Other states may be tied too, but if their rows tie
+    on both sides of the point, they have equal values and add no vector. At λ = 0 and λ = 1 there
+    is one side only, so every tie is counted.
     """
     if stop.point.crossing:
         return stop.changed_pairs == 1

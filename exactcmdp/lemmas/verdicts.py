@@ -35,7 +35,10 @@ class Entry:
 
 @dataclass(frozen=True)
 class CrossedEntries:
-    """The first policy's value is the higher in the first entry, and the lower in the second."""
+    """Two entries that show two policies incomparable: each policy has the higher value in one.
+
+    The first policy has it in the first entry.
+    """
 
     column: Literal["reward", "cost"]
     constraint: str | None  # the name of that cost, if it has one

@@ -11,10 +11,10 @@ from flint import arb, ctx, fmpq
 
 from exactcmdp import Row, build_model, check, frontier, load
 from exactcmdp.arithmetic.rationals import to_fmpq
-from exactcmdp.breakpoints.sweep import comparisons as stages
+from exactcmdp.breakpoints.sweep import filters, fixed_point
 from exactcmdp.breakpoints.sweep import windows as sweep
-from exactcmdp.breakpoints.sweep.comparisons import FixedStages, Stages
-from exactcmdp.breakpoints.sweep.envelope import Envelope
+from exactcmdp.breakpoints.sweep.comparisons import Comparisons
+from exactcmdp.breakpoints.sweep.filters import FloatFilter
 from exactcmdp.breakpoints.sweep.points import Point
 from exactcmdp.breakpoints.sweep.windows import Sweep
 from exactcmdp.planning.backup import ExactBackup
@@ -47,19 +47,19 @@ def coarse_model(seed, payoff=lambda rng: Fraction(rng.randint(0, 6), 6), size=3
 
 @pytest.fixture
 def floats_off_by(monkeypatch):
-    """Make the floats as wrong as a stated bound allows, and tell the envelope that bound."""
+    """Make the floats as wrong as a stated bound allows, and tell the filter that bound."""
 
     def arrange(size, rounding_too=True):
         rng = np.random.default_rng(0)
 
-        def envelope(window, step, floats, valuations):
+        def blurred(window, step, floats):
             floats = copy.copy(floats)
             floats.error = floats.error * rounding_too + size
             q = window.q + size * rng.choice([-1, 1], window.q.shape)
-            return Envelope(window._replace(q=q), step, floats, valuations)
+            return FloatFilter(window._replace(q=q), step, floats)
 
-        monkeypatch.setattr(sweep, "Envelope", envelope)
-        monkeypatch.setattr(Stages, "note_close_call", lambda *_: None)
+        monkeypatch.setattr(sweep, "FloatFilter", blurred)
+        monkeypatch.setattr(Comparisons, "note_close_call", lambda *_: None)
 
     return arrange
 
@@ -90,15 +90,12 @@ def test_a_crossing_is_enclosed(size, floats_off_by):
 
 @pytest.mark.parametrize("error", [0, 2**-10])
 def test_the_drift_bounds_what_a_row_gains(error, floats_off_by, monkeypatch):
-    envelopes = []
-    monkeypatch.setattr(
-        Envelope, "_optimal_at_points", lambda self: envelopes.append(self) or 1 / 0
-    )
+    errors, bound = [], filters.drift
+    monkeypatch.setattr(filters, "drift", lambda *a: errors.append(a[1]) or bound(*a))
     floats_off_by(error, rounding_too=False)
-    with pytest.raises(ZeroDivisionError):
-        Sweep(arms((0, 0), (1, 1)), "a test")
+    Sweep(arms((0, 0), (1, 1)), "a test")
     slopes, widths = np.random.default_rng(0).random((50, 2)), np.linspace(0.1, 0.9, 50)
-    drifts = envelopes[0]._drift(slopes, widths, np.array([0]))[:, 0]
+    drifts = bound(slopes, errors[0], widths, np.array([0]))[:, 0]
     for (a, b), width, drift in zip(slopes, widths, drifts, strict=True):
         assert Fraction(width) * (abs(Fraction(a) - Fraction(b)) + 2 * Fraction(error)) <= drift
 
@@ -166,7 +163,7 @@ def test_without_the_drift_the_sweep_fails_and_does_not_hang(monkeypatch):
     hair = Fraction(1, 10**15)
     model = arms((0, 0), (2, 1), (2 + hair, 1 + hair))
     assert len(frontier(model).breakpoints) == 2
-    monkeypatch.setattr(Envelope, "_drift", lambda *_: 0)
+    monkeypatch.setattr(filters, "drift", lambda *_: 0)
     with pytest.raises(AssertionError, match="more corners than lines"):
         frontier(model)
 
@@ -194,8 +191,8 @@ def test_enclosures_are_of_the_models_own_lambda(bits):
 
 @pytest.fixture
 def short_fixed_point(monkeypatch):
-    monkeypatch.setattr(sweep, "Stages", FixedStages)
-    monkeypatch.setattr(stages, "_MOST_BITS", 1)
+    monkeypatch.setattr(sweep, "Comparisons", fixed_point.FixedPointComparisons)
+    monkeypatch.setattr(fixed_point, "_MOST_BITS", 1)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -230,6 +227,6 @@ def test_penalties_in_both_columns_are_settled_in_bulk(penalty, monkeypatch):
     in_bulk = len(backups)
     assert frontier(model).breakpoints == expected
     backups.clear()
-    monkeypatch.setattr(Stages, "note_close_call", lambda *_: None)
+    monkeypatch.setattr(Comparisons, "note_close_call", lambda *_: None)
     check(model, entrywise=False)
     assert 3 * in_bulk < len(backups)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from exactcmdp import check, frontier, load, optimal_at
 from exactcmdp.breakpoints.sweep import windows as sweep
-from exactcmdp.breakpoints.sweep.comparisons import FixedStages
+from exactcmdp.breakpoints.sweep.fixed_point import FixedPointComparisons
 from exactcmdp.breakpoints.sweep.schedule import StepSchedule
 from exactcmdp.breakpoints.sweep.windows import breakpoint_enclosures, smallest_breakpoint_gap
 from exactcmdp.formats.json_model import model_document, model_from_document
@@ -155,7 +155,7 @@ def test_windows_and_fixed_point_change_nothing(model, lines, fixed):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sweep, "WINDOW_LINES", lines)
         if fixed:
-            patch.setattr(sweep, "Stages", FixedStages)
+            patch.setattr(sweep, "Comparisons", FixedPointComparisons)
         assert answers(model) == whole
 
 

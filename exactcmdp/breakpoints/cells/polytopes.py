@@ -41,7 +41,9 @@ def simplex(size: int) -> Polytope:
 
 
 def clip(polytope: Polytope, normal: Sequence[fmpz], bit: int) -> Polytope:
-    """The part where normal·w ≥ 0, or no corners if that has no volume. `normal` is not zero.
+    """The part where normal·w ≥ 0, or no corners if that has no volume.
+
+    `normal` is not zero, and `bit` marks this inequality at the corners where it is tight.
 
     >>> [corner.ray for corner in clip(simplex(3), [fmpz(1), fmpz(-2), fmpz(0)], 8)]
     [(1, 0, 0), (0, 0, 1), (2, 1, 0)]
@@ -110,7 +112,7 @@ def volume(polytope: Polytope) -> fmpq:
 
 
 def corners_by_bit(tight: Iterable[int]) -> Counter[int]:
-    """From each corner's tight inequalities, each inequality's corners; both as bits."""
+    """For each inequality, the corners at which it is tight: bit i stands for `tight`'s i-th."""
     tight_at: Counter[int] = Counter()
     for i, bits in enumerate(tight):
         for bit in bits_of(bits):

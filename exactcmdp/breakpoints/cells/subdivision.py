@@ -7,8 +7,8 @@ optimal action changes, and a *corner* is a vertex of a cell.
 The steps are taken from the last back. On a cell of the later steps one tail is optimal, so each
 row's score is linear in w, and each state cuts the cell into the parts where one row leads.
 
-A cell is thus bounded by "this row does not beat its state's value", once for each row. That is
-tight just where the row is optimal, so a corner's tight inequalities are its optimal rows.
+So each row gives a cell one inequality: its score is at most its state's best. That is an equality
+just where the row is optimal, so the inequalities that are tight at a corner name its optimal rows.
 """
 
 from collections import Counter
@@ -21,6 +21,7 @@ import numpy as np
 from flint import fmpq, fmpz, fmpz_mat
 
 from exactcmdp.arithmetic.rationals import Rational, to_rational
+from exactcmdp.breakpoints.at_weight import first_and_ties
 from exactcmdp.breakpoints.cells.polytopes import (
     Corner,
     Polytope,
@@ -30,7 +31,7 @@ from exactcmdp.breakpoints.cells.polytopes import (
     corners_by_bit,
     simplex,
 )
-from exactcmdp.breakpoints.sweep.points import Rows, Ties
+from exactcmdp.breakpoints.sweep.points import Ties
 from exactcmdp.errors import LimitReached
 from exactcmdp.model import Model
 from exactcmdp.planning.greedy import Planner
@@ -91,26 +92,24 @@ class Subdivision:
         return list({c.ray: c for cell in self.cells for c in cell.corners}.values())
 
     def excess(self, corner: Corner) -> int:
-        """The optimal rows there, less one for each (step, state)."""
+        """The number of rows that are optimal at the corner, less one for each (step, state)."""
         return (corner.tight >> len(corner.ray)).bit_count() - self._pairs
 
     def ties(self, corner: Corner) -> tuple[list[Indexes], Ties]:
         """One optimal policy, and the optimal rows of each (h, state) that has several."""
-        base = []
-        ties: dict[tuple[int, int], Rows] = {}
+        by_step = []
         for h, layer in enumerate(self.model.layers):
             rows: list[list[int]] = [[] for _ in layer.states]
             for row in bits_of(corner.tight >> self._offsets[h] & (1 << len(layer.actions)) - 1):
                 rows[layer.state_of[row]].append(row)
-            base.append(np.array([own[0] for own in rows], np.intp))
-            ties |= {(h, state): tuple(own) for state, own in enumerate(rows) if len(own) > 1}
-        return base, ties
+            by_step.append(list(map(tuple, rows)))
+        return first_and_ties(by_step)
 
     def count_policies(self) -> int:
-        """The deterministic policies that are optimal at every (step, state) for some weight.
+        """How many deterministic policies are optimal at every (step, state) for some weight.
 
-        They are built a choice at a time. Those that are optimal so far at the same corners have
-        the same continuations, so only their number is kept.
+        It chooses a row for one (step, state) after another. Partial policies that are optimal at
+        the same corners can be completed in the same ways, so they are counted together.
         """
         corners_of = corners_by_bit(corner.tight for corner in self.corners)
         counts = Counter({(1 << len(self.corners)) - 1: 1})

@@ -15,7 +15,7 @@ _given: ContextVar[int | None] = ContextVar("max_breakpoints", default=None)
 
 @contextmanager
 def capped(model: Problem, max_breakpoints: object) -> Iterator[None]:
-    """Inside, a sweep of `model` stops past that many breakpoints. None keeps the present cap."""
+    """In this block, a sweep stops past that many breakpoints. None keeps the present cap."""
     cap = _given.get()
     if max_breakpoints is not None:
         with located("max_breakpoints"):

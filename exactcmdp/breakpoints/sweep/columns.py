@@ -1,4 +1,7 @@
-"""The columns that the sweep carries: T and C, and beside a penalty their sizes too."""
+"""What the sweep adds up. It tracks T = R + C and C, so that a row's score is λT − C.
+
+If some payoffs dwarf the rest, it also tracks |T| and |C|, to bound each row's error.
+"""
 
 from collections.abc import Sequence
 from statistics import median_low
@@ -10,7 +13,8 @@ from exactcmdp.arithmetic.scaling import exponent_of
 from exactcmdp.model import Layer, Model
 from exactcmdp.planning.steps import Step
 
-_LOPSIDED_BITS = 12  # a scale is not free: the paper's noise no longer cancels in R + C
+# Scale only past this ratio. Once the costs are scaled, the paper's noise no longer cancels in T.
+_LOPSIDED_BITS = 12
 _ONE = fmpq(1)
 
 
@@ -26,9 +30,10 @@ def balance(model: Model) -> tuple[fmpq, bool]:
     """A power of two to multiply the costs by, and whether the model has a penalty.
 
     If rewards and costs differ much in size, the breakpoints crowd at λ = 0 or 1, where floats
-    cannot tell them apart, and the scale spreads them. A *penalty* is a payoff far larger than most
-    of its column, and than all of the other. It makes two crowds. The scale then spreads the upper
-    one, and leaves the lower near 0, where floats are dense.
+    cannot tell them apart. Scaling the costs spreads them out. A *penalty* is a payoff far larger
+    than most of its column, and than all of the other column. With one, the breakpoints crowd in
+    two places. The scale then spreads the upper crowd, and leaves the lower one near 0, where
+    floats are dense enough.
     """
     layers = set(model.layers)
     rewards, costs = [layer.reward for layer in layers], [layer.costs[0] for layer in layers]

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from flint import arb, ctx, fmpq
 
-from exactcmdp.breakpoints.sweep.comparisons import Stages
 from exactcmdp.planning.filters import EXACT, Precision
+from exactcmdp.planning.valuations import Valuations
 
 Rows: TypeAlias = tuple[int, ...]
 Ties: TypeAlias = Mapping[tuple[int, int], Rows]  # the optimal rows of each (h, state) with several
@@ -31,18 +31,21 @@ class Event(NamedTuple):
 class Crossing(NamedTuple):
     """Where row `steep` overtakes row `flat` at step h, on piece `tail` of step h + 1."""
 
-    valuations: Stages
+    valuations: Valuations
+    precisions: Sequence[
+        Precision
+    ]  # at which to compute it, in turn, until a comparison is decided
     h: int
     tail: int
     flat: int
     steep: int
 
-    def stages(self) -> list[Precision]:
-        return self.valuations.stages(self.h)
-
 
 class Point:
-    """A λ with low ≤ λ ≤ high. The enclosure tightens whenever more is computed."""
+    """A λ with low ≤ λ ≤ high. These bounds tighten whenever more digits are computed.
+
+    λ = 0 and λ = 1 have no `crossing`.
+    """
 
     __slots__ = ("_known", "crossing", "events", "high", "low")
 
@@ -59,7 +62,7 @@ class Point:
                 if self.crossing is None or EXACT in self._known:
                     value = arb(self._known[EXACT])
                 else:
-                    valuations, h, tail, *rows = self.crossing
+                    valuations, _, h, tail, *rows = self.crossing
                     flat, steep = valuations.q(h, tail, np.array(rows), precision)
                     slope, cost = steep - flat
                     value = fmpq(cost, slope) if precision is EXACT else cost / slope
@@ -97,7 +100,7 @@ class Point:
         self._known[EXACT] = value
 
     def weights(self, precision: Precision) -> Sequence[Any]:
-        """The weights of (T, C), up to a positive factor."""
+        """A positive multiple of (λ, −1), whose product with a row's (T, C) is its score here."""
         if precision is EXACT:
             return self.exact.p, -self.exact.q
         return self.value(precision), -1
@@ -107,7 +110,7 @@ def _compare(first: Point, second: Point) -> int:
     if first.high < second.low or second.high < first.low:  # disjoint enclosures prove the order
         return -1 if first.high < second.low else 1
     assert first.crossing is not None
-    for precision in first.crossing.stages():
+    for precision in first.crossing.precisions:
         a, b = first.value(precision), second.value(precision)
         if a < b or a > b:  # overlapping balls answer False to both
             return -1 if a < b else 1

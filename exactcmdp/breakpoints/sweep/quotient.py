@@ -22,16 +22,20 @@ _PRIME = 2**61 - 1
 
 @dataclass(frozen=True, eq=False)
 class _Merged:
+    """One step of the quotient. A class of alike states is one state of `layer`."""
+
     layer: Layer
-    class_of: tuple[int, ...]  # for each original state
-    members: Sequence[Sequence[int]]  # for each class
-    originals: Sequence[dict[int, Rows]]  # for each original state: merged row -> its own rows
+    class_of: tuple[int, ...]  # the class of each original state
+    members: Sequence[Sequence[int]]  # the original states of each class
+    originals: Sequence[dict[int, Rows]]  # for each original state, its rows behind each merged row
 
 
 class Quotient:
+    """`model` is the merged model. The methods translate its states and rows back."""
+
     def __init__(self, original: Model) -> None:
         self.original = original
-        self._merged: dict[int, _Merged] = {}  # the steps that it changes
+        self._merged: dict[int, _Merged] = {}  # only the steps at which something is merged
         seen: dict[tuple[Layer, tuple[int, ...] | None, bool], _Merged | None] = {}
         layers, classes = [], None
         for h, layer in reversed(list(enumerate(original.layers))):
@@ -69,6 +73,7 @@ class Quotient:
         ]
 
     def lift_choices(self, choices: Sequence[Indexes]) -> list[Indexes]:
+        """A policy of the quotient, as the row of each original state at each step."""
         lifted = list(choices)
         for h, merged in self._merged.items():
             chosen = choices[h].tolist()
@@ -78,6 +83,7 @@ class Quotient:
 
 
 def _lump(row: Distribution, classes: Sequence[int] | None) -> Distribution:
+    """The chance of each class of states, in lowest terms, so that equal ones compare equal."""
     weights: dict[int, int] = {}
     for successor, weight in zip(row.successors, row.weights, strict=True):
         key = successor if classes is None else classes[successor]
@@ -91,6 +97,7 @@ def _lump(row: Distribution, classes: Sequence[int] | None) -> Distribution:
 def _merge(
     layer: Layer, classes: Sequence[int] | None, is_last: bool, *, merge_states: bool
 ) -> _Merged | None:
+    """One step, given the `classes` of the next step's states. None if it stays as it is."""
     columns = layer.reward, *layer.costs
     payoffs = list(zip(*(column.numerators for column in columns), strict=True))
     residues = {tuple(int(p % _PRIME) for p in row) for row in payoffs}

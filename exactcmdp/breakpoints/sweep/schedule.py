@@ -1,4 +1,4 @@
-"""An optimal policy on every piece of [0, 1], stored as its changes alone."""
+"""An optimal policy for every piece of [0, 1], stored as the switches from piece to piece."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from exactcmdp.policy import Policy
 
 @dataclass(frozen=True)
 class StepSchedule:
-    """One step's choices over one window. Its own pieces count from 0.
+    """The row that each state of one step takes, on each piece of one window, counted from 0.
 
     From piece pieces[i] on, state states[i] takes row rows[i]. `pieces` never decreases.
     """
@@ -44,7 +44,7 @@ class StepSchedule:
 
 @dataclass(frozen=True)
 class Schedule:
-    """Rows are those of the quotient. Choices and policies are lifted to the original model."""
+    """`tail` and `rows_from` give the quotient's rows; `choices` and `policy` the model's own."""
 
     quotient: Quotient
     steps: Sequence[list[StepSchedule]]  # each step's windows, by increasing λ
@@ -59,7 +59,7 @@ class Schedule:
         return window.rows_on(piece - window.offset), int(window.parents[piece - window.offset])
 
     def rows_from(self, h: int, piece: int) -> Iterator[Indexes]:
-        """The rows of `tail` at step h and at each later one."""
+        """Step by step from h, the rows that are played on that piece of step h."""
         for later in range(h, len(self.steps)):
             rows, piece = self.tail(later, piece)
             yield rows

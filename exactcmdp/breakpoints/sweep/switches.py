@@ -21,7 +21,7 @@ from exactcmdp.planning.steps import Indexes, Moves, Numbers, Step, numbers
 
 
 class Advantage(NamedTuple):
-    """ΔT and ΔC over one denominator, not in lowest terms."""
+    """What one row gains over another in T and in C, as numerators over one denominator."""
 
     total: fmpz
     cost: fmpz
@@ -41,8 +41,8 @@ class Switches:
     def advantage(self, h: int, old: int, new: int, later: Iterable[Indexes]) -> Advantage:
         """Q(new) − Q(old) at step h, where `later` has the rows played at each step after it.
 
-        The two rows' flows are followed as one signed flow. It sums to 0, so the smoothing spreads
-        none of it, and only shrinks it by 1−α a step.
+        It follows the chance of each state after `new`, less that after `old`. These differences
+        sum to 0, so the smoothing adds nothing to them, and only shrinks them by 1−α a step.
         """
         rows, flow = np.array([old, new]), numbers([-1, 1])
         gains, choices = [], iter(later)
@@ -66,9 +66,9 @@ class Switches:
     def reach(self, state: int, earlier: Sequence[Indexes]) -> tuple[fmpz, fmpz]:
         """The chance of `state` after the steps that play `earlier`: a numerator and a denominator.
 
-        A walk gets there unsmoothed from the start, or from where the smoothing last dropped it.
+        It adds up the paths without a smoothing jump: from the start, and from each step's jump.
         """
-        chances = np.zeros(len(self._steps[len(earlier)].starts), object)  # from each state
+        chances = np.zeros(len(self._steps[len(earlier)].starts), object)  # of reaching it
         chances[state] = 1
         drops = []
         for step, rows in reversed(list(zip(self._steps, earlier, strict=False))):
@@ -87,7 +87,7 @@ class Switches:
 
 
 def _scales(moves: Moves, rows: Indexes) -> Numbers:
-    """`to_common_total` in Python's integers, so that the short products stay in them."""
+    """What brings each row's weights over `common_total`, as Python's faster short integers."""
     return numbers([int(scale) for scale in moves.to_common_total[rows]])
 
 

@@ -1,10 +1,10 @@
 """The exact frontier: every breakpoint with its ties, the Pareto vertices, and the pieces.
 
-Which breakpoints and vertices there are follows from the sweep without one long number. Their
-digits are computed when they are read.
+The sweep tells how many breakpoints and vertices there are without computing their exact values,
+which can be very long. Each is computed when it is first read.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import islice
 
@@ -12,9 +12,10 @@ import numpy as np
 from flint import fmpq
 
 from exactcmdp.arithmetic.rationals import Rational
-from exactcmdp.breakpoints.records import Breakpoint, Frontier, Piece, Vertex
+from exactcmdp.breakpoints.records import Breakpoint, Frontier, Piece, Tie, Vertex
+from exactcmdp.breakpoints.sweep.points import Rows
 from exactcmdp.breakpoints.sweep.switches import Advantage, Switches
-from exactcmdp.breakpoints.sweep.windows import Sweep
+from exactcmdp.breakpoints.sweep.windows import Stop, Sweep
 from exactcmdp.model import Model
 from exactcmdp.planning.steps import Mask
 from exactcmdp.planning.values import Value, Values
@@ -29,15 +30,10 @@ def swept_frontier(model: Model, *, values: bool = False) -> Frontier:
 def frontier_of(sweep: Sweep, *, values: bool = False) -> Frontier:
     """`frontier`, for a model that is swept already."""
     digits = _Digits(sweep)
-    tie = cache(sweep.tie)  # a tie that lasts over many breakpoints is one object
-    stops = enumerate(progress.track(sweep.stops(), "listing ties", len(sweep.points)))
+    stops = enumerate(progress.track(_with_ties(sweep), "listing ties", len(sweep.points)))
     breakpoints = tuple(
-        Breakpoint(
-            partial(digits.lambda_, i),
-            stop.optimal_policies,
-            tuple(tie(*pair, rows) for pair, rows in sorted(stop.ties.items())),
-        )
-        for i, stop in stops
+        Breakpoint(partial(digits.lambda_, i), stop.optimal_policies, ties)
+        for i, (stop, ties) in stops
         if stop.point.crossing
     )
     vertices = [
@@ -60,8 +56,30 @@ def frontier_of(sweep: Sweep, *, values: bool = False) -> Frontier:
     return Frontier(breakpoints, tuple(vertices), pieces or None)
 
 
+def _with_ties(sweep: Sweep) -> Iterator[tuple[Stop, Callable[[], tuple[Tie, ...]]]]:
+    """Each stop, with a function that lists its ties by step and state.
+
+    Thousands of ties can last over thousands of points. So the points share each step's ties for as
+    long as those stay the same, and a whole list is made only when it is read.
+    """
+    tie = cache(sweep.tie)
+    by_step: dict[int, dict[int, Rows]] = {}
+
+    def listed(ties: dict[int, dict[int, Rows]]) -> tuple[Tie, ...]:
+        return tuple(tie(h, *item) for h in sorted(ties) for item in sorted(ties[h].items()))
+
+    for stop in sweep.stops():
+        copies = {h: dict(by_step.get(h, {})) for h in {h for h, _ in stop.touched}}
+        for h, state in stop.touched:
+            copies[h].pop(state, None)
+            if (h, state) in stop.ties:
+                copies[h][state] = stop.ties[h, state]
+        by_step = {h: ties for h, ties in (by_step | copies).items() if ties}
+        yield stop, partial(listed, by_step)
+
+
 def _corners(sweep: Sweep) -> Iterator[int]:
-    """The first piece of each vertex.
+    """For each Pareto vertex, the first piece whose policy attains it.
 
     A policy is optimal from the start exactly if it plays optimally wherever it goes. So the totals
     change at a point exactly if the policy below it reaches a row that is not optimal above it.
@@ -102,7 +120,7 @@ class _Digits:
         self._advantage = cache(self._advantage_at)
         self._totals: dict[int, list[fmpq]] = {}  # (T, C) of each vertex
         self._in_user_terms = cache(lambda k: sweep.reward_and_cost(*self._totals_of(k)))
-        self._step_values: dict[int, tuple[int, list[Value]]] = {}  # of the last piece read
+        self._step_values: dict[int, tuple[int, list[Value]]] = {}  # by step: the latest tail
 
     def _advantage_at(self, i: int) -> Advantage:
         crossing = self._sweep.points[i].crossing
@@ -123,7 +141,7 @@ class _Digits:
         return self._in_user_terms(k)[1]
 
     def _totals_of(self, k: int) -> list[fmpq]:
-        """From a neighbour that is known and one switch away, or else by valuing the policy."""
+        """(T, C) of vertex k: from a known vertex one switch away, or by valuing its policy."""
         sweep = self._sweep
         for neighbour, sign in (k - 1, 1), (k + 1, -1):
             if neighbour in self._totals:
@@ -135,7 +153,7 @@ class _Digits:
         return self._totals[k]
 
     def _switched(self, totals: list[fmpq], i: int, sign: int) -> list[fmpq]:
-        """The totals on the other side of point i: above it for sign 1, and below it for −1."""
+        """From (T, C) on one side of point i, those above it (sign 1) or below it (−1)."""
         sweep = self._sweep
         (event,) = sweep.points[i].events
         earlier = list(islice(sweep.schedule.rows_from(0, i), event.h))
