@@ -8,12 +8,12 @@ from random import Random
 from flint import fmpq
 
 from exactcmdp.arithmetic.rationals import to_fmpq, to_rational
+from exactcmdp.breakpoints.at_weight import optimal_actions
 from exactcmdp.breakpoints.sweep.vertices import swept_frontier
 from exactcmdp.breakpoints.sweep.windows import Sweep
 from exactcmdp.model import Model
 from exactcmdp.planning.bellman import backup
 from exactcmdp.planning.evaluation import plays_of, values_by_step
-from exactcmdp.planning.greedy import optimal_actions
 from exactcmdp.policy import Policy
 from proofs_checks.families import per_model
 

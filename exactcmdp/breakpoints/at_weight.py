@@ -9,7 +9,7 @@ import numpy as np
 
 from exactcmdp.arithmetic.rationals import Rational, to_rational
 from exactcmdp.breakpoints.records import Tie
-from exactcmdp.breakpoints.sweep.points import Rows, Ties
+from exactcmdp.breakpoints.sweep.points import Ties
 from exactcmdp.errors import InputError, located
 from exactcmdp.model import Model, require_horizon
 from exactcmdp.planning.greedy import Planner
@@ -18,7 +18,7 @@ from exactcmdp.policy import Policy
 from exactcmdp.support.console import printed
 from exactcmdp.support.display import brief, describe
 
-OptimalRows: TypeAlias = Sequence[Sequence[Rows]]  # [h][state]: its optimal rows, in order
+OptimalRows: TypeAlias = Sequence[Sequence[Sequence[int]]]  # [h][state]: its optimal rows, in order
 _Actions: TypeAlias = dict[tuple[int, str], tuple[str, ...]]
 
 
@@ -124,7 +124,7 @@ def ties_at(planner: Planner, point: Sequence[object]) -> tuple[list[Indexes], T
 def first_and_ties(rows: OptimalRows) -> tuple[list[Indexes], Ties]:
     first = [np.array([own[0] for own in step], np.intp) for step in rows]
     return first, {
-        (h, state): own
+        (h, state): tuple(own)
         for h, step in enumerate(rows)
         for state, own in enumerate(step)
         if len(own) > 1

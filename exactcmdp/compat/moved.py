@@ -22,6 +22,8 @@ _MOVED = {
     "breakpoints.results": "breakpoints.records",
     "breakpoints.schedule": "breakpoints.sweep.schedule",
     "breakpoints.stages": "breakpoints.sweep.comparisons",
+    "breakpoints.stages:FixedStages": "breakpoints.sweep.fixed_point:FixedPointComparisons",
+    "breakpoints.stages:Stages": "breakpoints.sweep.comparisons:Comparisons",
     "breakpoints.sweep": "breakpoints.sweep.windows",
     "breakpoints.switches": "breakpoints.sweep.switches",
     "certificates:Verdict": "certificates:Verification",

@@ -112,6 +112,7 @@ class Witness:
         )
         lines = []
         for tie in islice(ties, _SHOWN_TIES):
+            assert tie.step is not None  # the lemmas are about models with a horizon
             played = (printable(*policy[tie.step, tie.state]) for policy in self.policies)
             actions = ", ".join(map(printable, tie.actions))
             lines.append((tie.step, printable(tie.state), actions, *played))

@@ -8,13 +8,12 @@ budget whose μᵢ is positive. At a state that it never reaches, a policy may p
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TypeAlias
 
 from flint import fmpq
 
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import to_fmpq
-from exactcmdp.breakpoints.at_weight import ties_at
+from exactcmdp.breakpoints.at_weight import OptimalRows, optimal_rows
 from exactcmdp.model import Layer, Model
 from exactcmdp.planning.bellman import backup
 from exactcmdp.planning.greedy import Planner
@@ -22,8 +21,6 @@ from exactcmdp.policy import Policy
 from exactcmdp.solving.column_generation import best_mixture
 from exactcmdp.solving.finite.median_multiplier import median_weights
 from exactcmdp.solving.finite.structured import solve_structured
-
-OptimalRows: TypeAlias = Sequence[Sequence[Sequence[int]]]  # [layer][state]: its rows, in order
 
 
 @dataclass(frozen=True)
@@ -65,15 +62,6 @@ def optimal_multipliers(planner: Planner) -> Sequence[fmpq] | None:
     budgets = [to_fmpq(budget) for budget in planner.model.require_budgets()]
     mixture = best_mixture(planner, budgets, partial(median_weights, planner))
     return mixture.multipliers if mixture.shares else None
-
-
-def optimal_rows(planner: Planner, point: Sequence[fmpq]) -> OptimalRows:
-    """The rows that are optimal for w₀·reward − Σ wᵢ·costᵢ, where `point` is w."""
-    choices, ties = ties_at(planner, point)
-    return [
-        [ties.get((h, state), (first,)) for state, first in enumerate(rows.tolist())]
-        for h, rows in enumerate(choices)
-    ]
 
 
 def extreme_totals(

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from flint import fmpq
 
 from exactcmdp.arithmetic.rationals import to_fmpq
+from exactcmdp.breakpoints.at_weight import optimal_rows
 from exactcmdp.model import Model
-from exactcmdp.oracles.optimal_face import extreme_totals, optimal_multipliers, optimal_rows
+from exactcmdp.oracles.optimal_face import extreme_totals, optimal_multipliers
 from exactcmdp.planning.bellman import arrivals, backup
 from exactcmdp.planning.evaluation import values_by_step
 from exactcmdp.planning.greedy import Planner

@@ -1,6 +1,6 @@
 """The switch for the filters, and the precisions that they climb through.
 
-A comparison is tried in float64, then in balls of rising precision, then in integers. Each stage
+A comparison is tried in float64, then in balls of rising precision, then in integers. Each of these
 proves its answer or passes the question on, so the switch changes the time and never the result.
 """
 
@@ -35,10 +35,10 @@ def filters_enabled() -> bool:
 
 
 def ladder(exact_bits: int) -> list[Precision]:
-    """The stages after float64, for a question whose integers have `exact_bits` bits."""
-    stages: list[Precision] = []
+    """The precisions to try after float64, for a question whose integers have `exact_bits` bits."""
+    precisions: list[Precision] = []
     bits = _FIRST_BALL
     while filters_enabled() and bits * _BALL_SAVING <= exact_bits:
-        stages.append(bits)
+        precisions.append(bits)
         bits *= _BALL_GROWTH
-    return [*stages, EXACT]
+    return [*precisions, EXACT]

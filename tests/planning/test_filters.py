@@ -1,4 +1,4 @@
-"""Each stage proves or passes on what it cannot."""
+"""Each precision proves or passes on what it cannot."""
 
 from fractions import Fraction
 
@@ -17,7 +17,7 @@ LONG = Fraction(1, 3**12_000)  # makes the exact numbers long enough for three s
 
 
 @pytest.fixture
-def stages_used(monkeypatch):
+def precisions_used(monkeypatch):
     used, backup = set(), ExactBackup.backup
 
     def recording(self, h, rows, following, precision=EXACT):
@@ -37,7 +37,7 @@ def two_breakpoints(gap):
 
 
 @pytest.mark.parametrize(
-    ("gap_bits", "stages"),
+    ("gap_bits", "precisions"),
     [
         (30, set()),
         (80, {128}),
@@ -46,25 +46,25 @@ def two_breakpoints(gap):
         (9000, {128, 512, 2048, EXACT}),
     ],
 )
-def test_each_stage_passes_on_what_it_cannot_prove(gap_bits, stages, stages_used):
+def test_each_precision_passes_on_what_it_cannot_prove(gap_bits, precisions, precisions_used):
     model = two_breakpoints(Fraction(1, 2**gap_bits))
     found = check(model, entrywise=False)
     assert (found.lemma1.holds, found.lemma2.holds, found.breakpoint_count) == (True, True, 2)
-    assert stages_used == stages
+    assert precisions_used == precisions
     first, second = frontier(model).breakpoints
     assert (first.ties[0].state, second.lambda_ - first.lambda_) == ("x", Fraction(1, 2**gap_bits))
 
 
-def test_only_integers_can_prove_a_tie(stages_used):
+def test_only_integers_can_prove_a_tie(precisions_used):
     found = check(two_breakpoints(0), entrywise=False)
     assert (found.lemma1.max_optimal_policies, found.lemma2.holds) == (4, False)
-    assert EXACT in stages_used
+    assert EXACT in precisions_used
 
 
-def test_the_switch_leaves_only_integers(stages_used):
+def test_the_switch_leaves_only_integers(precisions_used):
     with filters_off():
         assert check(two_breakpoints(Fraction(1, 2**30)), entrywise=False).lemma1.holds
-    assert stages_used == {EXACT}
+    assert precisions_used == {EXACT}
 
 
 HAIRS = [Fraction(1, 2**bits) + Fraction(1, 7**2000) for bits in (50, 54, 100, 400)]
@@ -101,11 +101,11 @@ def test_lemma_2_can_hold_where_lemma_1_fails_until_the_cap(monkeypatch):
 
 
 @pytest.mark.parametrize("unit", [Fraction(10**20), Fraction(1, 10**400)], ids=["huge", "tiny"])
-def test_the_unit_of_the_rewards_does_not_blind_the_floats(unit, stages_used):
+def test_the_unit_of_the_rewards_does_not_blind_the_floats(unit, precisions_used):
     # Arm i earns i units for a cost of 2ⁱ, so it meets arm i + 1 where λ·unit = (1−λ)·2ⁱ.
     model = build_model([Row("s", i, i * unit, 2**i) for i in range(6)], horizon=1, initial="s")
     assert check(model, entrywise=False).breakpoint_count == 5
-    assert not stages_used
+    assert not precisions_used
     curve = frontier(model)
     assert [b.lambda_ for b in curve.breakpoints] == [k / (k + unit) for k in (1, 2, 4, 8, 16)]
     assert [(v.cost, v.reward) for v in curve.vertices] == [(2**i, i * unit) for i in range(6)]

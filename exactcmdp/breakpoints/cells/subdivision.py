@@ -102,7 +102,7 @@ class Subdivision:
             rows: list[list[int]] = [[] for _ in layer.states]
             for row in bits_of(corner.tight >> self._offsets[h] & (1 << len(layer.actions)) - 1):
                 rows[layer.state_of[row]].append(row)
-            by_step.append(list(map(tuple, rows)))
+            by_step.append(rows)
         return first_and_ties(by_step)
 
     def count_policies(self) -> int:
