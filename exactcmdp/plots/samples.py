@@ -108,5 +108,5 @@ def _draw_sweep(axes: "Axes", sweep: "SampleSweep") -> None:
     ticks = [name_text(x) if isinstance(x, str) else number_text(x) for x in values]
     axes.set_xticks(places[::every], ticks[::every])
     axes.set(xlabel=_SYMBOLS.get(sweep.name, name_text(sweep.name)), ylabel=_N_LABEL)
-    axes.set_title(f"Plug-in: {sweep.exponent_text.replace('-', '−')}")
+    axes.set_title(f"Plug-in, measured:\n{sweep.exponent_text.replace('-', '−')}")
     canvas.label_as_powers(axes, "y")

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 _STATES = 8
 _GRIDS = "4,16,64,256,1024"
 _SWEEPS = {
-    "horizon=6..24": "builtin:ladder",
+    "horizon=4..36:3": "builtin:ladder",
     "zeta=1/256..1/4:8": "builtin:ladder,horizon=4",
-    "epsilon=1/640..1/10:8": "builtin:ladder,horizon=4",
+    "epsilon=1/1000..1/10:10": "builtin:ladder,horizon=4",
 }
 
 

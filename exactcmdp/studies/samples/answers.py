@@ -219,7 +219,7 @@ def _fitted(places: Sequence[float], logs: Sequence[Sequence[float]]) -> Fit:
 def _count(N: int | None, short: bool = False) -> str:
     if N is None:
         return "none"
-    return decimal_text(N, 3) if short and N >= 10**6 else samples_text(N)
+    return decimal_text(N, 3) if short and N >= 10**4 else samples_text(N)
 
 
 def _stop(N: int | None, short: bool = False) -> str:
