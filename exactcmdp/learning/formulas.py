@@ -100,7 +100,8 @@ def counted(model: Problem, targets: Targets, K: int | None) -> Formulas:
 
     def thousandths() -> arb:
         every, one = _theorem_g_roots(model, targets.delta)
-        return 970 / (1 + one / every) if model.action_count > 1 else arb(485)
+        # The share can be a whole number, which no ball would settle, so take its upper end.
+        return (970 / (1 + one / every)).upper() if model.action_count > 1 else arb(485)
 
     N, margin = _ceiling(lambda: root_of_N() ** 2), room * fmpq(_ceiling(thousandths) + 10, 1000)
     delta1 = targets.delta / (2 * (len(model.constraints) + 1))
@@ -138,7 +139,7 @@ def ceiling_of_logarithm(factor: fmpq, x: fmpq) -> int:
 
 
 def _ceiling(number: Callable[[], arb]) -> int:
-    """Compute in ever smaller balls until the ceiling is certain. The number is irrational."""
+    """Compute in ever smaller balls until the ceiling is certain. It is irrational, or exact."""
     precision = 128
     while True:
         with ctx.workprec(precision):

@@ -6,7 +6,7 @@ import sympy
 
 import exactcmdp
 from exactcmdp import InputError, Row, build_model, learn, learning_curve
-from exactcmdp.examples import example1, gridworld, random_model
+from exactcmdp.examples import example1, gridworld, ladder, random_model
 from exactcmdp.learning.constants import parameters
 from exactcmdp.model.samples import Pair, SampleLog
 from exactcmdp.trials import Runner
@@ -105,3 +105,9 @@ def test_the_perturbation_pays_only_with_many_states():
         return sharp < counted
 
     assert not saves(3366) and saves(3367)
+
+
+def test_a_share_of_the_room_that_is_a_whole_number_is_no_endless_search():
+    # L₀ = 4·ln 2 and ln P = 5·ln 2, so e takes exactly 3/5 of the sampling's room.
+    learned = learn(ladder(horizon=4), constants="counted", delta="1/4")
+    assert learned.unmet_premises == ()
