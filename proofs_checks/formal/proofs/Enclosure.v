@@ -32,8 +32,8 @@ Proof. by rewrite /Q2R /=; lra. Qed.
 
 Lemma QleP p q : if Qle_bool p q then Q2R p <= Q2R q else Q2R q < Q2R p.
 Proof.
-case e: Qle_bool; first exact/Qle_Rle/Qle_bool_iff.
-by apply/Qlt_Rlt/Qnot_le_lt => /Qle_bool_iff; rewrite e.
+  case e: Qle_bool; first exact/Qle_Rle/Qle_bool_iff.
+  by apply/Qlt_Rlt/Qnot_le_lt => /Qle_bool_iff; rewrite e.
 Qed.
 
 Definition lesser p q := if Qle_bool p q then p else q.
@@ -58,21 +58,21 @@ Definition root_above (q : Q) : Q :=
 
 Lemma root_aboveP q x : 0 < x <= Q2R q -> 0 < sqrt x <= Q2R (root_above q).
 Proof.
-case=> x0 below; split; first exact: sqrt_lt_R0.
-rewrite /root_above Big.spec_sqrt Big.spec_div Big.spec_mul Big.spec_square !Big.spec_of_Z.
-move: root_unit below => unit; case: q => n d; rewrite /Q2R /= => below.
-have [d0 u0] : 0 < IZR (Zpos d) /\ 0 < IZR (Zpos unit) by split; apply: IZR_lt.
-have xd : x * IZR (Zpos d) <= IZR n.
-  by apply: Rle_trans (Rmult_le_compat_r _ _ _ (Rlt_le _ _ d0) below) _; right; field; lra.
-have n0 : (0 < n)%Z by apply: lt_IZR; nra.
-set z := (_ / _)%Z; have z0 : (0 <= z)%Z by apply: Z.div_pos; lia.
-have /IZR_le : (n * (Zpos unit * Zpos unit) <= Zpos d * ((Z.sqrt z + 1) * (Z.sqrt z + 1)))%Z.
-  have [_] := Z.sqrt_spec z z0; have := Z.mul_succ_div_gt (n * Zpos (unit * unit)) (Zpos d) erefl.
-  by rewrite -/z; nia.
-have : 0 <= IZR (Z.sqrt z + 1) by apply: IZR_le; move: (Z.sqrt_nonneg z); lia.
-rewrite !mult_IZR; move: (IZR (_ + _)) => r r0 square; apply: le_div => //; apply: Rsqr_incr_0_var => //.
-rewrite Rsqr_mult Rsqr_sqrt /Rsqr; last lra.
-by apply: (Rmult_le_reg_l _ _ _ d0); move: (Rmult_lt_0_compat _ _ u0 u0); nra.
+  case=> x0 below; split; first exact: sqrt_lt_R0.
+  rewrite /root_above Big.spec_sqrt Big.spec_div Big.spec_mul Big.spec_square !Big.spec_of_Z.
+  move: root_unit below => unit; case: q => n d; rewrite /Q2R /= => below.
+  have [d0 u0] : 0 < IZR (Zpos d) /\ 0 < IZR (Zpos unit) by split; apply: IZR_lt.
+  have xd : x * IZR (Zpos d) <= IZR n.
+    by apply: Rle_trans (Rmult_le_compat_r _ _ _ (Rlt_le _ _ d0) below) _; right; field; lra.
+  have n0 : (0 < n)%Z by apply: lt_IZR; nra.
+  set z := (_ / _)%Z; have z0 : (0 <= z)%Z by apply: Z.div_pos; lia.
+  have /IZR_le : (n * (Zpos unit * Zpos unit) <= Zpos d * ((Z.sqrt z + 1) * (Z.sqrt z + 1)))%Z.
+    have [_] := Z.sqrt_spec z z0; have := Z.mul_succ_div_gt (n * Zpos (unit * unit)) (Zpos d) erefl.
+    by rewrite -/z; nia.
+  have : 0 <= IZR (Z.sqrt z + 1) by apply: IZR_le; move: (Z.sqrt_nonneg z); lia.
+  rewrite !mult_IZR; move: (IZR (_ + _)) => r r0 square; apply: le_div => //; apply: Rsqr_incr_0_var => //.
+  rewrite Rsqr_mult Rsqr_sqrt /Rsqr; last lra.
+  by apply: (Rmult_le_reg_l _ _ _ d0); move: (Rmult_lt_0_compat _ _ u0 u0); nra.
 Qed.
 
 (** ln x = 2 ln (sqrt x), and ln x <= x - 1. *)
@@ -81,16 +81,17 @@ Fixpoint log_above (halvings : nat) (q : Q) : Q :=
 
 Lemma log_aboveP n q x : 0 < x <= Q2R q -> ln x <= Q2R (log_above n q).
 Proof.
-elim: n q x => [|n IH] q x hx; rewrite /log_above -/log_above.
-  by rewrite Q2R_minus Q2R_integer; move: (ln_below_tangent hx.1); lra.
-have root := root_aboveP hx; rewrite Q2R_mult Q2R_integer -[in ln x](sqrt_sqrt x) ?ln_mult; try lra.
-by move: (IH _ _ root); lra.
+  elim: n q x => [|n IH] q x hx; rewrite /log_above -/log_above.
+    by rewrite Q2R_minus Q2R_integer; move: (ln_below_tangent hx.1); lra.
+  have root := root_aboveP hx; rewrite Q2R_mult Q2R_integer -[in ln x](sqrt_sqrt x) ?ln_mult; try lra.
+  by move: (IH _ _ root); lra.
 Qed.
 
 (** ** Intervals *)
 
 Definition interval := option (Q * Q).    (* [None]: nothing is known *)
-Definition encloses (i : interval) (x : R) : Prop := if i is Some (lo, hi) then Q2R lo <= x <= Q2R hi else True.
+Definition encloses (i : interval) (x : R) : Prop := if i is Some (lo, hi) then Q2R lo <= x
+  <= Q2R hi else True.
 
 Definition with_both (f : Q -> Q -> Q -> Q -> Q * Q) (i j : interval) : interval :=
   if (i, j) is (Some (a, b), Some (c, d)) then Some (f a b c d) else None.
@@ -120,48 +121,49 @@ Fixpoint enclosure (e : formula) : interval :=
 
 Lemma product_encloses i j x y : encloses i x -> encloses j y -> encloses (product i j) (x * y).
 Proof.
-case: i j => [[a b]|] [[c d]|] // hx hy.
-rewrite /product /with_both /encloses !Q2R_red !Q2R_lesser !Q2R_greater !Q2R_mult in hx hy *.
-have between u lo v hi : lo <= v <= hi -> Rmin (u * lo) (u * hi) <= u * v <= Rmax (u * lo) (u * hi).
-  by rewrite /Rmin /Rmax; case: Rle_dec; case: (Rle_lt_dec 0 u); nra.
-move: (between y _ _ _ hx) (between (Q2R a) _ _ _ hy) (between (Q2R b) _ _ _ hy).
-move: (Rmin (Q2R a * _) _) (Rmin (Q2R b * _) _) (Rmax (Q2R a * _) _) (Rmax (Q2R b * _) _) => ? ? ? ?.
-by rewrite /Rmin /Rmax; do 3 case: Rle_dec; lra.
+  case: i j => [[a b]|] [[c d]|] // hx hy.
+  rewrite /product /with_both /encloses !Q2R_red !Q2R_lesser !Q2R_greater !Q2R_mult in hx hy *.
+  have between u lo v hi : lo <= v <= hi -> Rmin (u * lo) (u * hi) <= u * v <= Rmax (u * lo) (u * hi).
+    by rewrite /Rmin /Rmax; case: Rle_dec; case: (Rle_lt_dec 0 u); nra.
+  move: (between y _ _ _ hx) (between (Q2R a) _ _ _ hy) (between (Q2R b) _ _ _ hy).
+  move: (Rmin (Q2R a * _) _) (Rmin (Q2R b * _) _) (Rmax (Q2R a * _) _) (Rmax (Q2R b * _) _) => ? ? ? ?.
+  by rewrite /Rmin /Rmax; do 3 case: Rle_dec; lra.
 Qed.
 
 Lemma if_positive_encloses f i x y : encloses i x ->
-  (forall lo hi, 0 < Q2R lo -> Q2R lo <= x <= Q2R hi -> encloses (Some (f lo hi)) y) -> encloses (if_positive f i) y.
+  (forall lo hi, 0 < Q2R lo -> Q2R lo <= x <= Q2R hi -> encloses (Some (f lo hi)) y) ->
+      encloses (if_positive f i) y.
 Proof.
-case: i => [[lo hi]|] // hx h; move: (QleP lo (inject_Z 0)); rewrite /if_positive Q2R_integer.
-by case: ifP => // _ /h; apply.
+  case: i => [[lo hi]|] // hx h; move: (QleP lo (inject_Z 0)); rewrite /if_positive Q2R_integer.
+  by case: ifP => // _ /h; apply.
 Qed.
 
 Theorem enclosure_encloses e : encloses (enclosure e) (meaning e).
 Proof.
-have integer z : encloses (exactly z) (IZR z) by rewrite /= Q2R_integer; lra.
-elim: e => [z|n|a ha|a ha|a ha n|a ha b hb|a ha b hb|a ha b hb|a ha b hb|a ha|a ha];
-  rewrite /enclosure -/enclosure /meaning -/meaning.
-- exact: integer.
-- by rewrite INR_IZR_INZ.
-- by case: (enclosure a) ha => [[lo hi]|] //=; rewrite !Q2R_opp; lra.
-- apply: if_positive_encloses ha _ => lo hi ? ?; rewrite /= !Q2R_inverse; try lra.
-  by split; apply: Rinv_le_contravar; lra.
-- by elim: n => [|n IH]; [apply: integer | apply: product_encloses].
-- case: (enclosure a) (enclosure b) ha hb => [[? ?]|] [[? ?]|] //.
-  by rewrite /with_both /encloses !Q2R_red !Q2R_plus; lra.
-- exact: product_encloses.
-- case: (enclosure a) (enclosure b) ha hb => [[? ?]|] [[? ?]|] //=.
-  by rewrite !Q2R_lesser /Rmin; do 3 case: Rle_dec; lra.
-- case: (enclosure a) (enclosure b) ha hb => [[? ?]|] [[? ?]|] //=.
-  by rewrite !Q2R_greater /Rmax; do 3 case: Rle_dec; lra.
-- apply: if_positive_encloses ha _ => lo hi ? ?; split; last by apply: log_aboveP; lra.
-  suff : ln (/ meaning a) <= Q2R (log_above 64 (Qinv lo)) by rewrite Q2R_opp ln_Rinv; lra.
-  apply: log_aboveP; rewrite Q2R_inverse; last lra.
-  by split; [apply: Rinv_0_lt_compat | apply: Rinv_le_contravar]; lra.
-- apply: if_positive_encloses ha _ => lo hi lo0 hx; split; last by apply: (root_aboveP _).2; lra.
-  have [? ?] := root_aboveP (conj lo0 (Rle_refl _)); apply: Rle_trans (sqrt_le_1_alt _ _ hx.1).
-  rewrite Q2R_mult Q2R_inverse; last lra.
-  by apply: div_le; move: (sqrt_sqrt _ (Rlt_le _ _ lo0)); nra.
+  have integer z : encloses (exactly z) (IZR z) by rewrite /= Q2R_integer; lra.
+  elim: e => [z|n|a ha|a ha|a ha n|a ha b hb|a ha b hb|a ha b hb|a ha b hb|a ha|a ha];
+    rewrite /enclosure -/enclosure /meaning -/meaning.
+  - exact: integer.
+  - by rewrite INR_IZR_INZ.
+  - by case: (enclosure a) ha => [[lo hi]|] //=; rewrite !Q2R_opp; lra.
+  - apply: if_positive_encloses ha _ => lo hi ? ?; rewrite /= !Q2R_inverse; try lra.
+    by split; apply: Rinv_le_contravar; lra.
+  - by elim: n => [|n IH]; [apply: integer | apply: product_encloses].
+  - case: (enclosure a) (enclosure b) ha hb => [[? ?]|] [[? ?]|] //.
+    by rewrite /with_both /encloses !Q2R_red !Q2R_plus; lra.
+  - exact: product_encloses.
+  - case: (enclosure a) (enclosure b) ha hb => [[? ?]|] [[? ?]|] //=.
+    by rewrite !Q2R_lesser /Rmin; do 3 case: Rle_dec; lra.
+  - case: (enclosure a) (enclosure b) ha hb => [[? ?]|] [[? ?]|] //=.
+    by rewrite !Q2R_greater /Rmax; do 3 case: Rle_dec; lra.
+  - apply: if_positive_encloses ha _ => lo hi ? ?; split; last by apply: log_aboveP; lra.
+    suff : ln (/ meaning a) <= Q2R (log_above 64 (Qinv lo)) by rewrite Q2R_opp ln_Rinv; lra.
+    apply: log_aboveP; rewrite Q2R_inverse; last lra.
+    by split; [apply: Rinv_0_lt_compat | apply: Rinv_le_contravar]; lra.
+  - apply: if_positive_encloses ha _ => lo hi lo0 hx; split; last by apply: (root_aboveP _).2; lra.
+    have [? ?] := root_aboveP (conj lo0 (Rle_refl _)); apply: Rle_trans (sqrt_le_1_alt _ _ hx.1).
+    rewrite Q2R_mult Q2R_inverse; last lra.
+    by apply: div_le; move: (sqrt_sqrt _ (Rlt_le _ _ lo0)); nra.
 Qed.
 
 Definition surely (test : Q -> Q -> bool) (a b : formula) : bool :=
@@ -169,14 +171,16 @@ Definition surely (test : Q -> Q -> bool) (a b : formula) : bool :=
 
 Lemma surely_le a b : surely Qle_bool a b -> meaning a <= meaning b.
 Proof.
-move: (enclosure_encloses a) (enclosure_encloses b); rewrite /surely.
-by case: (enclosure a) (enclosure b) => [[? hi]|] [[lo ?]|] //=; move: (QleP hi lo); case: Qle_bool => //; lra.
+  move: (enclosure_encloses a) (enclosure_encloses b); rewrite /surely.
+  by case: (enclosure a) (enclosure b) => [[? hi]|] [[lo ?]|] //=; move: (QleP hi lo); case: Qle_bool => //;
+      lra.
 Qed.
 
 Lemma surely_lt a b : surely (fun hi lo => ~~ Qle_bool lo hi) a b -> meaning a < meaning b.
 Proof.
-move: (enclosure_encloses a) (enclosure_encloses b); rewrite /surely.
-by case: (enclosure a) (enclosure b) => [[? hi]|] [[lo ?]|] //=; move: (QleP lo hi); case: Qle_bool => //; lra.
+  move: (enclosure_encloses a) (enclosure_encloses b); rewrite /surely.
+  by case: (enclosure a) (enclosure b) => [[? hi]|] [[lo ?]|] //=; move: (QleP lo hi); case: Qle_bool => //;
+      lra.
 Qed.
 
 Ltac formula_of x :=
@@ -199,7 +203,8 @@ Ltac formula_of x :=
   | _ => fail "not a number:" x
   end.
 
-(** It also splits a conjunction or an equation. A divisor, and an argument of ln or sqrt, must be positive. *)
+(** It also splits a conjunction or an equation.
+    A divisor, and an argument of ln or sqrt, must be positive. *)
 Ltac by_intervals :=
   let settle lemma a b :=
     let a := formula_of a in let b := formula_of b in refine (lemma a b _); vm_compute; reflexivity in

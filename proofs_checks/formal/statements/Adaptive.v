@@ -75,7 +75,7 @@ Definition scaled_lagrangian (mu : 'I_m -> R) : random_signal S A O := fun k s a
 (** The premises for round number k = 1, 2, ... *)
 Record valid_round (delta : R) (k : nat) (r : round) : Prop := ValidRound {
   size_valid : (8 <= round_size r)%N;
-  batch_valid : independent_steps (@round_law r);
+  batch_valid : fresh_samples (@round_law r);
   L_valid : ln ((INR m + 2) * INR k * (INR k + 1) / delta) <= round_L r;
   policy_valid : is_policy (truth X) (round_policy r);
   mu_valid : forall i, 0 <= round_mu r i;
@@ -111,7 +111,7 @@ End Upper.
 (** The lemma: with probability 1 - e^-L, the bound holds for the policy, or for every policy. *)
 Definition lemma_F : Prop :=
   forall S A O m (X : task S A O m) N (D : samples X N -> R) L f r bound,
-  valid_task X -> (8 <= N)%N -> independent_steps D -> unit_valued f -> rounded_upper L f r bound ->
+  valid_task X -> (8 <= N)%N -> fresh_samples D -> unit_valued f -> rounded_upper L f r bound ->
   1 - exp (- L) <= Pr D (fun x =>
     forall pi, covers (truth X) r pi -> expected (truth X) pi (mean_of (law X) f) <= bound x).
 
