@@ -12,6 +12,7 @@ from flint import fmpq
 
 from exactcmdp import Row, build_model
 from exactcmdp.learning.outcomes import RowSums
+from tests.formal.terms import real
 
 THREE, TWO = ("None", "(Some true)", "(Some false)"), ("true", "false")
 PAIRS = [(0, 0), (0, 1), (1, 0), (1, 1), (2, 0)]  # the (state, action) of each row
@@ -51,10 +52,6 @@ Ltac ranked :=
   split; [by apply: uniq_perm (enum_uniq _) _ => // -[[]|]; rewrite mem_enum
          |by apply/and3P; split=> //; apply/holdsP; numbers].
 """
-
-
-def real(x):
-    return f"({x.numerator} / {x.denominator})"
 
 
 def table(entries, default="0"):

@@ -13,7 +13,8 @@ from exactcmdp.learning.guarantee_bounds import PlausibleModels
 from exactcmdp.learning.guarantee_intervals import Intervals
 from exactcmdp.studies.samples.lower_bounds import coin_samples
 from proofs_checks.formal.coq import Rejected
-from tests.formal.small_task import THREE, SmallTask, by_state, plays, real, table
+from tests.formal.small_task import THREE, SmallTask, by_state, plays, table
+from tests.formal.terms import real
 
 pytestmark = pytest.mark.coq
 
