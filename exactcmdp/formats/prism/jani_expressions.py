@@ -80,7 +80,7 @@ def _reduced(sign: str, *operands: Expression) -> Expression:
 
 def _integer_node(value: Any) -> Any:
     """Storm reads a whole number in 64 bits, but any other as a rational of any size."""
-    if value.bit_length() <= 53:
+    if value.bit_length() <= 63:
         return int(value)
     return {"op": "+" if value < 0 else "-", "left": f"{_MARK}{value}.5", "right": 0.5}
 

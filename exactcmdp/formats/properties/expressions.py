@@ -85,7 +85,7 @@ def to_text(expression: Expression, *, outer: str = "") -> str:
 def _number_text(value: fmpq) -> str:
     """A decimal point makes Storm take a number for a rational, which may have any size."""
     if value.q == 1:
-        return f"{value}.0" if value.p.bit_length() > 53 else str(value)
+        return f"{value}.0" if value.p.bit_length() > 63 else str(value)
     if value.height_bits() < 40 and 10**12 % value.q == 0:
         return f"{Decimal(int(value.p)) / int(value.q):f}"
     return f"{value.p}.0/{_number_text(fmpq(value.q))}"
