@@ -76,6 +76,11 @@ class _Report:
     help="The power manager: a DRN export of Storm's multiobj_dpm100.nm.",
 )
 @click.option(
+    "--public",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder with the public models that benchmarks/public_models.py lists.",
+)
+@click.option(
     "--repeats",
     type=click.IntRange(1),
     default=3,
@@ -96,6 +101,7 @@ def main(
     soplex: str,
     esolver: str,
     dpm: Path | None,
+    public: Path | None,
     repeats: int,
     limit: float,
 ) -> None:
@@ -114,7 +120,7 @@ def main(
     compileall.compile_dir(exactcmdp.__path__[0], quiet=1)  # as an installed package is
     with tempfile.TemporaryDirectory(prefix="exactcmdp-") as folder:
         bench = Bench(Path(folder), 1 if quick else repeats, limit)
-        table = comparison.Comparison(bench, Peers(bench, soplex, esolver), dpm, quick)
+        table = comparison.Comparison(bench, Peers(bench, soplex, esolver), dpm, quick, public)
 
         def measure(name: str) -> list[str]:
             if growth:

@@ -5,13 +5,14 @@ import random
 import re
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from benchmarks.bench import Bench, Run, Skipped, random_model
 from benchmarks.line import Line
 from benchmarks.peers import INFEASIBLE, Exact, Peers
+from benchmarks.public_models import QUERIES
 from exactcmdp import build_model, from_gymnasium, load, save
 from exactcmdp.arithmetic.rationals import to_fmpq
 
@@ -29,6 +30,7 @@ class Comparison:
     peers: Peers
     power_manager: Path | None
     quick: bool
+    public_folder: Path | None
 
     def family(self, S: int, H: int | None, **options: object) -> Named:
         """It has the paper's noise unless it is plain, stationary or discounted."""
@@ -104,6 +106,25 @@ class Comparison:
         line.compare(_optimum(line.ours), {"Storm": storm})
         return line
 
+    def solve_public(self, name: str) -> Line:
+        file, constants, query = QUERIES[name]
+        if self.public_folder is None or not (path := self.public_folder / file).exists():
+            raise Skipped(f"give --public FOLDER, with {file} in it")
+        flags = ["--property", query, *["--const", constants] * bool(constants)]
+        line = self._line("solve", (", ".join(filter(None, [file, constants])), [path, *flags]))
+        storm = partial(self.peers.storm, path, query, "0", constants=constants)
+        line.compare(_optimum(line.ours), {"Storm": storm})
+        return line
+
+    def solve_all_public(self) -> Line:
+        """The sum of the times, and the largest peak."""
+        lines = list(map(self.solve_public, QUERIES))
+        total = Line(f"`solve`, the {len(lines)} public queries", _sum([x.ours for x in lines]))
+        total.correct = all(line.correct for line in lines)
+        if all(line.peers for line in lines):
+            total.peers["Storm"] = _sum([line.peers["Storm"] for line in lines])
+        return total
+
     def frontier_of_the_lake(self) -> Line:
         model, H = self.gym("4x4", 20), 2 if self.quick else 20
         line = self._line("frontier", model)
@@ -163,6 +184,15 @@ def _require_gymnasium() -> None:
         raise Skipped('Gymnasium is not installed; run: pip install ".[bench]"')
 
 
+def _sum(runs: Sequence[Run]) -> Run:
+    return replace(
+        runs[0],
+        seconds=sum(run.seconds for run in runs),
+        peak_bytes=max(run.peak_bytes for run in runs),
+        finished=all(run.finished for run in runs),
+    )
+
+
 def _optimum(run: Run) -> Exact:
     result = run.json()
     return to_fmpq(result["value"]) if result["status"] == "optimal" else INFEASIBLE
@@ -208,6 +238,8 @@ ROWS: dict[str, Callable[[Comparison], Line]] = {
     "discounted-500": lambda c: c.solve(c.family(500, None, discount=_GAMMA, branching=3)),
     "discounted-lake": lambda c: c.beside_start_up(c.gym("8x8", None, "--budget=1/20")),
     "discounted-taxi": lambda c: c.beside_start_up(c.gym("Taxi", None)),
+    **{f"public-{name}": partial(Comparison.solve_public, name=name) for name in QUERIES},
+    "public-all": Comparison.solve_all_public,
     "frontier-lake": Comparison.frontier_of_the_lake,
     "frontier-text": lambda c: c.beside_baseline("frontier", c.family(30, 20), as_json=False),
     "frontier-json": lambda c: c.beside_baseline("frontier", c.family(30, 20)),

@@ -138,11 +138,14 @@ class Peers:
 
         return _answer(run, read)
 
-    def storm(self, drn: Path, query: str, precision: str, limit: float) -> Answer:
+    def storm(
+        self, model: Path, query: str, precision: str, limit: float, constants: str = ""
+    ) -> Answer:
         if importlib.util.find_spec("stormpy") is None:
             raise Skipped('stormpy is not installed; run: pip install ".[bench]"')
         script = Path(__file__).with_name("storm_query.py")
-        run = self.bench.measure([sys.executable, "-P", script, drn, query, precision], limit=limit)
+        command = [sys.executable, "-P", script, model, query, precision, constants]
+        run = self.bench.measure(command, limit=limit)
 
         def read() -> Exact:
             # Storm logs its warnings to standard output.

@@ -70,3 +70,15 @@ def run(seconds, finished=True):
 )
 def test_the_ratio_is_against_the_fastest_peer(peers, ratio):
     assert Line("work", run(2), peers=peers).cells()[-1] == ratio
+
+
+def test_a_public_model_is_taken_from_a_folder(tmp_path):
+    pytest.importorskip("stormpy")
+    (tmp_path / "consensus.2.prism").write_text(
+        "mdp const int K; module m x : [0..2]; [] x=0 -> 1/K : (x'=1) + 1-1/K : (x'=2); endmodule "
+        'label "finished" = x>0; label "agree" = x=2;'
+    )
+    words = ["public-consensus-2", "public-wlan", "--quick", "--public", str(tmp_path)]
+    finished = CliRunner().invoke(main, words, catch_exceptions=False)
+    assert finished.exit_code == 0 and "identical" in finished.stdout
+    assert "- public-wlan skipped" in finished.stdout

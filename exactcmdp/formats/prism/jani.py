@@ -1,20 +1,22 @@
 """A JANI model, rewritten for Storm to build exactly."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from functools import partial
 from itertools import count, takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from exactcmdp.formats.prism.integers import EXACT_BELOW, TRUTHS
+from exactcmdp.errors import InputError, quoted
+from exactcmdp.formats.prism.integers import TRUTHS
 from exactcmdp.formats.prism.jani_expressions import Scope, dumps, to_node
-from exactcmdp.formats.prism.rewriting import UNBOUNDED, Rewriter
+from exactcmdp.formats.prism.rewriting import UNBOUNDED, WIDEST, Rewriter
 from exactcmdp.formats.prism.source import Source, given_constants, require_discrete, state_names
 from exactcmdp.formats.properties.evaluation import Columns
-from exactcmdp.formats.properties.expressions import TRUE, Expression, joined, substituted
+from exactcmdp.formats.properties.expressions import TRUE, Expression, joined, names_in, substituted
 
 _Node = dict[str, Any]
 _KINDS = {"bool": bool, "int": int, "real": fmpq}
@@ -25,8 +27,18 @@ def _base(kind: Any) -> str:
     return kind if isinstance(kind, str) else _base(kind["base"])
 
 
-def _functions(node: _Node) -> dict[str, _Node]:
-    return {function["name"]: function for function in node.get("functions", [])}
+class _Write(NamedTuple):
+    automaton: str
+    node: _Node  # an assignment on an edge, or a transient value in a location
+    is_in_location: bool
+
+
+def _written(assignment: _Node) -> str:
+    """The variable that is assigned to, as a whole or at an index."""
+    target = assignment["ref"]
+    while not isinstance(target, str):
+        target = target["exp"]
+    return target
 
 
 def _location(automaton: _Node, name: str) -> Expression:
@@ -41,18 +53,12 @@ class Jani(Source):
         declared = self.document.get("constants", [])
         undefined = {c["name"]: _KINDS[_base(c["type"])] for c in declared if "value" not in c}
         given = given_constants(undefined, [c["name"] for c in declared], constants)
-        self.scope = Scope(given, _functions(self.document))
+        self.scope = Scope(given, {}).defining(self.document.get("functions", []))
         for constant in declared:
             if "value" in constant:
                 self.scope.names[constant["name"]] = self.scope.read(constant["value"])
         self._automata = {automaton["name"]: automaton for automaton in self.document["automata"]}
-        # Storm calls a local variable AUTOMATON_NAME.
-        self._scopes = {
-            name: Scope(
-                self.scope.names, {**self.scope.functions, **_functions(automaton)}
-            ).binding({v["name"]: f"{name}_{v['name']}" for v in automaton.get("variables", [])})
-            for name, automaton in self._automata.items()
-        }
+        self._scopes = {name: self._scope_of(x) for name, x in self._automata.items()}
         self._variables = {
             str(scope.read(variable["name"])): variable
             for node, scope in self._holders()
@@ -60,10 +66,44 @@ class Jani(Source):
         }
         self._spelling = {name: variable["name"] for name, variable in self._variables.items()}
         self._elements = [x["automaton"] for x in self.document["system"]["elements"]]
-        edges = (edge for automaton in self._automata.values() for edge in automaton["edges"])
-        nodes = (node for edge in edges for node in (edge, *edge["destinations"]))
-        indexes = (x.get("index", 0) for node in nodes for x in node.get("assignments", []))
+        self._writes: dict[str, list[_Write]] = defaultdict(list)
+        for name, automaton in self._automata.items():
+            edges = automaton["edges"]
+            for node in (
+                *automaton["locations"],
+                *edges,
+                *(x for e in edges for x in e["destinations"]),
+            ):
+                for write in (*node.get("transient-values", []), *node.get("assignments", [])):
+                    variable = str(self._scopes[name].read(_written(write)))
+                    self._writes[variable].append(_Write(name, write, "transient-values" in node))
+        indexes = (x.node.get("index", 0) for own in self._writes.values() for x in own)
         self._first_index = min(indexes, default=0)
+        self._formulas = dict(self._real_formulas())
+
+    def _scope_of(self, automaton: _Node) -> Scope:
+        """Storm calls a local variable AUTOMATON_NAME."""
+        names = (variable["name"] for variable in automaton.get("variables", []))
+        own = {name: f"{automaton['name']}_{name}" for name in names}
+        for function, scope in self.scope.functions.values():
+            unbound = scope.binding({parameter["name"]: 0 for parameter in function["parameters"]})
+            # The body is written out at each call, where the local variable would capture it.
+            for name in own.keys() & names_in(unbound.read(function["body"])):
+                raise InputError(f"a local variable hides {quoted(name)}, which a function uses")
+        return self.scope.binding(own).defining(automaton.get("functions", []))
+
+    def _value(self, write: _Write) -> Expression:
+        return self._scopes[write.automaton].read(write.node["value"])
+
+    def _real_formulas(self) -> Iterator[tuple[str, Expression]]:
+        """Each real variable that, in a guard, stands for one expression over global variables."""
+        shared = {variable["name"] for variable in self.document.get("variables", [])}
+        for name, writes in self._writes.items():
+            first, *others = [write for write in writes if write.is_in_location] or [None]
+            if first and not others and self._variables[name]["type"] == "real":
+                is_always = len(self._automata[first.automaton]["locations"]) == 1
+                if is_always and shared.issuperset(names_in(value := self._value(first))):
+                    yield name, value
 
     def _holders(self) -> Iterator[tuple[_Node, Scope]]:
         yield self.document, self.scope
@@ -93,19 +133,26 @@ class Jani(Source):
             if _base(kind) == "bool":
                 rewriter.ranges[name] = TRUTHS
             elif _base(kind) == "int":
-                ends = kind if isinstance(kind, dict) else {}
+                keys = kind if isinstance(kind, dict) else {}
                 low, high = (
-                    rewriter.integer(self.scope.read(ends[key])) if key in ends else None
+                    rewriter.integer(self.scope.read(keys[key])) if key in keys else None
                     for key in ("lower-bound", "upper-bound")
                 )
-                # Storm checks no bound of a transient variable.
-                if variable.get("transient"):
-                    rewriter.ranges[name] = 1 - EXACT_BELOW, EXACT_BELOW - 1
+                if variable.get("transient"):  # Storm checks no bound of those
+                    rewriter.ranges[name] = WIDEST
                 elif low is None or high is None:
                     end = low or high or 0
                     rewriter.ranges[name] = end + UNBOUNDED[0], end + UNBOUNDED[1]
                 else:
                     rewriter.ranges[name] = low, high
+        for name, variable in self._variables.items():
+            if variable.get("transient") and _base(variable["type"]) == "int":
+                values = (
+                    self.scope.read(variable["initial-value"]),
+                    *map(self._value, self._writes[name]),
+                )
+                ends = [end for value in values for end in rewriter.range_of(value)]
+                rewriter.ranges[name] = min(ends), max(ends)
 
     def description(self, rewriter: Rewriter, stop: Expression | None) -> tuple[Any, Any]:
         document = self._holder(self.document, self.scope, rewriter)
@@ -154,9 +201,7 @@ class Jani(Source):
             index = to_node(rewriter.whole(scope.read(target["index"]), when), self._spelling)
             return target | {"exp": place(target["exp"]), "index": index}
 
-        name, is_later = node["ref"], node.get("index", 0) > self._first_index
-        while not isinstance(name, str):
-            name = name["exp"]
+        name, is_later = _written(node), node.get("index", 0) > self._first_index
         is_real = _base(self._variables[str(scope.read(name))]["type"]) == "real"
         with rewriter.off_states("an assignment of a later index" * is_later):
             value = (rewriter.real if is_real else rewriter.whole)(scope.read(node["value"]), when)
@@ -194,6 +239,8 @@ class Jani(Source):
 
     def _guard(self, automaton: _Node, edge: _Node) -> tuple[Expression, Expression]:
         guard = self._scopes[automaton["name"]].read(edge.get("guard", {}).get("exp", True))
+        if self._formulas:
+            guard = substituted(guard, lambda name: self._formulas.get(name, name))
         return _location(automaton, edge["location"]), guard
 
     def _partners(self, name: str) -> dict[str | None, Expression]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from functools import reduce
 from typing import Any, NamedTuple
@@ -35,7 +35,12 @@ class Scope(NamedTuple):
     """What names mean at one place in the file."""
 
     names: dict[str, Expression]  # any other name stands for itself
-    functions: Mapping[str, Any]
+    functions: dict[str, tuple[Any, "Scope"]]  # each one's JSON, and the scope of its body
+
+    def defining(self, functions: Iterable[Any]) -> "Scope":
+        scope = Scope(self.names, dict(self.functions))
+        scope.functions.update((function["name"], (function, scope)) for function in functions)
+        return scope
 
     def binding(self, names: Mapping[str, Expression]) -> "Scope":
         return Scope(self.names | dict(names), self.functions)
@@ -56,9 +61,9 @@ class Scope(NamedTuple):
             places = range(constant(self.read(node["length"])))
             return ("av", *(self.binding({node["var"]: i}).read(node["exp"]) for i in places))
         if sign == "call":
-            function = self.functions[node["function"]]
+            function, home = self.functions[node["function"]]
             pairs = zip(function["parameters"], node["args"], strict=True)
-            return self.binding({p["name"]: self.read(x) for p, x in pairs}).read(function["body"])
+            return home.binding({p["name"]: self.read(x) for p, x in pairs}).read(function["body"])
         raise InputError(f"the operator {quoted(node['op'])} is not supported in an expression")
 
 

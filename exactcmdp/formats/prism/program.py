@@ -21,7 +21,7 @@ from exactcmdp.formats.properties.expressions import (
     TRUE,
     Expression,
     Tokens,
-    is_call,
+    bracketed,
     joined,
     substituted,
     to_text,
@@ -50,17 +50,19 @@ def _with_type_first(text: str, bare: str) -> str:
         return f"mdp {text}"
     require_discrete(kind[0])  # stormpy has no name for some types, and fails on others
     before, after = text[: kind.start()], text[kind.end() :]
+    word = {"probabilistic": "dtmc", "nondeterministic": "mdp"}.get(kind[0], kind[0])
     if not bare[: kind.start()].strip():
-        return text
-    return f"{kind[0]} {before}{' ' * len(kind[0])}{after}"
+        return f"{before}{word.ljust(len(kind[0]))}{after}"
+    return f"{word} {before}{' ' * len(kind[0])}{after}"
 
 
 def _with_mod(expression: Expression) -> Expression:
     """Storm prints mod(a, b) as (a >= 0) ? a % b : a % b + b."""
     if not isinstance(expression, tuple):
         return expression
-    if is_call(expression, "ite") and is_call(remainder := expression[2], "mod"):
-        return _with_mod(remainder)
+    match expression:
+        case ("ite", (">=", a, 0), ("mod", same, _) as remainder, _) if a == same:
+            return _with_mod(remainder)
     return (expression[0], *map(_with_mod, expression[1:]))
 
 
@@ -190,7 +192,7 @@ class Program(Source):
                 tokens = Tokens(line, printed=True)
                 action, guard = self._head(tokens, module)
                 when = joined("&", guard, enabled.get(action, TRUE))
-                head = f"{action} {to_text(rewriter.whole(guard), outer='?')}"
+                head = f"{action} {bracketed(rewriter.whole(guard))}"
                 if tokens.accept(":"):
                     reward = rewriter.real(self.resolved(_read(tokens)), when)
                     yield f"{head} : {to_text(reward)};"
@@ -232,5 +234,5 @@ class Program(Source):
                 value = rewriter.whole(self.resolved(_read(tokens), module), when)
                 tokens.expect(")")
                 assignments.append(f"({name}' = {to_text(value)})")
-            yield f"{to_text(chance, outer='?')} : {' & '.join(assignments) or 'true'}"
+            yield f"{bracketed(chance)} : {' & '.join(assignments) or 'true'}"
         tokens.expect(";", "")

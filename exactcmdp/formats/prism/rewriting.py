@@ -36,6 +36,7 @@ from exactcmdp.formats.properties.expressions import (
 )
 
 MAX_TABLE = 10_000
+WIDEST: Range = (1 - EXACT_BELOW, EXACT_BELOW - 1)
 UNBOUNDED: Range = (-(2**32), 2**32)  # Storm stores such a variable in 32 bits, and checks that
 
 _Inputs = tuple[int, ...]
@@ -67,6 +68,11 @@ class Rewriter:
         if type(value := self._part(expression).given) is not int:
             raise InputError(f"{quoted(to_text(expression))} must be a constant integer")
         return value
+
+    def range_of(self, expression: Expression) -> Range:
+        """Bounds on an integer expression."""
+        part = self._part(expression, tables=False)
+        return part.range if part.is_whole else WIDEST
 
     def whole(self, expression: Expression, when: Expression = TRUE) -> Expression:
         """For a guard, a label, or the value of an integer or boolean variable."""
@@ -176,9 +182,7 @@ class Rewriter:
         if part.scaled is not None and (floor := combined("floor", part)).is_whole:
             self._gaps += 1  # it is right only where the value is an integer
             return part._replace(scaled=floor.scaled, range=floor.range, scale=1)
-        largest = EXACT_BELOW - 1
-        tree = self._table(part, _is_whole, 0)
-        return part._replace(scaled=tree, range=(-largest, largest), scale=1)
+        return part._replace(scaled=self._table(part, _is_whole, 0), range=WIDEST, scale=1)
 
     def _real(self, part: Part) -> Expression:
         if not isinstance(part.given, tuple):

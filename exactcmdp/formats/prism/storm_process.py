@@ -16,6 +16,7 @@ from contextlib import contextmanager, suppress
 from itertools import accumulate
 from typing import Any
 
+from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.errors import InputError, located
 from exactcmdp.formats.drn.explicit import Explicit, Rewards
 from exactcmdp.formats.prism.jani import Jani
@@ -25,7 +26,7 @@ from exactcmdp.formats.prism.reader import Answer, Request
 from exactcmdp.formats.prism.rewriting import Rewriter
 from exactcmdp.formats.prism.source import Source
 from exactcmdp.formats.properties.evaluation import Columns, evaluate
-from exactcmdp.formats.properties.expressions import Expression, joined, names_in
+from exactcmdp.formats.properties.expressions import Expression, joined, names_in, number
 from exactcmdp.formats.properties.question import Question
 from exactcmdp.formats.properties.syntax import parse_property
 
@@ -56,7 +57,10 @@ def _answer(storm: Any, request: Request) -> Answer:
     model, names, columns = _build(storm, source, rewriter, stop)
     used = {name for t in question.targets for name in names_in(t.decided)} if question else ()
     explicit = _explicit(model, names)
-    explicit.variables = {name: x if name in used else () for name, x in columns.items()}
+    for name, values in columns.items():
+        is_real = isinstance(values[0], storm.Rational)  # as a transient variable of JANI may be
+        own = (number(to_fmpq(str(x))) for x in values) if is_real else values
+        explicit.variables[name] = list(own) if name in used else ()
     wanted = (
         {q.reward for q in question.quantities if q.kind == "R"} if question else request.rewards
     )
@@ -84,20 +88,24 @@ def _stop(question: Question, source: Source, rewriter: Rewriter) -> Expression 
 def _build(
     storm: Any, source: Source, rewriter: Rewriter, stop: Expression | None
 ) -> tuple[Any, list[str], Columns]:
+    build = storm.build_model[storm.Rational]
     for _ in range(_MAX_BUILDS):
         description, ending = source.description(rewriter, stop)
         options, failure = storm.BuilderOptions(ending, build_full=True), None
         options.set_build_choice_origins(False)
         options.set_exploration_checks()
         try:
-            model = storm.build_model[storm.Rational](description, options=options)
+            model = build(description, options=options)
         except RuntimeError as error:
             if not rewriter.has_doubts:
                 raise
             # A gap in a table may be the cause. Build past the fault, and let the states tell.
             options.set_exploration_checks(False)
             options.set_add_out_of_bounds_state()
-            model, failure = storm.build_model[storm.Rational](description, options=options), error
+            try:
+                model, failure = build(description, options=options), error
+            except RuntimeError:
+                raise error from None
         valuations = model.state_valuations
         values = {v.name: valuations.get_values_states(v) for v in valuations.get_all_variables()}
         if failure and model.labeling.contains_label("out_of_bounds"):

@@ -60,26 +60,34 @@ def substituted(expression: Expression, meaning: Callable[[str], Expression]) ->
     return meaning(expression) if isinstance(expression, str) else expression
 
 
-def to_text(expression: Expression, *, outer: str = "") -> str:
+def to_text(expression: Expression) -> str:
     """In PRISM's syntax, with brackets wherever Storm and PRISM might bind otherwise.
 
     >>> to_text(Tokens('x*0.1 <= 0.3 & !"a" => b').expression())
     '(!(((x*0.1)<=0.3) & (!"a"))) | b'
     """
-    if isinstance(expression, str):
-        return expression
-    if isinstance(expression, tuple):
-        operator, *operands = expression
-        if operator not in _LEVEL and operator != "ite":
-            return f"{operator}({', '.join(map(to_text, operands))})" if operands else operator
-        # The first term of a sum needs no brackets, so a long sum is not nested for Storm.
-        texts = [to_text(x, outer="?" if i else operator) for i, x in enumerate(operands)]
-        text = (f" {operator} " if operator in "&|" else operator).join(texts)
-        if operator in ("!", "ite"):
-            text = f"!{text}" if operator == "!" else "{} ? {} : {}".format(*texts)
-        return f"({text})" if outer and not outer == operator == "+" else text
-    text = _number_text(fmpq(expression))
-    return f"({text})" if outer and (text[0] == "-" or "/" in text) else text
+    if not isinstance(expression, tuple):
+        return expression if isinstance(expression, str) else _number_text(fmpq(expression))
+    operator, *operands = expression
+    if operator not in _LEVEL and operator != "ite":
+        return f"{operator}({', '.join(map(to_text, operands))})" if operands else operator
+    # A chain of sums, products or conditions needs no brackets, and Storm's parser is recursive.
+    chain = next((signs for signs in (("+", "-"), ("*", "/"), ("ite",)) if operator in signs), ())
+    link = 2 if operator == "ite" else 0
+    texts = [
+        to_text(x) if i == link and is_call(x, *chain) else bracketed(x)
+        for i, x in enumerate(operands)
+    ]
+    if operator in ("!", "ite"):
+        return f"!{texts[0]}" if operator == "!" else "{} ? {} : {}".format(*texts)
+    return (f" {operator} " if operator in ("&", "|") else str(operator)).join(texts)
+
+
+def bracketed(expression: Expression) -> str:
+    """As `to_text`, and safe to stand beside any operator."""
+    text = to_text(expression)
+    is_signed_or_ratio = isinstance(expression, int | fmpq) and (text[0] == "-" or "/" in text)
+    return f"({text})" if is_signed_or_ratio or is_call(expression, "ite", *_LEVEL) else text
 
 
 def _number_text(value: fmpq) -> str:

@@ -198,3 +198,18 @@ def test_jani_with_functions_arrays_and_local_variables(tmp_path):
     assert [(state, row.reward) for (state, _), row in rows.items()] == [
         (f"m_x={x},seen_at_0=0,seen_at_1={max(x - 1, 0)}", -(x % 2) * TENTH**30) for x in range(5)
     ]
+
+
+def test_jani_reads_transient_variables(tmp_path):
+    document = json.loads((FILES / "pi.jani").read_text("utf-8"))
+    document["variables"][0]["type"]["upper-bound"] = 9
+    document["variables"] += [{"name": "t", "type": "int", "transient": True, "initial-value": 0}]
+    automaton = document["automata"][0]
+    automaton["locations"][0]["transient-values"][0]["value"] = op("*", "x", 0.1)
+    step = [{"ref": "t", "value": "x"}, {"ref": "x", "value": op("+", "t", 1), "index": 1}]
+    automaton["edges"][0] |= {
+        "guard": {"exp": op("≤", "r", 0.3)},
+        "destinations": [{"location": "l", "assignments": step}],
+    }
+    path = written(tmp_path, "m.jani", json.dumps(document))
+    assert solve(load(path, property="Tmin=? [F r > 0.3]")).value == 4
