@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
+from flint import fmpq
+
 from exactcmdp.arithmetic.rationals import Ratio, to_rational
 from exactcmdp.errors import InputError, InputWarning, located, quoted
 from exactcmdp.formats.drn.explicit import Explicit, Rewards
@@ -225,8 +227,8 @@ def _end_at(explicit: Explicit, terminal: Iterable[str]) -> list[str]:
     return others
 
 
-def _named(move: Distribution, names: Sequence[str]) -> dict[str, object]:
-    named: dict[str, object] = {}
+def _named(move: Distribution, names: Sequence[str]) -> dict[str, fmpq]:
+    named: dict[str, fmpq] = {}
     for successor, p in move.probabilities():
         named[names[successor]] = p + named.get(names[successor], 0)
     return named

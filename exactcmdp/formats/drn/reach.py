@@ -128,7 +128,8 @@ class Memory:
 
     def chances(self, target: Target, wins: Sequence[bool], *, moves: bool) -> list[Ratio]:
         """For each row, the chance that it wins the target. Without `moves`, only a start can."""
-        goals, bit, chances = set(compress(count(), wins)), self._bit[target], []
+        goals, bit = set(compress(count(), wins)), self._bit[target]
+        chances: list[Ratio] = []
         for row, (state, decided) in zip(self.rows, self._visit_of, strict=True):
             if decided & bit or self._bits[state] & bit or not moves:
                 chances.append(_ONE if state in goals and not decided & bit else _ZERO)

@@ -79,7 +79,6 @@ class Jani(Source):
                     self._writes[variable].append(_Write(name, write, "transient-values" in node))
         indexes = (x.node.get("index", 0) for own in self._writes.values() for x in own)
         self._first_index = min(indexes, default=0)
-        self._formulas = dict(self._real_formulas())
 
     def _scope_of(self, automaton: _Node) -> Scope:
         """Storm calls a local variable AUTOMATON_NAME."""
@@ -95,15 +94,24 @@ class Jani(Source):
     def _value(self, write: _Write) -> Expression:
         return self._scopes[write.automaton].read(write.node["value"])
 
-    def _real_formulas(self) -> Iterator[tuple[str, Expression]]:
-        """Each real variable that, in a guard, stands for one expression over global variables."""
-        shared = {variable["name"] for variable in self.document.get("variables", [])}
-        for name, writes in self._writes.items():
-            first, *others = [write for write in writes if write.is_in_location] or [None]
-            if first and not others and self._variables[name]["type"] == "real":
-                is_always = len(self._automata[first.automaton]["locations"]) == 1
-                if is_always and shared.issuperset(names_in(value := self._value(first))):
-                    yield name, value
+    def _in_state(self, name: str) -> Expression:
+        """What a variable stands for in a guard or a probability.
+
+        A transient one has the value that the locations give it. Storm would use its initial value.
+        """
+        if not self._variables.get(name, {}).get("transient"):
+            return name
+        writes = [write for write in self._writes[name] if write.is_in_location]
+        if not writes:
+            return self.scope.read(self._variables[name]["initial-value"])
+        automaton, value = self._automata[writes[0].automaton], self._value(writes[0])
+        is_local = any(x != self._spelling.get(x) for x in names_in(value))
+        if writes[1:] or automaton["locations"][1:] or is_local or writes[0].node["ref"] != name:
+            raise InputError(
+                f"a guard or a probability reads the transient variable {quoted(name)}, and Storm "
+                "would ignore the value that its locations give it"
+            )
+        return value
 
     def _holders(self) -> Iterator[tuple[_Node, Scope]]:
         yield self.document, self.scope
@@ -219,7 +227,8 @@ class Jani(Source):
 
         def assigning(node: _Node, when: Expression) -> _Node:
             if "probability" in node:
-                chance = rewriter.real(scope.read(node["probability"]["exp"]), when)
+                chance = substituted(scope.read(node["probability"]["exp"]), self._in_state)
+                chance = rewriter.real(chance, when)
                 node = node | {"probability": {"exp": to_node(chance, self._spelling)}}
             values = [assign(x, when=when) for x in node.get("assignments", [])]
             return node | {"assignments": values} if values else node
@@ -239,9 +248,7 @@ class Jani(Source):
 
     def _guard(self, automaton: _Node, edge: _Node) -> tuple[Expression, Expression]:
         guard = self._scopes[automaton["name"]].read(edge.get("guard", {}).get("exp", True))
-        if self._formulas:
-            guard = substituted(guard, lambda name: self._formulas.get(name, name))
-        return _location(automaton, edge["location"]), guard
+        return _location(automaton, edge["location"]), substituted(guard, self._in_state)
 
     def _partners(self, name: str) -> dict[str | None, Expression]:
         """For each action of an automaton: when the other automata let it be taken."""
@@ -265,7 +272,7 @@ class Jani(Source):
         named: dict[str, tuple[str, list[Any]]] = {
             name: (name, column) for name, column in values.items() if name not in transient
         }
-        columns: dict[Expression, list[Any]] = {**values}
+        columns: dict[Expression, list[Any]] = dict(values.items())
         for automaton in description.automata:
             key, places = automaton.location_variable.name, [x.name for x in automaton.locations]
             columns[f"location of {automaton.name}"] = named.pop(key)[1]

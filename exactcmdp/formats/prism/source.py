@@ -35,7 +35,7 @@ class Source(ABC):
 
     def states(self, description: Any, values: dict[str, list[Any]]) -> tuple[list[str], Columns]:
         """From Storm's values of each variable: the states' names, and what expressions can use."""
-        return state_names({name: (name, x) for name, x in values.items()}), {**values}
+        return state_names({name: (name, x) for name, x in values.items()}), dict(values.items())
 
 
 def state_names(columns: Mapping[str, tuple[str, Sequence[Any]]]) -> list[str]:

@@ -79,8 +79,8 @@ def _stop(question: Question, source: Source, rewriter: Rewriter) -> Expression 
     decided = source.without_labels(joined("&", *(t.decided for t in question.targets)))
     with suppress(InputError), rewriter.off_states("a target"):
         # This raises if a name or a type is wrong. The reader says so later, in its own words.
-        lowest = {name: ends[:1] for name, ends in rewriter.ranges.items()}
-        if isinstance(evaluate(decided, {**lowest}, 1)[0], bool):
+        lowest: Columns = {name: ends[:1] for name, ends in rewriter.ranges.items()}
+        if isinstance(evaluate(decided, lowest, 1)[0], bool):
             return rewriter.whole(decided)
     return None
 

@@ -53,7 +53,7 @@ def is_exact(value: object) -> bool:
 
 def literal(value: Any) -> Expression:
     """An exact value as an expression."""
-    return TRUE if value is True else FALSE if value is False else value  # type: ignore[no-any-return]
+    return TRUE if value is True else FALSE if value is False else value
 
 
 def constant(expression: Expression) -> Any:

@@ -136,7 +136,7 @@ def test_a_value_that_is_never_used_need_not_exist(tmp_path):
 
 def test_a_variable_past_the_doubles_is_refused(tmp_path):
     body = "x : [0..pow(2, 60)] init pow(2, 53) - 1; [] true -> (x' = min(x + 2, pow(2, 53) + 3));"
-    assert "past 2^53" in refusal(rows_of, tmp_path, one_module(body))
+    assert "x passes 2^53" in refusal(rows_of, tmp_path, one_module(body))
 
 
 def op(sign, left, right):
@@ -213,3 +213,6 @@ def test_jani_reads_transient_variables(tmp_path):
     }
     path = written(tmp_path, "m.jani", json.dumps(document))
     assert solve(load(path, property="Tmin=? [F r > 0.3]")).value == 4
+    automaton["locations"].append({"name": "elsewhere"})
+    message = refusal(rows_of, tmp_path, json.dumps(document), "jani")
+    assert "reads the transient variable 'r'" in message

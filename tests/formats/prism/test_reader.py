@@ -108,7 +108,7 @@ def test_states_are_named_by_their_variables_and_storm_stays_silent(tmp_path, ca
     assert capfd.readouterr() == ("", "")
 
 
-def test_jani_keeps_every_digit_and_names_locations(tmp_path):
+def test_jani_keeps_every_digit_and_names_locations(tmp_path, in_process):
     path, p = written(tmp_path, "ferry.jani", FERRY), Fraction("0.1234567890123456789012")
     flags = {"const": {"fare": "1/3"}, "maximize": "takings so far", "limit": "reach:across<=1"}
     result = solve(load(path, horizon=2, **flags))
@@ -116,7 +116,7 @@ def test_jani_keeps_every_digit_and_names_locations(tmp_path):
     assert result.policy[1, "boat=quay,boat_wet=false"] == {"sail": 1}
 
 
-def test_a_file_from_notepad_and_constants_of_each_type(tmp_path):
+def test_a_file_from_notepad_and_constants_of_each_type(tmp_path, in_process):
     content = "// café\n" + COURIER.replace("slip = 1/3;", "slip; const bool b;")
     saved = content.replace("\n", "\r\n").replace("init false", "init\xa0b").encode("utf-16")
     assert courier(tmp_path, saved, const=["N=4,slip=1/3", "b=false"]) == courier(tmp_path)
@@ -145,7 +145,7 @@ def test_one_message_for_each_fault(tmp_path, old, new, flags, cause):
 @pytest.mark.parametrize(
     ("new", "cause"), [('"lts"', "only an mdp or a dtmc"), ("mdp", "line 2, column 45: a syntax")]
 )
-def test_bad_jani(tmp_path, new, cause):
+def test_bad_jani(tmp_path, in_process, new, cause):
     path = written(tmp_path, "ferry.jani", FERRY.replace('"mdp"', new))
     assert cause in refusal(load, path, horizon=1, maximize="r")
 
@@ -156,7 +156,7 @@ def test_without_stormpy(tmp_path, monkeypatch):
     assert result.exit_code == 2 and "[storm]" in result.stderr
 
 
-def test_the_advice_about_a_rounded_export_gives_the_exact_model(tmp_path):
+def test_the_advice_about_a_rounded_export_gives_the_exact_model(tmp_path, in_process):
     flags = {"horizon": 5, "maximize": "reach:door", "limit": "fuel<=5"}
     storm.io.export_to_drn(storm.build_model(program(tmp_path)), tmp_path / "double.drn")
     with pytest.warns(InputWarning, match="export in doubles"):
