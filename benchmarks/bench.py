@@ -70,6 +70,13 @@ class Bench:
             self._files[key] = path
         return self._files[key]
 
+    def written(self, document: object) -> Path:
+        """A model that is given as JSON data, as a file."""
+        path = self.folder / f"model{len(self._files)}.json"
+        path.write_text(json.dumps(document))
+        self._files[(path.name,)] = path
+        return path
+
     def product(self, *arguments: object, as_json: bool = True) -> Run:
         """An exactcmdp command that prints its whole answer. A negative answer is an answer."""
         run = self.measure([*EXACTCMDP, *arguments, *["--json"] * as_json], statuses=(0, 1))

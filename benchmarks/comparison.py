@@ -9,14 +9,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks.bench import Bench, Run, Skipped, random_model
+from benchmarks import sparse_models
+from benchmarks.bench import Bench, Failed, Run, Skipped, random_model
 from benchmarks.line import Line
 from benchmarks.peers import INFEASIBLE, Exact, Peers
 from benchmarks.public_models import QUERIES
 from exactcmdp import build_model, from_gymnasium, load, save
 from exactcmdp.arithmetic.rationals import to_fmpq
 
-_NOT_AT_START_UP = {"sympy", "matplotlib", "dask", "distributed", "gymnasium", "highspy"}
+_NOT_AT_START_UP = {"sympy", "matplotlib", "dask", "distributed", "gymnasium", "highspy", "scipy"}
 _LAKE = "gym:FrozenLake-v1,map_name={}"
 
 Named = tuple[str, Sequence[object]]  # a label, and MODEL with its flags
@@ -165,6 +166,32 @@ class Comparison:
         line.peers["start-up"] = self.start_up().ours
         return line
 
+    def beside_floats(self, N: int, label: str, **length: object) -> Line:
+        """A slippery grid, beside HiGHS, which gives neither an exact answer nor a proof."""
+        N = N // 10 if self.quick else N
+        path = self.bench.written(sparse_models.grid(N, **length))
+        line = self._line("solve", (f"slippery grid {N} × {N}, {label}", [path]), as_json=False)
+        script, ours = Path(__file__).with_name("float_highs.py"), _shown_value(line.ours)
+        line.answer = ours
+        try:
+            run = line.peers["float HiGHS"] = self.bench.measure(
+                [sys.executable, "-P", script, path]
+            )
+        except Failed as cause:
+            line.absent["float HiGHS"] = cause
+        else:
+            line.answer += f"; HiGHS {float(run.stdout.read_text()):.12g}" if run.finished else ""
+        return line
+
+    def beside_discounted_twin(self) -> Line:
+        N = 5 if self.quick else 30
+        paths = [self.bench.written(sparse_models.crossing(N, gamma)) for gamma in (1, _GAMMA)]
+        label = f"crossing a slippery grid {N} × {N}, undiscounted"
+        line = self._line("solve", (label, paths[:1]), as_json=False)
+        line.peers[f"γ = {_GAMMA}"] = self.bench.product("solve", paths[1], as_json=False)
+        line.answer = _shown_value(line.ours)
+        return line
+
     def start_up(self) -> Line:
         model = self.bench.file(".json", "builtin:example1,states=3")
         log = self.bench.measure([sys.executable, "-v", "-m", "exactcmdp", "solve", model]).stderr
@@ -196,6 +223,11 @@ def _sum(runs: Sequence[Run]) -> Run:
 def _optimum(run: Run) -> Exact:
     result = run.json()
     return to_fmpq(result["value"]) if result["status"] == "optimal" else INFEASIBLE
+
+
+def _shown_value(run: Run) -> str:
+    """From the summary of `solve`: the value, or else the status."""
+    return str(re.findall(r"^(?:status|value) +(\S+)", run.stdout.read_text(), re.MULTILINE)[-1])
 
 
 def _gist(command: str, as_json: bool, run: Run) -> Exact:
@@ -240,6 +272,9 @@ ROWS: dict[str, Callable[[Comparison], Line]] = {
     "discounted-taxi": lambda c: c.beside_start_up(c.gym("Taxi", None)),
     **{f"public-{name}": partial(Comparison.solve_public, name=name) for name in QUERIES},
     "public-all": Comparison.solve_all_public,
+    "discounted-grid-40": lambda c: c.beside_floats(40, f"γ = {_GAMMA}", discount=_GAMMA),
+    "discounted-grid-100": lambda c: c.beside_floats(100, f"γ = {_GAMMA}", discount=_GAMMA),
+    "totals-grid": Comparison.beside_discounted_twin,
     "frontier-lake": Comparison.frontier_of_the_lake,
     "frontier-text": lambda c: c.beside_baseline("frontier", c.family(30, 20), as_json=False),
     "frontier-json": lambda c: c.beside_baseline("frontier", c.family(30, 20)),

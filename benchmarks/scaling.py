@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks import sparse_models
 from benchmarks.bench import Bench, random_model
 
 HEADERS = ("Row", "Work", "n", "At n", "At 10·n", "Time", "Memory", "Input", "Output")
@@ -80,6 +81,12 @@ ROWS = {
     ),
     "sparse-verify": Growth(
         "`verify`, n 4 10, stationary", 10**4, 20, lambda b, n: _verify(b, _wide(b, n))
+    ),
+    "ring-solve": Growth(
+        "`solve`, a ring of n states, γ = 1/2",
+        6000,
+        10,
+        lambda b, n: ["solve", b.written(sparse_models.ring(n))],
     ),
     "horizon-solve": Growth(
         "`solve`, 20 4 n, plain", 50, 3, lambda b, n: ["solve", _sparse(b, 20, n)]

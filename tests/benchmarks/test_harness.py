@@ -7,10 +7,12 @@ import pytest
 from click.testing import CliRunner
 from flint import fmpq
 
+from benchmarks import sparse_models
 from benchmarks.__main__ import main
 from benchmarks.bench import Bench, Failed, Run
 from benchmarks.line import Line
 from benchmarks.peers import objective_at
+from exactcmdp import load, solve
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="peak memory comes from wait4")
 
@@ -32,6 +34,15 @@ def test_a_peer_that_gives_up_has_not_found_the_model_infeasible(tmp_path):
     flags = ["--quick", "--soplex", str(soplex), "--esolver", str(tmp_path / "absent")]
     finished = CliRunner().invoke(main, ["solve-30", *flags], catch_exceptions=False)
     assert finished.exit_code == 0 and "- SoPlex failed: it gave up" in finished.stdout
+
+
+@pytest.mark.parametrize("length", [{"horizon": 9}, {"discount": "9/10"}])
+def test_the_float_peer_solves_the_same_model(tmp_path, length):
+    bench = Bench(tmp_path, repeats=1, limit=60)
+    path = bench.written(sparse_models.grid(12, **length))
+    run = bench.measure([sys.executable, "-m", "benchmarks.float_highs", path])
+    exact = solve(load(path))
+    assert exact.multiplier > 0 and float(run.stdout.read_text()) == pytest.approx(exact.value)
 
 
 def test_an_unknown_row():
