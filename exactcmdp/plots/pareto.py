@@ -53,7 +53,8 @@ def plot_frontier(model: Problem, frontier: Any = None) -> "Figure":
                 markersize=14,
                 label=f"optimum {number_text(solution.value)}",
             )
-    expected = "expected discounted" if isinstance(model, DiscountedModel) else "expected"
+    is_discounted = isinstance(model, DiscountedModel) and model.discount < 1
+    expected = "expected discounted" if is_discounted else "expected"
     axes.set_xlabel(x.label(f"{expected} {canvas.name_text(constraint.name or 'cost')}"))
     objective = "objective (minimised)" if model.minimize else "reward"
     axes.set_ylabel(y.label(f"{expected} {objective}"))

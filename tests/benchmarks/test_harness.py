@@ -39,7 +39,7 @@ def test_a_peer_that_gives_up_has_not_found_the_model_infeasible(tmp_path):
 @pytest.mark.parametrize("length", [{"horizon": 9}, {"discount": "9/10"}])
 def test_the_float_peer_solves_the_same_model(tmp_path, length):
     bench = Bench(tmp_path, repeats=1, limit=60)
-    path = bench.written(sparse_models.grid(12, **length))
+    path = bench.written(sparse_models.grid(12, **length) | {"budget": "1/100"})
     run = bench.measure([sys.executable, "-m", "benchmarks.float_highs", path])
     exact = solve(load(path))
     assert exact.multiplier > 0 and float(run.stdout.read_text()) == pytest.approx(exact.value)
