@@ -4,5 +4,5 @@ from fractions import Fraction
 
 
 def real(x):
-    x = Fraction(x)
+    x = Fraction(str(x))  # by way of its text, so that a number of flint will do too
     return f"({x.numerator} / {x.denominator})"
