@@ -13,7 +13,7 @@ from flint import arb, ctx, fmpq, fmpz, fmpz_mat
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import common_denominator, to_fmpq
 from exactcmdp.planning.filters import EXACT, Precision
-from exactcmdp.planning.steps import Indexes, Moves, Numbers, Step, array_of, numbers
+from exactcmdp.planning.steps import Indexes, Mask, Moves, Numbers, Step, array_of, numbers
 from exactcmdp.support import memory
 
 _COPIES = 3  # of its result that a backup holds at once: the payoffs, the sums and their product
@@ -47,6 +47,7 @@ class ExactBackup:
         self._steps = steps
         self._alpha = to_fmpq(alpha)
         self._payoffs: dict[tuple[Step, Precision], Numbers] = {}
+        self._paying: dict[Step, Mask] = {}
         self.payoff_denominators = {
             step: common_denominator(c.denominator for c in step.columns) for step in set(steps)
         }
@@ -114,6 +115,12 @@ class ExactBackup:
             self._payoffs[step, precision] = np.stack(columns, axis=1)
         return self._payoffs[step, precision]
 
+    def _pays(self, step: Step) -> Mask:
+        """The [row, column] whose payoff is not 0."""
+        if step not in self._paying:
+            self._paying[step] = self._payoff(step, EXACT).astype(bool)
+        return self._paying[step]
+
     def backup(
         self, h: int, rows: Indexes, following: Numbers | None, precision: Precision = EXACT
     ) -> Numbers:
@@ -151,8 +158,11 @@ class ExactBackup:
             q = array_of(total)
         else:
             q = moves.weighted_sums(rows, following, self.bits(h))
-            q *= (moves.to_common_total[rows] * numbers([move]))[:, None]
-            q += self._payoff(step, EXACT)[rows] * numbers([payoff])
+            moves.over_common_total(rows, q)
+            if move != 1:
+                q *= numbers([move])
+            lines, columns = self._pays(step)[rows].nonzero()
+            q[lines, columns] += self._payoff(step, EXACT)[rows[lines], columns] * numbers([payoff])
         if alpha:
             q += following.sum(axis=0) * numbers([smoothing])
         return q
@@ -169,8 +179,9 @@ class ExactBackup:
             return array_of(flow * payoffs), array_of(reduce(mul, factors[::-1], flow))
         reached = np.flatnonzero(mass.any(axis=0))
         rows, mass = rows[reached], mass[:, reached]
-        gains = mass @ self._payoff(step, EXACT)[rows]
-        return gains, mass if moves is None else moves.arrivals(rows, mass)
+        paying = np.flatnonzero(self._pays(step)[rows].any(axis=1))
+        gains = mass[:, paying] @ self._payoff(step, EXACT)[rows[paying]]
+        return gains, mass if moves is None else moves.arrivals(rows, mass.T).T
 
     def _suits_flint(self, h: int, moves: Moves, rows: int, columns: int) -> bool:
         step, length = self._steps[h], len(moves.successors) / len(moves.rows)

@@ -44,11 +44,22 @@ class FloatMoves:
             self._dense = np.zeros((len(moves.rows), moves.width))
             rows = np.arange(len(moves.rows)).repeat(moves.lengths)
             self._dense[rows, moves.successors] = self.probabilities
+        elif (entries := moves.padded_entries) is not None:
+            is_real = np.arange(len(entries))[:, None] < moves.lengths
+            self._by_slot = self.probabilities[entries] * is_real
 
     def times(self, values: Floats) -> Floats:
         """P·V for each line of `values`, whose last axis is the next step's states."""
         if self._dense is not None:
             return values @ self._dense.T
+        if (slots := self._moves.slots) is not None:
+            # The first term comes last, as in `reduceat`, so both round alike. Padding adds 0.
+            first, *others = (*range(1, len(slots)), 0)
+            sums = values.take(slots[first], axis=-1) * self._by_slot[first]
+            for k in others:
+                term = values.take(slots[k], axis=-1)
+                sums += np.multiply(term, self._by_slot[k], out=term)
+            return sums
         terms = values.take(self._moves.successors, axis=-1) * self.probabilities
         return np.add.reduceat(terms, self._moves.offsets, axis=-1)
 

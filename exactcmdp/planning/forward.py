@@ -24,6 +24,9 @@ from exactcmdp.support import progress
 # H sources pay where α has this many bits for each step. At H = 50, going forward took 1.5 times as
 # long as going backward with an α of 800 bits, and half as long with 3,200.
 _BITS_A_STEP = 32
+_SHORT_BITS = (
+    1024  # Python's integers are 3 times as fast as FLINT's at 150 bits, and 1/4 at 10,000
+)
 
 
 def suits_forward(model: Model) -> bool:
@@ -42,7 +45,8 @@ def forward_totals(
     # mass[source, state] is over `denominator`; sums[power of β, column] over that times `unit`.
     denominator = fmpz(start.total * widths)
     mass: Numbers = np.zeros((1, len(choices[0])), object)
-    mass[0, list(start.successors)] = [fmpz(weight * widths) for weight in start.weights]
+    integer = int if backup.bits(0) <= _SHORT_BITS else fmpz
+    mass[0, list(start.successors)] = [integer(weight * widths) for weight in start.weights]
     sums: Numbers = np.zeros((len(steps) if alpha else 1, len(steps[0].columns)), object)
     for h, step in enumerate(progress.track(steps, "exact totals")):
         gains, arrivals = backup.forward(h, choices[h], mass)

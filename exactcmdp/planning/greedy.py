@@ -12,7 +12,7 @@ from exactcmdp.arithmetic.rationals import Rational, to_rational
 from exactcmdp.arithmetic.scaling import exponent_of, scaled_floats
 from exactcmdp.errors import InputError
 from exactcmdp.model import Model
-from exactcmdp.planning.filters import EXACT, filters_enabled
+from exactcmdp.planning.filters import filters_enabled
 from exactcmdp.planning.floats import FloatBackup
 from exactcmdp.planning.forward import forward_totals, suits_forward
 from exactcmdp.planning.steps import Floats, Indexes, Mask, steps_of
@@ -53,9 +53,9 @@ class Planner:
 
     def prepend(self, rows: Indexes, following: int) -> int:
         """The tail that plays `rows` for one step, and then `following`."""
-        name = self._names.setdefault((rows.tobytes(), following), len(self._tails))
+        name = self._names.setdefault((packed := rows.tobytes(), following), len(self._tails))
         if name == len(self._tails):
-            self._tails.append((rows, following))
+            self._tails.append((np.frombuffer(packed, rows.dtype), following))  # held only once
         return name
 
     def name(self, choices: Sequence[Indexes]) -> int:
@@ -108,12 +108,12 @@ class Planner:
             lead = [x - y if a < b else y - x for x, y in zip(mine, theirs, strict=True)]
             self._leads[self.tails(first)[h + 1], min(a, b), max(a, b)] = Column.of(lead)
 
-    def _maximisers(self, h: int, tail: int, rows: list[int], weights: Column) -> list[int]:
-        if len(rows) == 2 and (lead := self._leads.get((tail, rows[0], rows[1]))):
+    def _optimal_among(self, h: int, tail: int, rows: Indexes, weights: Column) -> Mask:
+        if len(rows) == 2 and (lead := self._leads.get((tail, *rows.tolist()))):
             ahead = sum(map(mul, weights.numerators, lead.numerators))
-            return rows if not ahead else rows[:1] if ahead > 0 else rows[1:]
+            return np.array([ahead >= 0, ahead <= 0])
         # Most of these are true ties, which balls could not prove.
-        return self.valuations.maximisers(h, tail, rows, lambda _: weights.numerators, [EXACT])
+        return self.valuations.optimal_among(h, tail, rows, weights.numerators)
 
     def propose(self, weights: Floats) -> tuple[list[Indexes], Floats]:
         """A policy that looks best in floats, and its totals; all in the floats' scaled units."""
@@ -129,7 +129,7 @@ class Planner:
 
     def _within(self, h: int, scores: Floats, margin: float) -> Mask:
         step = self.steps[h]
-        return scores >= (np.maximum.reduceat(scores, step.starts) - margin)[step.state_of]
+        return scores >= (step.best(scores) - margin).take(step.state_of)
 
     def scaled_weights(self, weights: Column) -> Floats:
         """Floats of size at most 1 that weigh the scaled columns as `weights` do the true ones."""
@@ -160,13 +160,13 @@ class Planner:
             scores, sizes = rounded @ q, self.floats.sizes(h, rounded, sizes)
             errors = self.floats.row_errors(h, sizes) if filters_enabled() else np.inf
             # A row is worse if the most that it can score is below the least that another can.
-            least = np.maximum.reduceat(scores - errors, step.starts)
-            optimal = scores + errors >= least[step.state_of]
-            unsure = np.flatnonzero(optimal & (step.count(optimal) > 1)[step.state_of])
-            if len(unsure):
-                optimal[unsure] = False
-                optimal[self._maximisers(h, tail, unsure.tolist(), exact)] = True
-            rows = step.first(optimal)
+            optimal = scores + errors >= step.best(scores - errors).take(step.state_of)
+            rows = optimal.nonzero()[0]
+            if len(rows) > len(step.starts):
+                states = step.state_of.take(rows)
+                unsure = rows[np.bincount(states).take(states) > 1]
+                optimal[unsure] = self._optimal_among(h, tail, unsure, exact)
+                rows = step.first(optimal)
             if preferred:
                 rows = np.where(optimal[preferred[h]], preferred[h], rows)
             values, sizes, tail = q.take(rows, axis=1), sizes[rows], self.prepend(rows, tail)
@@ -199,7 +199,7 @@ def best_response(model: Model, weights: Sequence[object]) -> tuple[Policy, tupl
     """The lowest-index policy that maximises weights·(reward, cost, …), and its totals."""
     planner = Planner(model)
     best = planner.best(weights)
-    policy = Policy.from_rows(model, (rows.tolist() for rows in planner.choices(best)))
+    policy = Policy.from_rows(model, planner.choices(best))
     return policy, tuple(map(to_rational, planner.totals(best)))
 
 

@@ -24,6 +24,9 @@ Numbers: TypeAlias = NDArray[Any]  # of fmpz or arb objects
 # 1.5 times as fast at 144. With values of 200 bits it breaks even at 1/2 full.
 _FLINT_DENSITY = 1 / 4
 _FLINT_ENTRIES = 128
+# numpy's `reduceat` spends about 20 ns on each segment. Many short ones are faster padded to one
+# length, and taken a position at a time.
+_MANY_SEGMENTS, _SHORT_SEGMENT, _PADDING_WASTE = 256, 8, 3
 _WORD_BITS = 62  # FLINT keeps an integer of this size without allocating
 
 
@@ -33,6 +36,15 @@ def numbers(items: Sequence[object]) -> Numbers:
 
 def array_of(matrix: fmpz_mat) -> Numbers:
     return numbers(matrix.entries()).reshape(matrix.nrows(), -1)
+
+
+def padded(starts: Indexes, lengths: Indexes) -> Indexes | None:
+    """[k, segment]: where its k-th entry stands, or else its last. None if that would not pay."""
+    longest = int(lengths.max()) if len(starts) >= _MANY_SEGMENTS else 0
+    if not 0 < longest <= _SHORT_SEGMENT or longest * len(starts) > _PADDING_WASTE * lengths.sum():
+        return None
+    places: Indexes = starts + np.minimum(np.arange(longest)[:, None], lengths - 1)
+    return places
 
 
 class Moves:
@@ -56,7 +68,37 @@ class Moves:
 
     @cached_property
     def to_common_total(self) -> Numbers:
-        return numbers([self.common_total // row.total for row in self.rows])
+        factors = {total: self.common_total // total for total in set(self.totals.tolist())}
+        return numbers([factors[row.total] for row in self.rows])
+
+    @cached_property
+    def _is_below_common_total(self) -> Mask:
+        below: Mask = self.totals != int(self.common_total)
+        return below
+
+    def over_common_total(self, rows: Indexes, sums: Numbers) -> None:
+        """In place, bring sums[row, …] from its own row's total to `common_total`."""
+        if len(below := np.flatnonzero(self._is_below_common_total[rows])):
+            sums[below] *= self.to_common_total[rows[below], None]
+
+    @cached_property
+    def padded_entries(self) -> Indexes | None:
+        return padded(self.offsets, self.lengths)
+
+    @cached_property
+    def slots(self) -> Indexes | None:
+        """[k, row]: its k-th successor, or else its last. None unless rows are many and short."""
+        return None if self.padded_entries is None else self.successors[self.padded_entries]
+
+    @cached_property
+    def _is_above_one(self) -> Mask:
+        above: Mask = self.weights != 1
+        return above
+
+    def _weighted(self, terms: Numbers, entries: Indexes) -> Numbers:
+        """In place, terms[entry, …] times its weight. Many weights are 1, and need no product."""
+        where = self._is_above_one[entries, None]
+        return np.multiply(terms, self.weights[entries, None], out=terms, where=where)
 
     @cached_property
     def weights(self) -> Numbers:
@@ -68,6 +110,12 @@ class Moves:
         lengths = self.lengths[rows]
         shifts: Indexes = (self.offsets[rows] - lengths.cumsum() + lengths).repeat(lengths)
         return shifts + np.arange(len(shifts))
+
+    def reached(self, rows: Indexes) -> Indexes:
+        """The states that these rows can lead to, in order."""
+        is_reached = np.zeros(self.width, bool)
+        is_reached[self.successors[self.entries(rows)]] = True
+        return is_reached.nonzero()[0]
 
     def weighted_sums(self, rows: Indexes, values: Numbers, bits: int = 0) -> Numbers:
         """Σ weight·values[successor] for each of `rows`: P·V, times that row's total.
@@ -82,20 +130,21 @@ class Moves:
         if len(rows) > 1 and products > memory.SMALL_BYTES:
             halves = np.array_split(rows, 2)
             return np.concatenate([self.weighted_sums(half, values, bits) for half in halves])
-        terms = values[self.successors[entries]] * self.weights[entries, None]
+        terms = self._weighted(values[self.successors[entries]], entries)
         sums: Numbers = np.add.reduceat(terms, lengths.cumsum() - lengths)
         return sums
 
     def arrivals(self, rows: Indexes, flow: Numbers) -> Numbers:
-        """Where flow[…, row] goes, as [..., next state], times `common_total`."""
-        arrived = np.zeros((*flow.shape[:-1], self.width), object)
-        flow = flow * self.to_common_total[rows]
+        """Where flow[row, source] goes, as [next state, source], times `common_total`."""
+        arrived = np.zeros((self.width, flow.shape[1]), object)
+        self.over_common_total(rows, flow := flow.copy())
         entries, lines = self.entries(rows), np.arange(len(rows)).repeat(self.lengths[rows])
         batch = max(len(rows), self.width)  # no more products are held than numbers are already
         for first in range(0, len(entries), batch):
             some = entries[first : first + batch]
-            shares = flow[..., lines[first : first + batch]] * self.weights[some]
-            np.add.at(arrived, (..., self.successors[some]), shares)  # type: ignore[arg-type]
+            shares = self._weighted(flow[lines[first : first + batch]], some)
+            for source in range(flow.shape[1]):
+                np.add.at(arrived[:, source], self.successors[some], shares[:, source])
         return arrived
 
     def factors(self, rows: Indexes) -> list[fmpz_mat]:
@@ -126,12 +175,26 @@ class Step:
         self.columns = columns
         self.moves = moves
         self.starts = np.array(layer.starts[:-1], np.intp)
-        self.state_of = np.arange(len(self.starts)).repeat(np.diff(layer.starts))
+        lengths = np.diff(layer.starts)
+        self.state_of = np.arange(len(self.starts)).repeat(lengths)
         self.rows = np.arange(len(layer.actions))
+        self._padded_rows = padded(self.starts, lengths)
+
+    def best(self, scores: Floats) -> Floats:
+        """The greatest score among each state's rows."""
+        if self._padded_rows is None:
+            return np.maximum.reduceat(scores, self.starts)
+        greatest: Floats = scores.take(self._padded_rows).max(axis=0)
+        return greatest
 
     def first(self, mask: Mask) -> Indexes:
         """Each state's first row in `mask`."""
-        return np.minimum.reduceat(np.where(mask, self.rows, len(self.rows)), self.starts)
+        if self._padded_rows is None:
+            return np.minimum.reduceat(np.where(mask, self.rows, len(self.rows)), self.starts)
+        # Arithmetic is faster than `where`, whose branches a processor cannot predict.
+        left = len(self.rows) - self._padded_rows
+        first: Indexes = len(self.rows) - (mask.take(self._padded_rows) * left).max(axis=0)
+        return first
 
     def count(self, mask: Mask) -> Indexes:
         """How many of each state's rows are in `mask`, whose first axis is the rows."""

@@ -3,7 +3,7 @@
 A tail at h is what a policy plays from step h to the end, and the caller names it by an integer.
 """
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -11,11 +11,12 @@ from itertools import groupby
 from typing import Any, TypeAlias
 
 import numpy as np
-from flint import ctx, fmpq
+from flint import ctx, fmpq, fmpz
 
 from exactcmdp.model import Distribution
 from exactcmdp.planning.backup import ExactBackup
 from exactcmdp.planning.filters import EXACT, Precision
+from exactcmdp.planning.sharing import Grouper, Shared, merged, unknown
 from exactcmdp.planning.steps import Indexes, Mask, Numbers, Step, numbers
 from exactcmdp.support import memory, progress
 
@@ -25,6 +26,8 @@ Tails: TypeAlias = Callable[[int, int], tuple[Indexes, int]]
 Weights: TypeAlias = Callable[[Precision], Sequence[Any]]
 
 _CACHE_BYTES = 256 * 2**20  # or a quarter of the free memory, if that is less
+_SOME: Precision = 0  # in the cache, for exact values at only some of the states
+_CALL_STATES = 256  # a call to back up a few states takes as long as this many more would
 
 
 class Valuations(ExactBackup):
@@ -44,35 +47,78 @@ class Valuations(ExactBackup):
         super().__init__(steps, alpha)
         self._tails = tails
         self._policies_in_use = policies_in_use
-        self._cache: OrderedDict[tuple[int, int, Precision], tuple[Numbers, int]] = OrderedDict()
+        self._cache: OrderedDict[tuple[int, int, Precision], tuple[Shared, int]] = OrderedDict()
+        self._grouper = Grouper()
+        self._spent: Counter[tuple[int, int]] = Counter()  # on valuing a tail's states piecemeal
         self._cached_bytes = 0
 
     def values(self, h: int, tail: int, precision: Precision = EXACT) -> Numbers | None:
         """V[state, column] of a tail at h, and None after the last step."""
+        shared = self._shared_values(h, tail, precision)
+        return shared and shared.expanded()
+
+    def _shared_values(
+        self, h: int, tail: int, precision: Precision, wanted: Indexes | None = None
+    ) -> Shared | None:
+        """At every state, or at least at the `wanted` ones. Those need only what they can reach.
+
+        Once that has cost half as much as all of a step's states would, we value them all.
+        """
         missing = []
         values = None
-        while h < len(self._steps):
-            if (key := (h, tail, precision)) in self._cache:
-                self._cache.move_to_end(key)
-                values = self._cache[key][0]
-                break
+        while h < len(self._steps) and not (values := self._cached((h, tail, precision))):
             rows, following = self._tails(h, tail)
-            missing.append((key, rows))
+            known = None
+            if wanted is not None:
+                known = self._cached((h, tail, _SOME))
+                if known and not len(wanted := known.lacking(wanted)):
+                    values = known
+                    break
+                self._spent[h, tail] += len(wanted) + _CALL_STATES
+                if 2 * self._spent[h, tail] > len(rows):
+                    wanted = None
+            missing.append((h, tail, rows if wanted is None else rows[wanted], wanted, known))
+            wanted = None if wanted is None else self._successors(h, rows[wanted])
             h, tail = h + 1, following
         if missing and precision is EXACT:  # before the work, for the step that needs the most
-            (h, _, _), rows = max(missing, key=lambda m: len(m[1]) * self.bits(m[0][0]))
+            h, _, rows, *_ = max(missing, key=lambda m: len(m[2]) * self.bits(m[0]))
             self.require_room(h, len(rows))
-        for key, rows in progress.track(missing[::-1], "exact values"):
-            values = self.backup(key[0], rows, values, precision)
-            self._remember(key, values)
+        for h, tail, rows, wanted, known in progress.track(missing[::-1], "exact values"):
+            values = self._shared_backup(h, rows, values, precision)
+            if wanted is not None:
+                values = (known or unknown(len(self._steps[h].starts), values)).plus(wanted, values)
+            self._remember((h, tail, precision if wanted is None else _SOME), values)
         return values
+
+    def _successors(self, h: int, rows: Indexes) -> Indexes | None:
+        """The states whose values these rows need, or None for all of them."""
+        moves = self._steps[h].moves
+        if not moves or self._alpha or moves.width <= 2 * _CALL_STATES:
+            return None
+        return moves.reached(rows)
+
+    def _cached(self, key: tuple[int, int, Precision]) -> Shared | None:
+        if key not in self._cache:
+            return None
+        self._cache.move_to_end(key)
+        return self._cache[key][0]
+
+    def _shared_backup(
+        self, h: int, rows: Indexes, following: Shared | None, precision: Precision
+    ) -> Shared:
+        later = following and following.expanded()
+        if precision is EXACT and (groups := self._grouper.alike(self._steps[h], rows, following)):
+            return merged(self.backup(h, groups[0], later), groups[1])
+        return Shared(self.backup(h, rows, later, precision))
 
     def knows(self, h: int, tail: int) -> bool:
         """Whether the tail's exact values are at hand."""
         return (h, tail, EXACT) in self._cache
 
-    def _remember(self, key: tuple[int, int, Precision], values: Numbers) -> None:
-        size = memory.bytes_of(values.size, key[2] or self.bits(key[0]))
+    def _remember(self, key: tuple[int, int, Precision], values: Shared) -> None:
+        size = memory.bytes_of(values.table.size, key[2] or self.bits(key[0]))
+        size += 0 if values.line is None else values.line.nbytes
+        self._cached_bytes -= self._cache.pop(key, (None, 0))[1]
         self._cache[key] = values, size
         self._cached_bytes += size
         if self._cached_bytes > memory.SMALL_BYTES:
@@ -88,6 +134,8 @@ class Valuations(ExactBackup):
             memory.bytes_of(len(step.starts) * len(step.columns), self.bits(h))
             for h, step in enumerate(self._steps)
         )
+        if one_policy > most:  # a pass would push out its own beginning, so little is used twice
+            most //= 4
         return min(most, max(memory.SMALL_BYTES, self._policies_in_use * one_policy))
 
     def q(self, h: int, tail: int, rows: Indexes, precision: Precision = EXACT) -> Numbers:
@@ -100,6 +148,21 @@ class Valuations(ExactBackup):
         assert values is not None
         sums = (values[list(start.successors)] * numbers(start.weights)[:, None]).sum(axis=0)
         return [fmpq(total, self.denominator(0) * start.total) for total in sums]
+
+    def optimal_among(self, h: int, tail: int, rows: Indexes, weights: Sequence[fmpz]) -> Mask:
+        """Which of the increasing `rows` maximise weights·Q among their own state's, in integers."""
+        following = self._shared_values(h + 1, tail, EXACT, self._successors(h, rows))
+        table, line = self._shared_backup(h, rows, following, EXACT)
+        line = np.arange(len(rows)) if line is None else line
+        states = self._steps[h].state_of[rows]
+        # Rows with one line of the table tie, so only a state with two lines needs arithmetic.
+        disputed = np.zeros(len(self._steps[h].starts), bool)
+        disputed[states[1:][(states[1:] == states[:-1]) & (line[1:] != line[:-1])]] = True
+        optimal = np.ones(len(rows), bool)
+        if len(entrants := np.flatnonzero(disputed[states])):
+            sizes = np.bincount(states[entrants])[np.flatnonzero(disputed)]
+            optimal[entrants] = _unbeaten(table[line[entrants]], numbers(weights), sizes)
+        return optimal
 
     def maximisers(
         self, h: int, tail: int, rows: Sequence[int], weights: Weights, stages: Sequence[Precision]

@@ -33,7 +33,7 @@ class Answer(NamedTuple):
 
     totals: tuple[fmpq, ...]  # (value, cost, …); if infeasible, of a policy that minimises μ·C
     multipliers: tuple[fmpq, ...]
-    rows: list[list[int]] | None  # [layer][state]: the row that it plays. None if infeasible.
+    rows: Sequence[Any] | None  # [layer][state]: the row that it plays. None if infeasible.
     mixed: dict[tuple[int, int], dict[int, fmpq]]  # overrides `rows`, as in `Policy.from_rows`
 
 

@@ -7,7 +7,7 @@ extra, a base action or a slack reaches zero. Every action involved is optimal f
 tight budgets stay tight, so the value never changes.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from operator import sub
@@ -41,28 +41,46 @@ def to_vertex(
 
 
 def _departures(planner: Planner, mixture: Mapping[int, fmpq], base: int) -> _Mixed:
-    """The mixture's positive occupancies at each pair where one of its policies leaves `base`."""
+    """The mixture's occupancies at each pair where a policy arrives and then leaves `base`."""
     reference = planner.choices(base)
     choices = {policy: planner.choices(policy) for policy in mixture}
-    differing = {
-        h: states
-        for h, rows in enumerate(reference)
-        if (states := np.flatnonzero(np.any([c[h] != rows for c in choices.values()], 0)).tolist())
-    }
+    differing: dict[int, set[int]] = {}
+    for policy in mixture.keys() - {base}:
+        for h, state in _reached_differences(planner, policy, base):
+            differing.setdefault(h, set()).add(state)
+    if not differing:
+        return {}
     if len(mixture) > 1 and sum(map(len, differing.values())) == 1:
         # They all reach the one pair alike, so the mixture's weights are the probabilities.
         [(h, [state])] = differing.items()
         return {(h, state): {int(choices[k][h][state]): w for k, w in mixture.items()}}
     mixed: _Mixed = {}
     for policy, weight in mixture.items():
-        rows = [chosen.tolist() for chosen in choices[policy]]
-        forward = flows(planner.model, lambda h, state, rows=rows: {rows[h][state]: _ONE})  # type: ignore[misc]
-        for h, (flow, denominator) in enumerate(islice(forward, max(differing, default=-1) + 1)):
+        rows = choices[policy]
+        forward = flows(planner.model, lambda h, s, rows=rows: {int(rows[h][s]): _ONE})  # type: ignore[misc]
+        for h, (flow, denominator) in enumerate(islice(forward, max(differing) + 1)):
             for state in differing.get(h, ()):
-                if (row := rows[h][state]) in flow:
+                if (row := int(rows[h][state])) in flow:
                     played = mixed.setdefault((h, state), {})
                     played[row] = played.get(row, _ZERO) + weight * fmpq(flow[row], denominator)
-    return {(h, s): played for (h, s), played in mixed.items() if set(played) != {reference[h][s]}}
+    return mixed
+
+
+def _reached_differences(planner: Planner, policy: int, base: int) -> Iterator[_Pair]:
+    """The pairs that `policy` reaches, and where it plays otherwise than `base`."""
+    if planner.model.smoothing:  # after the first step it reaches them all
+        first = set(planner.model.start.successors)
+        yield from ((h, s) for h, s in planner.differences(policy, base) if h or s in first)
+        return
+    states = np.array(planner.model.start.successors)
+    plays = zip(planner.steps, planner.choices(policy), planner.choices(base), strict=True)
+    tails = zip(planner.tails(policy), planner.tails(base), strict=True)
+    for h, ((step, mine, theirs), (tail, base_tail)) in enumerate(zip(plays, tails, strict=False)):
+        if tail == base_tail:
+            return
+        yield from ((h, state) for state in states[mine[states] != theirs[states]].tolist())
+        if step.moves:
+            states = step.moves.reached(mine[states])
 
 
 @dataclass(eq=False)
@@ -71,8 +89,8 @@ class _Gauge:
 
     level: fmpq
     rates: dict[_Extra, fmpq] = field(default_factory=dict)  # its change for a unit of each extra
-    # Its change for a unit of inflow to each state, at this step and at the next. A slack's leaves
-    # out the first base policy's cost to go, which the planner has already.
+    # Its change for a unit of inflow to each state, at this step and at the next. For a slack, these
+    # hold only the correction to the original policy's cost to go; `_q` supplies the rest.
     here: dict[int, fmpq] = field(default_factory=dict)
     later: dict[int, fmpq] = field(default_factory=dict)
 
