@@ -52,7 +52,7 @@ def _row_of(variable: int) -> int:
     return (-variable - 1) // 2
 
 
-def _is_artificial(variable: int) -> bool:
+def is_artificial(variable: int) -> bool:
     return variable < 0 and variable % 2 == 0
 
 
@@ -73,7 +73,7 @@ class StandardForm:
             return self.lp.columns[variable]
         row = _row_of(variable)
         lowers = row in self.lp.inequalities or self.lp.rhs[row] < 0
-        return {row: -_ONE if _is_artificial(variable) and lowers else _ONE}
+        return {row: -_ONE if is_artificial(variable) and lowers else _ONE}
 
     def cost(self, variable: int) -> fmpq:
         return self.lp.objective[variable] if variable >= 0 else _ZERO
@@ -112,7 +112,7 @@ class BasicSolution:
         self.system = LinearSystem(list(map(form.column, self.variables)))
         self.values = values or self.system.solve(form.lp.rhs)
         self._levels = list(zip(self.variables, self.values.numerators, strict=True))
-        self._violations = sum(bool(x < 0 or (x and _is_artificial(j))) for j, x in self._levels)
+        self._violations = sum(bool(x < 0 or (x and is_artificial(j))) for j, x in self._levels)
         self.feasible = not self._violations
 
     @cached_property
@@ -123,7 +123,7 @@ class BasicSolution:
     def duals(self) -> Column:
         if self.feasible:
             return self.phase_2_duals
-        costs = [_ONE if x < 0 else -_ONE if _is_artificial(j) else _ZERO for j, x in self._levels]
+        costs = [_ONE if x < 0 else -_ONE if is_artificial(j) else _ZERO for j, x in self._levels]
         return self.system.solve_transposed(costs)
 
     @cached_property
@@ -160,11 +160,11 @@ class BasicSolution:
     def leaving(self, falls: Column) -> int | None:
         """The position that blocks first. Ties go to an artificial, then to the lowest variable."""
         blocking = sorted(
-            (not _is_artificial(j), j, position, abs(x), abs(fall))
+            (not is_artificial(j), j, position, abs(x), abs(fall))
             for position, ((j, x), fall) in enumerate(
                 zip(self._levels, falls.numerators, strict=True)
             )
-            if fall and ((fall > 0) == (x >= 0) or (not x and _is_artificial(j)))
+            if fall and ((fall > 0) == (x >= 0) or (not x and is_artificial(j)))
         )
         first, first_x, first_fall = None, fmpz(1), fmpz(0)
         for _, _, position, x, fall in blocking:

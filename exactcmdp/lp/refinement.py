@@ -7,6 +7,7 @@ coordinates, where floats see what to mend. Nothing here decides anything.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -16,18 +17,33 @@ from exactcmdp.arithmetic.scaling import exponent_of, scaled_floats
 from exactcmdp.lp.bases import BasicSolution, Basis, StandardForm, artificial
 from exactcmdp.lp.float_program import FloatProgram, floats_of
 from exactcmdp.lp.linear_system import SingularError
+from exactcmdp.lp.long_floats import improved_basis
 from exactcmdp.planning.steps import Floats
 from exactcmdp.support.progress import track
 
 _ROUNDS = 50
+# A program of up to this many rows times columns fits a dense tableau. If a few rounds leave it
+# unsolved, it goes on in floats of these many bits.
+_DENSE_CELLS, _ROUNDS_BEFORE_LONG_FLOATS, _LONG_FLOATS = 2**15, 3, (512, 4096)
 _FAR_BITS = 20  # a magnified number is cut to 2²⁰, so that errors of size 1 beside it still count
 _RELIABLE = 2.0**20  # an estimate this many times its error bound needs no exact value
 
 
 def float_start(form: StandardForm, floats: FloatProgram) -> BasicSolution | None:
-    """The last basis that refinement reaches, or None if floats find none."""
+    """The last basis that floats reach, or None if they find none."""
+    if len(form.lp.rhs) * len(form.lp.columns) > _DENSE_CELLS:
+        return _refined(form, floats, _ROUNDS)
+    at = _refined(form, floats, _ROUNDS_BEFORE_LONG_FLOATS)
+    for bits in _LONG_FLOATS:
+        if at and at.entering() is not None:
+            with suppress(SingularError):
+                at = BasicSolution(form, improved_basis(form, at.variables, bits))
+    return at
+
+
+def _refined(form: StandardForm, floats: FloatProgram, rounds: int) -> BasicSolution | None:
     view, at, seen = _View(form, floats), None, set()
-    for _ in track(range(_ROUNDS), "refining a float basis"):
+    for _ in track(range(rounds), "refining a float basis"):
         basis = view.best_basis(at.variables if at else ())
         if not basis or frozenset(basis) in seen:
             break
