@@ -1,8 +1,8 @@
 """Exact values that many states share, so that each distinct backup is made once.
 
 A model that a program generates repeats itself: a counter or a far corner of a map often changes
-nothing in a state's value. Two rows are *alike* if they have the same payoffs and chances, and their
-successors have, in order, the same values. Alike rows have the same Q, so one stands for all.
+nothing in a state's value. Two rows are *alike* if they have the same payoffs and chances, and
+their successors have, in order, the same values. Alike rows have the same Q, so one stands for all.
 """
 
 from collections.abc import Hashable, Iterable
@@ -62,7 +62,7 @@ class Grouper:
             if following.line is None or step.moves.slots is None:
                 return None
             later = following.line.take(step.moves.slots.take(rows, axis=1))
-        # A row's key has its kind and its successors' lines as digits, so equal keys prove it alike.
+        # A key's digits are the row's kind and its successors' lines, so it is no mere hash.
         keys = self._kinds_of(step).take(rows)
         base = len(following.table) if following else 1
         for lines in later:

@@ -150,7 +150,7 @@ class Valuations(ExactBackup):
         return [fmpq(total, self.denominator(0) * start.total) for total in sums]
 
     def optimal_among(self, h: int, tail: int, rows: Indexes, weights: Sequence[fmpz]) -> Mask:
-        """Which of the increasing `rows` maximise weights·Q among their own state's, in integers."""
+        """Which of the increasing `rows` maximise weights·Q among their own state's, exactly."""
         following = self._shared_values(h + 1, tail, EXACT, self._successors(h, rows))
         table, line = self._shared_backup(h, rows, following, EXACT)
         line = np.arange(len(rows)) if line is None else line

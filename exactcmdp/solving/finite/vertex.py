@@ -42,7 +42,6 @@ def to_vertex(
 
 def _departures(planner: Planner, mixture: Mapping[int, fmpq], base: int) -> _Mixed:
     """The mixture's occupancies at each pair where a policy arrives and then leaves `base`."""
-    reference = planner.choices(base)
     choices = {policy: planner.choices(policy) for policy in mixture}
     differing: dict[int, set[int]] = {}
     for policy in mixture.keys() - {base}:
@@ -89,8 +88,8 @@ class _Gauge:
 
     level: fmpq
     rates: dict[_Extra, fmpq] = field(default_factory=dict)  # its change for a unit of each extra
-    # Its change for a unit of inflow to each state, at this step and at the next. For a slack, these
-    # hold only the correction to the original policy's cost to go; `_q` supplies the rest.
+    # Its change for a unit of inflow to each state, at this step and at the next. For a slack,
+    # these hold only the correction to the original policy's cost to go; `_q` supplies the rest.
     here: dict[int, fmpq] = field(default_factory=dict)
     later: dict[int, fmpq] = field(default_factory=dict)
 
