@@ -94,7 +94,8 @@ def _draw_sweep(axes: "Axes", sweep: "SampleSweep") -> None:
     label = "plug-in, measured, with 95% intervals"
     axes.plot(x, heights, "o", color=canvas.BLUE, markersize=4, label=label, zorder=5)
     for place, measured in found:
-        axes.vlines(place, *map(log10, measured.interval), color=canvas.BLUE, zorder=5)
+        low, high = map(log10, measured.interval)
+        axes.vlines(place, low, high, color=canvas.BLUE, zorder=5)
     if sweep.exponent is not None:
         middle, level = sum(x) / len(x), sum(heights) / len(x)
         line = [level + sweep.exponent * (place - middle) for place in x]

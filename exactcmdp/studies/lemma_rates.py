@@ -65,9 +65,12 @@ class FailureCount:
 
     def columns(self, name: str) -> TableRow:
         """The same for a table in a file."""
-        figures = self.failures, self.undecided, *self.interval
-        endings = "failures", "undecided", "rate_low", "rate_high"
-        return {f"{name}_{ending}": x for ending, x in zip(endings, figures, strict=True)}
+        return {
+            f"{name}_failures": self.failures,
+            f"{name}_undecided": self.undecided,
+            f"{name}_rate_low": self.interval.lower,
+            f"{name}_rate_high": self.interval.upper,
+        }
 
     def to_json(self) -> dict[str, object]:
         lower, upper = self.interval

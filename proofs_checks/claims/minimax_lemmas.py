@@ -64,7 +64,7 @@ def _majority_errs(k: int, gamma: Fraction) -> Fraction:
 
 
 def coin_lemmas() -> Enumeration:
-    steps, controls = [], []
+    steps, controls = list[Comparison](), list[Comparison]()
     for H, epsilon in (2, Fraction(1, 4)), (4, Fraction(1, 2)), (8, Fraction(1)):
         least, case = _tolerance(H, epsilon) / (H - 1), f"H = {H} and ε = {epsilon}"
         for gamma, name, facts in (least * _NUDGE, "1.01γ₀", steps), (least, "γ₀", controls):

@@ -105,7 +105,7 @@ def _on_the_tent(lab: Lab) -> Calculation:
     mean = Fraction(sum(count_policies(perturbed()) for _ in range(lab.trials)), lab.trials)
     label = f"the mean of |𝒫| over {lab.trials:,} draws"
     # Each stretch between two breakpoints has an optimal policy of its own.
-    pieces = check(model).breakpoint_count + 1
+    pieces = (check(model).breakpoint_count or 0) + 1
     return Calculation(
         f"The tent with H = {_TENT_HORIZON} has so many optimal policies that it would break the "
         "bound if the noise did nothing. They are counted exactly after each draw, with σ = 1 and "

@@ -107,7 +107,8 @@ class SampleNeeds:
             drawn = [*stops.stops, *[None] * stops.undecided]
             ends = " to ".join(dict.fromkeys(map(_stop, (drawn[0], drawn[-1]))))
             runs = f"the median of {stops.trials:,} runs, which drew {ends}"
-            yield "Theorem F certifies at", _stop(stops.median), runs
+            note = runs if stops.trials > 1 else "in one run"
+            yield "Theorem F certifies at", _stop(stops.median), note
         for name, N in self.sufficient.items():
             note = f"with --constants {name}" if N else "ε or ζ breaks its assumption"
             yield f"Enough by {THEOREMS[name]}", _count(N), note

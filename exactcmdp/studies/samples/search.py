@@ -147,7 +147,7 @@ def _next_size(found: Measured, most: int) -> int | None:
     if too_few is None and sizes[0] > 1:
         return _beyond(sizes[1::-1], downwards=True)
     gaps = list(pairwise(N for N in sizes if (too_few or 1) <= N <= enough))
-    wide = [(a, b) for a, b in gaps[:1] + gaps[-1:] if b > max(a * _NARROW, a + 1)]
+    wide = [(a, b) for a, b in gaps[:1] + gaps[-1:] if b > a * _NARROW and b > a + 1]
     return _between(*max(wide, key=lambda gap: Rational(gap[1], gap[0]))) if wide else None
 
 
