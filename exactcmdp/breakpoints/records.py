@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from exactcmdp.arithmetic.rationals import Rational
 from exactcmdp.breakpoints.deferred import Deferred, Record
 from exactcmdp.model import Model
-from exactcmdp.model.per_constraint import numbers_json
+from exactcmdp.model.per_constraint import listed, numbers_json
 from exactcmdp.planning.values import Values, place_of, values_to_json
 from exactcmdp.policy import Policy
 from exactcmdp.support import memory, progress
@@ -129,7 +129,7 @@ class Frontier:
     def to_json(self) -> dict[str, object]:
         if self.pieces:
             first = self.pieces[0].values.values()
-            bits = sum(bit_size(value.reward) + bit_size(value.cost) for value in first)
+            bits = sum(bit_size(x) for value in first for x in (value.reward, *listed(value.cost)))
             count, each = 2 * len(first) * len(self.pieces), bits // (2 * len(first))
             memory.require_room(JSON_GROWTH * count, each, "the values of all the pieces")
         return {
@@ -185,7 +185,7 @@ def _pieces_table(pieces: Sequence[Piece]) -> str:
         return (
             f"{brief(piece.from_)} to {brief(piece.to)}",
             *(printable(str(part)) for part in (*place_of(pair).values(), *piece.policy[pair])),
-            *(brief(value.reward), brief(value.cost)),
+            *map(brief, (value.reward, *listed(value.cost))),
         )
 
     headers = "piece of λ", *place_of(pairs[0]), "action", "reward", "cost"

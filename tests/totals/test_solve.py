@@ -186,6 +186,14 @@ def test_ties_that_may_go_round_for_ever_are_not_counted_as_policies():
     assert re.search("several +s: bold = calm = wait", curve.summary())
 
 
+@pytest.mark.parametrize("flags", [[], ["--discount", "1/2"]])
+def test_the_frontiers_values_under_a_named_constraint(flags):
+    command = "frontier", TRAPS / "stay-or-leave.json", "--values", *flags
+    assert re.search(r"to 1 +s +go +6 +1\n", run_cli(*command).stdout)
+    values = json.loads(run_cli(*command, "--json").stdout)["pieces"][-1]["values"]
+    assert values[0] == {"state": "s", "reward": "6", "cost": {"risk": "1"}}
+
+
 def test_a_result_pickles_with_its_certificate():
     for name in "stay-or-leave", "unavoidable-cycle":
         document = (result := solve(load(TRAPS / f"{name}.json"))).to_json()
