@@ -45,7 +45,8 @@ def suggested(model: Problem, policy: object) -> Iterator[None]:
         yield
     except InputError as error:
         hint = ""
-        if isinstance(policy, Mapping) and str(error).startswith("policy"):
+        is_plain = isinstance(policy, Mapping) and not getattr(policy, "settle", None)
+        if is_plain and str(error).startswith("policy"):
             with suppress(InputError):
                 known = _without_placeholders(policy, menus_of(model.layers))
                 as_policy(model, known).on_rows(model)
@@ -59,6 +60,8 @@ def _filled(
     model: Problem, policy: object, rule: _Rule
 ) -> tuple[object, tuple[str, ...], tuple[Rational, ...]]:
     """The whole policy, the states that it lacked, and the probabilities for `Filled`."""
+    if getattr(policy, "settle", None):
+        raise InputError("fill: a policy that remembers whether it has settled cannot be filled")
     menus = menus_of(model.layers)
     given = as_policy(model, _without_placeholders(policy, menus))
     gaps = {

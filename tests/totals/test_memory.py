@@ -40,8 +40,10 @@ def test_memory_is_never_dropped_in_silence(tmp_path):
         save(policy, tmp_path / "policy.npy")
     with pytest.raises(InputError, match="some occupancy is infinite"):
         occupancy(model, policy)
+    with pytest.raises(InputError, match="cannot be filled"):
+        evaluate(model, policy, fill="first")
     for length in {"horizon": 3}, {"discount": "1/2"}:
-        with pytest.raises(InputError, match="only undiscounted totals allow"):
+        with pytest.raises(InputError, match=r"only undiscounted totals allow$"):
             evaluate(load(GAMBLE, **length), policy)
 
 
