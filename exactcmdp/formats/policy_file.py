@@ -110,8 +110,9 @@ def _from_table(path: PathLike) -> Any:
     memory: dict[str, dict[str, Any]] = {_SETTLE: {}, _ONCE: {}}
     with open_table(path, ("step", "state", "action", "probability", "settling")) as table:
         for line in table.lines():
-            if line.cells.get("settling", "").lower() not in ("", _UNTIL):
-                _read_memory(line, memory)
+            kind = " ".join(line.cells.get("settling", "").lower().split())
+            if kind not in ("", _UNTIL):
+                _read_memory(line, kind, memory)
                 continue
             state = line.name("state")
             key = (line.whole("step", least=1), state) if line.cells.get("step") else state
@@ -132,8 +133,8 @@ def _from_table(path: PathLike) -> Any:
     return _policy(choices, *memory.values())
 
 
-def _read_memory(line: Line, memory: dict[str, dict[str, Any]]) -> None:
-    kind, state = line.cells["settling"].lower(), line.name("state")
+def _read_memory(line: Line, kind: str, memory: dict[str, dict[str, Any]]) -> None:
+    state = line.name("state")
     if kind not in memory:
         known = f"{_UNTIL!r}, {_SETTLE!r} or {_ONCE!r}"
         raise line.error(f"settling: expected {known}, not {quoted(line.cells['settling'])}")
