@@ -91,7 +91,7 @@ class Draw:
 
     @cached_property
     def perturbed_truth(self) -> Model:
-        """For the lemmas that hold for any fixed model: sampling would only break its ties."""
+        """The true model, perturbed. The lemmas hold for any model, and samples break ties."""
         return self.perturb(self.true)
 
     @cached_property

@@ -109,7 +109,7 @@ class Lab:
         return result
 
     def shared(self, families: Mapping[str, JointTrial], label: str, part: int) -> list[Tally]:
-        """One claim's part of trials that answer for several. They run once in an audit."""
+        """Run trials that each judge several claims, once an audit, and tally answer `part`."""
         if label not in self._known:
             self._known[label] = self._run(families, self.trials, label)
         return [

@@ -72,7 +72,7 @@ class NoisyArms:
         return Comparison("the largest noise", noise, "<", better - worse, "the first arm's lead")
 
     def failure_probability(self) -> Fraction:
-        """That the policy is over the budget, or else more than ε short of the optimum."""
+        """The chance that the policy is over the budget, or more than ε short of the optimum."""
         K = self.chosen.K
         over = rising_probability(lambda *k: not self.run(*k).grade.feasible, K)
         # A policy over the budget plays the first arm more than the optimum does, so is not short.

@@ -59,7 +59,7 @@ def plot_breakpoints(before: Model, after: Model) -> "Figure":
 
 
 def _midpoints(model: Model) -> tuple[list[fmpq], fmpq]:
-    """Each breakpoint to within the width that is returned with them."""
+    """Approximate breakpoints, and a bound on how far each may be from the exact one."""
     enclosures = [
         (fmpq(*low.as_integer_ratio()), fmpq(*high.as_integer_ratio()))
         for low, high in breakpoint_enclosures(model)

@@ -86,7 +86,7 @@ def _draw_witness(
     pairs: Sequence[tuple[int, str]],
     lines: Sequence[Sequence[float]],
 ) -> None:
-    """Its two policies, with rings at the two entries that cross."""
+    """Draw the two policies that break Lemma 2, with rings at the entries that cross."""
     crossing = witness.crossing
     entries = crossing.entries if crossing and crossing.column == column else ()
     rings = [pairs.index((entry.step, entry.state)) for entry in entries]

@@ -22,7 +22,7 @@ _TRIANGLE = np.array([[0.5, 0.75**0.5], [0, 0], [1, 0]])
 
 
 def require_drawable(model: Model) -> None:
-    """Commands ask before they start, so that no work is lost."""
+    """Refuse a model whose cells cannot be drawn. Commands call this before their work."""
     require_horizon(model, "a plot of cells")
     if (m := len(model.constraints)) != 2:
         raise InputError(f"a plot of cells needs exactly two constraints, and the model has {m}")

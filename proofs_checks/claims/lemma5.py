@@ -17,7 +17,7 @@ from proofs_checks.values import Pair, critical_lambdas, optimal_at
 
 
 def _careless(model: Model, policy: Policy) -> dict[Pair, set[str]]:
-    """The actions played. Where the LP leaves the choice open, it is the worst-looking one."""
+    """The actions of an oracle that plays the worst-looking one wherever the LP leaves it open."""
     reached = {(step, state) for (step, state, _), d in occupancy(model, policy).items() if d}
     played = {pair: set(policy[pair]) for pair in reached}
     for row in sorted(model.rows(per_step=True), key=lambda row: row.reward - row.cost):

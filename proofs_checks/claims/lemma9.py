@@ -41,7 +41,7 @@ def is_outside(
 
 
 def coin_failure_probability(linear: Fraction, n: int, p: Fraction, delta: Fraction) -> Fraction:
-    """A finite sum over the number of heads."""
+    """The exact chance that the lemma's bound fails on coin flips, summed over the heads."""
     heads, tails = p.numerator, p.denominator - p.numerator
     weight = sum(
         math.comb(n, k) * heads**k * tails ** (n - k)

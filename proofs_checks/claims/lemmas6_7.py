@@ -133,7 +133,7 @@ def _repaired6(lab: Lab) -> Finding:
 
 
 def _within_the_events() -> Counterexample:
-    """The sure arms break the lemma only where they break Lemma 6 too. This draw does not."""
+    """A witness against Lemma 7 on which Lemma 6 holds. On the sure arms both fail together."""
     true = bandit((HALF, 0), (HALF / 2, 0))
     chosen = PRINTED.parameters(true, EPSILON)
     arms = NoisyArms(true, chosen, bandit((HALF, 0), (HALF, 0)))

@@ -19,7 +19,7 @@ from proofs_checks.two_arms import SURE_ARMS
 
 
 def fails(draw: Draw) -> bool:
-    """Through `learn`, as a user would run it, θ-rounding included."""
+    """Whether `learn` misses the target when run as a user would, θ-rounding included."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", InputWarning)
         learned = learn(

@@ -33,7 +33,7 @@ def make_folder(path: str | os.PathLike[str]) -> None:
 
 
 def write_report(audit: Audit, out: str | os.PathLike[str], figures: Sequence[Figure] = ()) -> None:
-    """The page comes last, so that it never names a file that is not there."""
+    """Write every file of the report. The page comes last, so that its links all work."""
     files: dict[Path, str | bytes] = {
         Path(WITNESSES, replay.name, name): text
         for replay in audit.replays

@@ -42,7 +42,7 @@ def _optimum(true: Model) -> Rational | None:
 
 
 def rounded_run(draw: Draw) -> StagedRun:
-    """With the sharp θ. The true optimum is found once for all the trials on one model."""
+    """The draw's run, rounded to the default θ. Trials on one model share its true optimum."""
     return draw.run.but(theta=default_theta(draw.true, draw.chosen), optimum=_optimum(draw.true))
 
 

@@ -34,7 +34,7 @@ def count_policies(model: Model) -> int:
 
 
 def near_optimal_policies(weight: Sequence[fmpq], eta: fmpq, model: Model) -> int:
-    """Those whose every action has a gap below η at this weight."""
+    """The number of policies whose every action has a gap below η at this weight."""
     count = 1
     later: list[fmpq] = []
     for h, layer in reversed(list(enumerate(model.layers))):

@@ -159,7 +159,7 @@ def _equal_entries(one: Column, other: Column) -> Iterator[bool]:
 
 
 def _same_but_for_budgets(one: Model, other: Model) -> bool:
-    """It may miss that two rows of probabilities over different denominators are equal."""
+    """Whether only the budgets differ. Equal rows over different denominators count as unequal."""
     steps = zip(one.layers[:-1], other.layers[:-1], strict=True)
     return (
         (one.smoothing, one.start) == (other.smoothing, other.start)

@@ -29,7 +29,7 @@ _SPARE_BITS = 64  # past the finest scale that enters a bound, more bits change 
 
 @dataclass(frozen=True)
 class Proof:
-    """For one stage. Each θ holds for its half, its quarter and so on too."""
+    """The θ that are proved for one stage. Each holds for its half, its quarter and so on too."""
 
     theta: Rational | None  # for both the grade and the lemmas
     grade_theta: Rational | None  # for the grade alone
@@ -41,7 +41,7 @@ class Proof:
 
 
 class Prover:
-    """For every run of one true model with these constants, and at least this many samples."""
+    """Proves θ for all runs with this run's true model and constants, and at least its samples."""
 
     def __init__(self, run: StagedRun) -> None:
         assert run.true is not None and run.samples is not None
@@ -70,7 +70,7 @@ class Prover:
         return rare and self.grade_holds(theta, is_after)
 
     def _coarsest(self, holds: Callable[[fmpq], bool], first: fmpq | int = 1) -> Rational | None:
-        """The first of `first`, its half, its quarter, … that holds, if a very fine one does."""
+        """Halve `first` until `holds` is true. None if even a very fine θ fails."""
         chosen = self._chosen
         scales = (chosen.v, chosen.epsilon, chosen.delta, chosen.slater or 1, *self._margins)
         finest = 2 * sum(map(bit_size, scales)) + _SPARE_BITS
@@ -86,7 +86,7 @@ class Prover:
         return to_rational(halved(bisect_left(range(enough), True, key=lambda b: holds(halved(b)))))
 
     def grade_holds(self, theta: fmpq, is_after: bool) -> bool:
-        """By a bound on every policy at once, or else by Theorem C, which rounds first."""
+        """Whether a bound on every policy proves the grade, or else Theorem C does."""
         if not self._uniform_gap(theta):
             return True
         if is_after or not self._in_unit_range:
@@ -129,7 +129,10 @@ class Prover:
         return fmpq(1, math.isqrt(int((1 / square).floor())) or 1)
 
     def lemma1_failure_bound(self, theta: fmpq, is_after: bool) -> fmpq:
-        """Theorem A's two bounds, the first widened by what rounding does to the noise."""
+        """The lesser of Theorem A's two bounds on the chance that Lemma 1 fails.
+
+        Rounding after the noise widens the first bound, and voids the second.
+        """
         true, m, K, v = self._true, self._m, self._chosen.K, to_fmpq(self._chosen.v)
         sets, H = math.comb(self._n, m + 1), true.horizon
         if not v:

@@ -91,7 +91,7 @@ class Run:
 
 @dataclass(frozen=True, kw_only=True)
 class RoundedRun(Run):
-    """Rounding to multiples of θ, before the perturbation or after it. `error` ≤ `bound`."""
+    """A run that rounds to θ at one stage. `bound` is proved for the `error` of any policy."""
 
     theta: Rational
     stage: Stage

@@ -155,7 +155,7 @@ def rounded_tables(stages: Stages, plain: Run, optimum: Rational | None) -> Iter
 
 
 def rate_tables(asked: Stages, tried: Stages, plain: Run, delta: Rational) -> Iterator[str]:
-    """Of the bits that were added to those asked for, only the ones that did not pass."""
+    """The failure rates at each θ that was asked for, and at each added one that did not pass."""
 
     def cells(run: Run) -> list[str]:
         return [cell for count in run.failure_counts.values() for cell in count.cells()]
