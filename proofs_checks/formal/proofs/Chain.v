@@ -1,8 +1,8 @@
-(** * The paper's Lemmas 1 and 2
+(** * The paper's Lemmas 1, 2 and 11
 
-    Both conclusions follow, with no more chance, once the excess is at most 1 at every lambda.
+    Their conclusions follow, with no more chance, once the excess is at most 1 at every lambda.
 
-    lemma_1_holds, lemma_2_holds *)
+    lemma_1_holds, lemma_2_holds, lemma_11_holds *)
 From CMDP Require Export TheoremA.
 
 Section Chain.
@@ -40,6 +40,19 @@ Proof.
     by case: (one_departure small G1 G2 G3 at2 here) => ek es; rewrite ek es.
   - have here : differ C d1 d2 k s by [].
     by case: (one_departure small G1 G2 G3 here at3) => <- <-.
+Qed.
+
+Lemma lemma_11_without_ties : ~ ties_somewhere C -> lemma_11_conclusion C.
+Proof.
+  move=> none lambda /(no_ties none) small tied k s k' s' here there; have [_ [a0 _]] := here.
+  have [d G] := greedy_ex C (at_lambda C lambda) a0.
+  have spare j t : tied j t -> exists2 u, u \in unplayed C (at_lambda C lambda) d & nat_of_ord u.1.1 = j /\ u.1.2 = t.
+    move=> [hj [a [b [ne best_a best_b]]]]; exists (Ordinal hj, t, if a == d j t then b else a) => //.
+    rewrite inE /=; case: (a =P d j t) => [<-|other]; apply/andP; split; try exact/holdsP.
+      exact/eqP/nesym.
+    exact/eqP.
+  have [u in_u [<- <-]] := spare _ _ here; have [u' in_u' [<- <-]] := spare _ _ there.
+  by move: small; rewrite (excess_greedy G) => /card_le1_eqP /(_ _ _ in_u in_u') ->.
 Qed.
 
 Hypothesis Cwf : well_formed C.
@@ -122,7 +135,7 @@ Proof.
     have {}large : INR #|triples C| ^ 2 * INR (horizon C) / (INR K * v) <= delta * INR K.
       by apply: cancel; apply: Rle_trans large; right; field; lra.
     case: (leqP 2 K) => [K2|/ltnSE/INR_leq K1].
-      apply: Rle_trans (theorem_A_one_constraint_holds ok K2) _.
+      apply: Rle_trans (one_constraint_bound ok K2) _.
       by rewrite /Rdiv Rinv_mult -Rmult_assoc; apply: div_le.
     (* K = 1 is enough only if delta >= 1. *)
     apply: Rle_trans (Pr_range (distr_noise C K0) _).2 _; rewrite [INR 1]/= in K1.
@@ -135,6 +148,12 @@ Theorem lemma_1_holds : lemma_1.
 Proof.
   move=> S A C K v delta delta0 enough; have [_ K0] := levels_basics enough.
   by apply: (Pr_unless (distr_noise C K0) (ties_rare delta0 enough)) => z _; apply: lemma_1_without_ties.
+Qed.
+
+Theorem lemma_11_holds : lemma_11.
+Proof.
+  move=> S A C K v delta delta0 enough; have [_ K0] := levels_basics enough.
+  by apply: (Pr_unless (distr_noise C K0) (ties_rare delta0 enough)) => z _; apply: lemma_11_without_ties.
 Qed.
 
 Theorem lemma_2_holds : lemma_2.

@@ -22,7 +22,7 @@ Lemma run_premises Y zeta eps delta Delta :
   premises X Y (sample_law X (sample_size Y)) zeta eps delta Delta.
 Proof.
   move=> [Xvalid slack zeta01 _ delta0] [[epsH DeltaR] alphaR budgets [nK sigmaR] [N0 large]] rows payoffs rho.
-  split=> //; first exact: independent_samples_are_fresh_holds.
+  split=> //; [by split=> //; [apply: independent_samples_are_fresh_holds | lra] | lra |].
   move=> x pi i possible hpi; apply: on_near (start_valid Xvalid) _ => s /(rho x pi i s possible hpi).
   by case: i.
 Qed.
@@ -199,7 +199,7 @@ Proof.
   split; first exact/leP/INR_le.
   case: eqP large => [m1|_] large.
     by subst m; apply: ties_rare; [lra | right; rewrite esigma].
-  apply: Rle_trans (theorem_A_holds ok) _; rewrite esigma; apply: div_le; first lra.
+  apply: Rle_trans (theorem_A_holds ok).1 _; rewrite esigma; apply: div_le; first lra.
   apply: Rle_trans (Rmult_le_compat_l _ _ _ (pos_INR _) (Rmin_l _ _)) _.
   apply: Rle_trans (Rmult_le_compat_l _ _ _ _ (Rle_trans _ _ _ (Rmax_r _ _) large)); last lra.
   by right; rewrite -/n -/H; field; lra.

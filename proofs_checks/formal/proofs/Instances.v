@@ -1,8 +1,8 @@
 (** * Example 1 meets the premises of the theorems
 
     example1_is_valid_holds, example1_has_enough_levels_holds
-    example1_sharp_holds, example1_repaired_holds *)
-From CMDP Require Export Example1 Constants Numbers.
+    example1_sharp_holds, example1_repaired_holds, example1_sweep_holds *)
+From CMDP Require Export Example1 Constants TheoremD Numbers.
 
 Section AnySize.
 Variable last : nat.
@@ -86,10 +86,7 @@ Proof.
   have [Q eQ] := @nat_named 576000 isT; exists N, K, Q => Y.
   have Q0 : (0 < Q)%N by apply: (@positive_nat _ 1); lra.
   have L_small sigma : sigma = / 1600 -> log_term (INR 1) (INR 10) 2 sigma (1 / 10) <= 8096217 / 409600.
-    move=> ->; rewrite /log_term; numerals.
-    enclose_ln 1200%Z 1%Z 7090076835776%Z 7090076835777%Z 1000000000000%Z.
-    enclose_ln 320000%Z 1%Z 12676076274775%Z 12676076274776%Z 1000000000000%Z.
-    by lra.
+    by move=> ->; rewrite /log_term; by_intervals.
   have met : premises (example1 3) Y (sample_law (example1 3) N) (1 / 4) (1 / 10) (1 / 10) (1 / 160).
     apply: (toolkit_premises _ _ Q0 (widest_shape (example1_task 3))) => [||_].
     - by apply: example1_targets; lra.
@@ -110,13 +107,24 @@ Proof.
   have [N eN] := @nat_named 31827255619077 isT; have [K eK] := @nat_named 4026531840 isT.
   have [Q eQ] := @nat_named 1638400 isT; exists N, K, Q.
   have N_large : repaired_N 4 2 2 (1 / 4) (1 / 10) (1 / 10) (10 ^ 8) <= INR N.
-    rewrite /repaired_N /repaired_delta1 eN; numerals.
-    enclose_ln 62914560000%Z 1%Z 248650434524031439%Z 248650434524031440%Z 10000000000000000%Z.
-    by lra.
+    by rewrite /repaired_N /repaired_delta1 eN; by_intervals.
   have K_large : repaired_K 4 2 2 (1 / 10) <= INR K by rewrite /repaired_K eK /=; lra.
   have fine : fine_enough (example1 3) Q (1 / 4) (1 / 10).
     split; first by apply: (@positive_nat _ 1); lra.
     by move: (@example1_shift Q); rewrite eQ /=; lra.
   split=> //; have -> : 9 / 10 = 1 - 1 / 10 by lra.
   by apply: repaired_theorem_1_holds; rewrite ?card_ord ?card_bool //; try apply: example1_targets; lra.
+Qed.
+
+Theorem example1_sweep_holds : example1_sweep.
+Proof.
+  have [N eN] := @nat_named 6895616 isT; exists N; split=> //.
+  have Xvalid := example1_task 3; have N0 : (0 < N)%N by apply: (@positive_nat _ 1); lra.
+  split.
+  - split=> //=; try (move=> *; lra); [exact: independent_samples_are_fresh_holds | exact: example1_slack].
+  - move=> x pi i k s _ _ _ _ raw used; rewrite (@V_tail _ _ used raw _ (signals raw i) pi pi) => [|j t _].
+      by rewrite Rminus_diag_eq // Rabs_R0 /=; lra.
+    split=> //; last by case: i.
+    by do 2 apply: functional_extensionality => ?; rewrite /= Rminus_0_r Rmult_1_l Rmult_0_l Rplus_0_r.
+  - by rewrite /sweep_log_term example1_triples card_ord [sample_size _]/= eN; by_intervals.
 Qed.

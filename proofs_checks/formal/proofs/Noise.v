@@ -73,7 +73,17 @@ Proof.
 Qed.
 End Noise.
 
-(** A model with some noise has a step, a state and an action. *)
+(** Whether an action is optimal depends on its own step and the later ones. *)
+Lemma optimal_action_tail (S A : finType) (M M' : mdp S A) f f' k s :
+  (forall j t, (j <= k)%N ->
+     [/\ available M j t = available M' j t, transition M j t = transition M' j t & f j t = f' j t]) ->
+  optimal_action M f k s = optimal_action M' f' k s.
+Proof.
+  move=> same; rewrite /optimal_action /gap /Qopt (@Vopt_tail _ _ M M' f f' k.+1) //.
+  rewrite (@Vopt_tail _ _ M M' f f' k) => [|j t /ltnW]; last exact: same.
+  by have [-> -> ->] := same k s (leqnn _).
+Qed.
+
 Lemma triples_gt0 (S A : finType) m (C : cmdp S A m) : valid C -> (0 < horizon C)%N -> (0 < #|triples C|)%N.
 Proof.
   move=> [_ /on_ex [s]] + H0; rewrite -(prednK H0) => /existsP [a ha].

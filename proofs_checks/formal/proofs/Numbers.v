@@ -1,12 +1,11 @@
 (** * Evaluating the statements' formulas at given numbers
 
-    Coq's reals do not compute. These lemmas reduce a claim about a logarithm, or about rounding,
-    to integers, which do. The instances use them, and so do the tests that compare with Python.
+    Coq's reals do not compute. These lemmas reduce a claim about rounding to integers, which do.
+    The tests that compare with Python use them.
 
-    ln_between                          an enclosure of a logarithm, checked by repeated squaring
     round_downE, round_nearestE, round_distributionE
-    evaluate_shift                      a tactic that works out [rounding_shift] *)
-From CMDP Require Export Shift.
+    unfold_shift *)
+From CMDP Require Export Enclosure Shift.
 
 Lemma INR_to_nat z : (0 <=? z)%Z -> INR (Z.to_nat z) = IZR z.
 Proof. by move/Z.leb_le => ?; rewrite INR_IZR_INZ Z2Nat.id. Qed.
@@ -29,61 +28,6 @@ Proof.
     by rewrite er /Rdiv Rmult_assoc Rinv_r; nra.
   by split=> //; rewrite /frac_part whole; lra.
 Qed.
-
-Lemma div_below a b : (0 <? b)%Z -> IZR (a / b) <= IZR a / IZR b.
-Proof. by move/(ratio_parts a) => [<- _]; case: (floor_range (IZR a / IZR b)). Qed.
-
-(** ** Logarithms *)
-
-(** A lower bound on exp(a / b), in units of 1 / scale: square 1 + a / (b 2^k), k times. *)
-Fixpoint exp_below (scale : Z) (k : nat) (a b : Z) : Z :=
-  if k is k.+1 then let y := exp_below scale k a (2 * b) in (y * y / scale)%Z
-  else Z.max 0 (scale * (b + a) / b).
-
-Lemma exp_below_le scale k a b : (0 <? scale)%Z -> (0 <? b)%Z ->
-  0 <= IZR (exp_below scale k a b) <= IZR scale * exp (IZR a / IZR b).
-Proof.
-  move=> pos; have scale0 := IZR_gt0 pos; elim: k b => [|k IH] b b_pos; have b0 := IZR_gt0 b_pos.
-    split; first exact/IZR_le/Z.le_max_l.
-    rewrite /exp_below; apply Z.max_case; first by move: (exp_pos (IZR a / IZR b)); nra.
-    apply: Rle_trans (div_below _ b_pos) (Rle_trans _ _ _ _ (Rmult_le_compat_l _ _ _ (Rlt_le _ _ scale0) (exp_ineq1_le _))).
-    by rewrite mult_IZR plus_IZR; right; field; lra.
-  have /IH : (0 <? 2 * b)%Z by apply/Z.ltb_lt; move/Z.ltb_lt: b_pos; lia.
-  rewrite -[exp_below _ k.+1 _ _]/(let y := exp_below scale k a (2 * b) in (y * y / scale)%Z).
-  move: (exp_below _ _ _ _) => y range; cbv zeta; split.
-    by apply/IZR_le/Z.div_pos; [apply: Z.square_nonneg | apply/Z.ltb_lt].
-  apply: Rle_trans (div_below _ pos) _; apply: div_le => //; rewrite mult_IZR.
-  have -> : IZR a / IZR b = IZR a / IZR (2 * b) + IZR a / IZR (2 * b) by rewrite mult_IZR; field; lra.
-  by rewrite exp_plus; nra.
-Qed.
-
-Definition ln_check (p q low high d : Z) : bool :=
-  let scale := (2 ^ 300)%Z in
-  [&& (0 <? p)%Z, (0 <? q)%Z, (0 <? d)%Z,
-      (p * scale <=? q * exp_below scale 100 high d)%Z & (q * scale <=? p * exp_below scale 100 (- low) d)%Z].
-
-Lemma ln_between p q low high d x : ln_check p q low high d -> x = IZR p / IZR q ->
-  IZR low / IZR d <= ln x <= IZR high / IZR d.
-Proof.
-  have : (0 <? 2 ^ 300)%Z by [].
-  rewrite /ln_check; move: (2 ^ 300)%Z 100%N => scale k pos.
-  have upper a b t : 0 < IZR a -> 0 < IZR b -> (0 <? d)%Z ->
-      (a * scale <=? b * exp_below scale k t d)%Z -> ln (IZR a / IZR b) <= IZR t / IZR d.
-    move=> a0 b0 /(exp_below_le k t pos) [_ le] /Z.leb_le /IZR_le; rewrite !mult_IZR => checked.
-    rewrite -[X in _ <= X]ln_exp; apply: ln_le; first exact: Rdiv_lt_0_compat.
-    by apply: div_le => //; apply: (Rmult_le_reg_r _ _ _ (IZR_gt0 pos)); nra.
-  case/and5P => /IZR_gt0 p0 /IZR_gt0 q0 d0 /(upper _ _ _ p0 q0 d0) above /(upper _ _ _ q0 p0 d0) + ->.
-  by rewrite -Rinv_div ln_Rinv ?opp_IZR; [lra | apply: Rdiv_lt_0_compat].
-Qed.
-
-(** Replace a logarithm of p / q in the goal by a number between low / d and high / d. *)
-Ltac enclose_ln p q low high d :=
-  match goal with |- context [ln ?x] =>
-    let same := fresh in let checked := fresh in
-    assert (same : x = IZR p / IZR q) by (field; lra);
-    assert (checked : ln_check p q low high d) by (vm_compute; reflexivity);
-    generalize (ln_between checked same); generalize (ln x); clear same checked; intros ? ?
-  end.
 
 (** ** Rounding a / total to multiples of 1 / q *)
 Section Rounding.
@@ -173,7 +117,5 @@ Ltac numerals := repeat match goal with |- context [INR ?j] =>
   let z := eval vm_compute in (Z.of_nat j) in
   rewrite (INR_IZR_INZ j) (_ : Z.of_nat j = z); [|vm_compute; reflexivity] end.
 
-(** [eQ] must say which numeral [INR Q] is. *)
-Ltac evaluate_shift eQ :=
-  rewrite ?rounding_shiftS rounding_shift0 ?over_stepsS ?over_steps0 /row_shift ?eQ; numerals;
-  repeat (rewrite Rmin_right; [|lra]); repeat (rewrite Rmin_left; [|lra]).
+(** Unfold [rounding_shift] into a formula for [by_intervals]. [eQ] says which numeral [INR Q] is. *)
+Ltac unfold_shift eQ := rewrite ?rounding_shiftS rounding_shift0 ?over_stepsS ?over_steps0 /row_shift ?eQ.

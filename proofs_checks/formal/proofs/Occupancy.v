@@ -2,7 +2,7 @@
 
     A policy's totals are linear in its occupancy, and occupancies form a convex set.
 
-    lp_is_the_cmdp_holds, history_does_not_help_holds
+    lp_is_the_cmdp_holds, printed_lp_agrees_holds, history_does_not_help_holds
     policies_average, policies_mix     a mixture of policies is as good as one policy *)
 From CMDP Require Export Optimum Duality Events.
 
@@ -234,6 +234,38 @@ Proof.
     by rewrite -total -(recovered_total _ F'.1 rec'); apply/best/(recovered_feasible F'.1 rec').
   - move=> pi' F'; have [d' occ' rec'] := occupancy_ex Cvalid F'.1.
     by rewrite total (recovered_total _ occ' rec'); apply/best/(recovered_feasible occ' rec').
+Qed.
+
+Lemma occupancy_mass (S A : finType) m (C : cmdp S A m) d k : valid C -> occupancy C d ->
+  (k < horizon C)%N -> sum (fun s => sum (d k s)) = 1.
+Proof.
+  move=> [Cwf [[_ one] _]] occ /subnKC; move: (horizon C - k.+1)%N => before.
+  elim: before k => [|before IH] k e; have hk : (k < horizon C)%N by rewrite -e leq_addr.
+    by rewrite (sum_ext (fun s => (occ k s hk).2)) -e addn0 eqxx.
+  have later : (k.+1 < horizon C)%N by rewrite -e addnS ltnS leq_addr.
+  rewrite (sum_ext (fun s => (occ k s hk).2)) (ltn_eqF later) -(IH k.+1); last by rewrite addSnnS.
+  rewrite [LHS]sum_swap; apply: sum_ext => s; rewrite [LHS]sum_swap; apply: sum_ext => a; rewrite sumZ.
+  case: (Req_dec (d k.+1 s a) 0) => [->|/((occ _ s later).1 a).2 /(Cwf _ _ _ later) [[_ ->] _]]; ring.
+Qed.
+
+Lemma sum_only (T : finType) (g : T -> R) t : (forall u, u <> t -> g u = 0) -> sum g = g t.
+Proof. by move=> zero; rewrite /sum (bigD1 t) //= big1 => [|u /eqP /zero //]; ring. Qed.
+
+Theorem printed_lp_agrees_holds : printed_lp_agrees.
+Proof.
+  move=> S A m C d Cvalid; split=> [occ k hk|[first only] printed k s hk].
+    have mass := occupancy_mass Cvalid occ hk; have d0 s a := ((occ k s hk).1 a).1.
+    split=> // [s a|later s]; last by rewrite (occ k s hk).2 (ltn_eqF later).
+    split; [split=> // | exact: ((occ k s hk).1 a).2].
+    by rewrite -mass; apply: Rle_trans (sum_term a (d0 s)) (sum_term s (fun t => sum_ge0 (d0 t))).
+  have [signs mass flows] := printed k hk; split=> [a|]; first by have [[]] := signs s a.
+  case: eqP => [top|/eqP later]; last by apply: flows; rewrite ltn_neqAle later.
+  have [[_ one] on] := Cvalid.2.
+  have no_start t : t <> first -> start C t = 0 by move=> ne; apply: NNPP => /on /only.
+  have no_mass t : t <> first -> sum (d k t) = 0.
+    by move=> ne; apply: sum_eq0 => a; apply: NNPP => /(signs t a).2 /state_of; rewrite top => /only.
+  case: (s =P first) => [->|ne]; last by rewrite no_start ?no_mass.
+  by rewrite -(sum_only no_start) -(sum_only no_mass) one.
 Qed.
 
 Theorem history_does_not_help_holds : history_does_not_help.

@@ -2,7 +2,7 @@
 
     all_land, first_bound       a net of weights, and the noise revealed from the last step back
     dependent, second_bound     m + 1 affine equations in m unknowns
-    theorem_A_holds, theorem_A_any_noise_holds, theorem_A_one_constraint_holds *)
+    theorem_A_holds, theorem_A_any_noise_holds *)
 From CMDP Require Export Noise Mixtures.
 
 Lemma subset_of_card (T : finType) (B : {set T}) n :
@@ -253,9 +253,11 @@ End SecondBound.
 Theorem theorem_A_any_noise_holds : theorem_A_any_noise.
 Proof. exact: second_bound. Qed.
 
-Theorem theorem_A_holds : theorem_A.
+Lemma both_bounds (S A : finType) m (C : cmdp S A m) K v : perturbable C K v ->
+  Pr (noise_law C K) (fun z => ties_somewhere (perturbed C v z)) <= INR 'C(#|triples C|, m.+1) *
+  Rmin ((5 * INR (horizon C) / (INR K * v)) ^ m) (INR #|A| ^ (#|S| * horizon C)%N) / INR K.
 Proof.
-  move=> S A m C K v ok /=; have [[Cwf _] _ K0 v0 _] := ok; have Kpos := INR_gt0 K0.
+  move=> ok; have [[Cwf _] _ K0 v0 _] := ok; have Kpos := INR_gt0 K0.
   rewrite /Rmin; case: Rle_dec => _; last exact: second_bound.
   have [size [small _ bound]] := first_bound ok; apply: Rle_trans bound _.
   have -> : 5 * INR (horizon C) / (INR K * v) = 5 * INR (horizon C) / v * / INR K by field; lra.
@@ -271,9 +273,11 @@ Proof.
   by rewrite !mult_INR [INR 2]/=; lra.
 Qed.
 
-Theorem theorem_A_one_constraint_holds : theorem_A_one_constraint.
+Lemma one_constraint_bound (S A : finType) (C : cmdp S A 1) K v : perturbable C K v -> (2 <= K)%N ->
+  Pr (noise_law C K) (fun z => ties_somewhere (perturbed C v z))
+  <= INR #|triples C| ^ 2 * INR (horizon C) / (INR K * v * INR K).
 Proof.
-  move=> S A C K v ok /INR_leq; rewrite [INR 2]/= => K2; have [_ _ _ v0 noise_small] := ok.
+  move=> ok /INR_leq; rewrite [INR 2]/= => K2; have [_ _ _ v0 noise_small] := ok.
   have [size [_ /(_ erefl) small bound]] := first_bound ok; apply: Rle_trans bound _.
   have [|x ex] := @quotient (INR (horizon C)) v; first lra.
   have x2 : 2 <= x by apply: (Rmult_le_reg_r v); nra.
@@ -281,4 +285,10 @@ Proof.
   move: (INR 'C(_, _)) (INR #|_|) => pairs n; have -> : x * v / v = x by field; lra.
   have -> : n ^ 2 * (x * v) / (INR K * v * INR K) = x * n ^ 2 * (/ INR K) ^ 2 by field; lra.
   by move=> ? ? ?; apply: Rmult_le_compat_r; [apply: pow2_ge_0 | nra].
+Qed.
+
+Theorem theorem_A_holds : theorem_A.
+Proof.
+  move=> S A m C K v ok; split=> [|one]; first exact: both_bounds.
+  by subst m; apply: one_constraint_bound.
 Qed.

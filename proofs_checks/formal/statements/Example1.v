@@ -1,13 +1,13 @@
 (** * The paper's Example 1 meets the premises of the theorems
 
     A theorem whose premises nothing meets would be true and useless. These instances rule that out.
-    Their numbers are those that `exactcmdp learn builtin:example1,states=4` uses.
+    The sharp and the repaired numbers are those of `exactcmdp learn builtin:example1,states=4`.
 
     This file defines:
       example1
     and states:
-      example1_is_valid, example1_has_enough_levels, example1_sharp, example1_repaired *)
-From CMDP Require Export Toolkit.
+      example1_is_valid, example1_has_enough_levels, example1_sharp, example1_repaired, example1_sweep *)
+From CMDP Require Export Toolkit Sweep.
 
 (** Example 1 with S = last + 1 states at step 2, named 0, ..., last. Step 1, which is k = 1, has only
     the state 0, and both of its actions lead to a uniform state. At step 2, which is k = 0,
@@ -54,3 +54,8 @@ Definition example1_repaired : Prop :=
       repaired_N 4 2 2 (1 / 4) (1 / 10) (1 / 10) (10 ^ 8) <= INR N, repaired_K 4 2 2 (1 / 10) <= INR K,
       fine_enough X Q (1 / 4) (1 / 10)
     & 9 / 10 <= success_probability X (repaired_learner X (fun _ => false) Q N K (1 / 4) (1 / 10)) (1 / 10)].
+
+(** Theorem D applies with no noise, no smoothing and no rounding. *)
+Definition example1_sweep : Prop :=
+  let X := example1 3 in exists N, INR N = 6895616 /\
+  sweep_premises X (unrounded N 0 0 0 (fun _ => 79 / 160)) (sample_law X N) (1 / 4) (1 / 10) (1 / 10) (1 / 160).

@@ -1,10 +1,10 @@
 (** * Theorem C: how many samples Algorithm 1 needs
 
     This file defines:
-      fresh_samples       how independent the samples must be
-      has_slack           Slater's condition
-      log_term            the logarithm L
-      premises            all that the theorem assumes
+      fresh_samples                 how independent the samples must be
+      has_slack                     Slater's condition
+      log_term                      the logarithm L
+      common_premises, premises     all that the theorem assumes
     and states:
       theorem_C, independent_samples_are_fresh *)
 From CMDP Require Export Algorithm.
@@ -36,10 +36,12 @@ Definition has_slack (zeta : R) : Prop :=
 Variables (Y : learner S m) (D : samples X (sample_size Y) -> R) (zeta eps delta Delta : R).
 Notation sigma := (INR (level_count Y) * level_step Y).
 
-Record premises : Prop := Premises {
+(** What Theorems C and D both assume. *)
+Record common_premises : Prop := CommonPremises {
   (* The task, its samples, and the targets. *)
   task_valid : valid_task X;
   samples_fresh : fresh_samples D;
+  N_positive : (0 < sample_size Y)%N;
   slater : has_slack zeta;
   zeta_range : 0 < zeta <= 1;
   eps_range : eps <= H;
@@ -49,19 +51,24 @@ Record premises : Prop := Premises {
   rows_stay : forall k p, distribution_on (is_state (truth X) k) p ->
     distribution_on (is_state (truth X) k) (round_row Y p);
   payoffs_stay : forall i y, 0 <= y <= 1 -> 0 <= round_payoff Y i y <= 1;
+  (* The smoothing, and the budgets that the LP is given. *)
+  alpha_range : 0 <= smoothing Y <= 1;
+  budget_range : forall i,
+    task_budget X i - 91 * Delta / 90 <= planning_budget Y i <= task_budget X i - Delta }.
+
+Record premises : Prop := Premises {
+  common : common_premises;
   (* There is some smoothing. With the rounding, it moves no total by more than rho = Delta / 15. *)
-  alpha_range : 0 < smoothing Y <= 1;
+  alpha_positive : 0 < smoothing Y;
   rho_small : forall x pi i, D x <> 0 -> is_policy (truth X) pi ->
     let raw := estimate x in let used := prepared Y raw in
     Rabs (expected used pi (signals used i) - expected raw pi (signals raw i)) <= Delta / 15;
-  (* The LP's budgets, the noise, and the number of samples. *)
-  budget_range : forall i,
-    task_budget X i - 91 * Delta / 90 <= planning_budget Y i <= task_budget X i - Delta;
+  (* The noise, and the number of samples. *)
   K_large : (n <= level_count Y)%N;
   sigma_range : 0 < sigma <= Delta / (5 * H);
-  N_positive : (0 < sample_size Y)%N;
   N_large : 2 * H ^ 3 * log_term (INR m) (INR n) H sigma delta / Delta ^ 2 <= INR (sample_size Y) }.
 End Learning.
+Arguments common_premises {S A O m} X Y D zeta eps delta Delta.
 Arguments premises {S A O m} X Y D zeta eps delta Delta.
 
 (** With probability 1 - delta the LP has an optimal policy, and every one of them keeps the true

@@ -5,9 +5,10 @@
 
     This file defines:
       occupancy, lp_total, lp_feasible, lp_optimal, recovers     LP (3), and its policies
+      printed_occupancy                                          its constraints as printed
       history_policy, is_history_policy, V_history               policies with a memory
     and states:
-      optimum_exists, lp_is_the_cmdp, history_does_not_help *)
+      optimum_exists, lp_is_the_cmdp, printed_lp_agrees, history_does_not_help *)
 From CMDP Require Export Model.
 
 Section Definitions.
@@ -20,6 +21,14 @@ Definition occupancy (d : nat -> S -> A -> R) : Prop :=
   (forall a, 0 <= d k s a /\ (d k s a <> 0 -> available C k s a)) /\
   sum (d k s) = if k.+1 == horizon C then start C s
                 else sum (fun s' => sum (fun a => d k.+1 s' a * transition C k.+1 s' a s)).
+
+(** LP (3) as the paper prints it. Each step's variables sum to 1, and nothing names the start. *)
+Definition printed_occupancy (d : nat -> S -> A -> R) : Prop :=
+  forall k, (k < horizon C)%N ->
+  [/\ forall s a, 0 <= d k s a <= 1 /\ (d k s a <> 0 -> available C k s a),
+      sum (fun s => sum (d k s)) = 1
+    & (k.+1 < horizon C)%N -> forall s,
+      sum (d k s) = sum (fun s' => sum (fun a => d k.+1 s' a * transition C k.+1 s' a s))].
 
 (** The LP's objective if f is the reward, and a constraint's left side if f is a cost. *)
 Definition lp_total (d : nat -> S -> A -> R) (f : signal S A) : R :=
@@ -62,6 +71,13 @@ Definition lp_is_the_cmdp : Prop :=
     [/\ forall f, expected C pi f = lp_total C d f,
         feasible C pi <-> lp_feasible C d
       & optimal C pi <-> lp_optimal C d].
+
+(** An occupancy meets the printed constraints. If the first step has one state, as the paper's
+    footnote 1 assumes, then nothing else does. *)
+Definition printed_lp_agrees : Prop :=
+  forall (S A : finType) m (C : cmdp S A m) d, valid C ->
+  (occupancy C d -> printed_occupancy C d) /\
+  ((exists first, forall s, is_state C (horizon C) s -> s = first) -> printed_occupancy C d -> occupancy C d).
 
 (** For each policy with a memory, one Markov policy has the same expected total of every signal. *)
 Definition history_does_not_help : Prop :=

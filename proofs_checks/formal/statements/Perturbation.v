@@ -1,4 +1,4 @@
-(** * What the noise does: the paper's Lemmas 1 and 2, and Theorems A and B
+(** * What the noise does: the paper's Lemmas 1, 2 and 11, and Theorems A and B
 
     The transitions are arbitrary here, and the only randomness is the noise z.
     sigma = K v is the largest noise, and n the number of triples.
@@ -7,10 +7,11 @@
       at_weight, excess                      the payoff at a weight, and its ties
       optimal_table, ever_optimal            the optimal deterministic policies, as a finite set
       perturbable, ties_somewhere            the premises and the event of Theorem A
-      at_lambda, lemma_1_conclusion, lemma_2_conclusion, paper_K, enough_levels
+      at_lambda, lemma_1_conclusion, lemma_2_conclusion, lemma_11_conclusion
+      paper_K, enough_levels                 the two choices of K
     and states:
-      net_lemma, theorem_A, theorem_A_any_noise, theorem_A_one_constraint, few_optimal_policies,
-      theorem_B, lemma_1, lemma_2 *)
+      net_lemma, theorem_A, theorem_A_any_noise, few_optimal_policies, theorem_B,
+      lemma_1, lemma_2, lemma_11 *)
 From CMDP Require Export Algorithm.
 
 Section Definitions.
@@ -68,24 +69,19 @@ Definition net_lemma : Prop :=
       forall k s a, (k < H)%N ->
       optimal_action P (at_weight P w) k s a -> gap P (at_weight P (point j)) k s a < eta].
 
-(** Theorem A. ['C(n, j)] is the binomial coefficient. *)
+(** Theorem A, with its further bound for one constraint. ['C(n, j)] is the binomial coefficient. *)
 Definition theorem_A : Prop :=
   forall (S A : finType) m (C : cmdp S A m) K v, perturbable C K v ->
   let n := #|triples C| in let H := horizon C in let sigma := INR K * v in
-  Pr (noise_law C K) (fun z => ties_somewhere (perturbed C v z))
-  <= INR 'C(n, m.+1) * Rmin ((5 * INR H / sigma) ^ m) (INR #|A| ^ (#|S| * H)%N) / INR K.
+  let p := Pr (noise_law C K) (fun z => ties_somewhere (perturbed C v z)) in
+  p <= INR 'C(n, m.+1) * Rmin ((5 * INR H / sigma) ^ m) (INR #|A| ^ (#|S| * H)%N) / INR K /\
+  (m = 1%N -> (2 <= K)%N -> p <= INR n ^ 2 * INR H / (sigma * INR K)).
 
-(** Its second bound holds whatever the sizes of the payoffs and of the noise. *)
+(** The bound with A^(SH) holds whatever the sizes of the payoffs and of the noise. *)
 Definition theorem_A_any_noise : Prop :=
   forall (S A : finType) m (C : cmdp S A m) K v, well_formed C -> (0 < K)%N -> 0 < v ->
   Pr (noise_law C K) (fun z => ties_somewhere (perturbed C v z))
   <= INR 'C(#|triples C|, m.+1) * INR #|A| ^ (#|S| * horizon C)%N / INR K.
-
-(** With one constraint and K >= 2, the bound is also n^2 H / (sigma K). *)
-Definition theorem_A_one_constraint : Prop :=
-  forall (S A : finType) (C : cmdp S A 1) K v, perturbable C K v -> (2 <= K)%N ->
-  Pr (noise_law C K) (fun z => ties_somewhere (perturbed C v z))
-  <= INR #|triples C| ^ 2 * INR (horizon C) / (INR K * v * INR K).
 
 (** An excess of m allows at most 2^m optimal deterministic policies. *)
 Definition few_optimal_policies : Prop :=
@@ -132,6 +128,13 @@ Definition lemma_2_conclusion : Prop :=
   (below C (reward C) d e \/ below C (reward C) e d) /\
   (below C (cost C ord0) d e \/ below C (cost C ord0) e d).
 
+(** At each lambda, at most one (step, state) has two optimal actions. *)
+Definition lemma_11_conclusion : Prop :=
+  forall lambda, 0 <= lambda <= 1 ->
+  let tied k s := (k < horizon C)%N /\ exists a b,
+    [/\ a <> b, optimal_action C (at_lambda lambda) k s a & optimal_action C (at_lambda lambda) k s b] in
+  forall k s k' s', tied k s -> tied k' s' -> k = k' /\ s = s'.
+
 (** The paper's K = 2 S^2 H^2 A^4 A^(2SH) / delta. *)
 Definition paper_K (delta : R) : R :=
   2 * INR #|S| ^ 2 * INR (horizon C) ^ 2 * INR #|A| ^ 4 * INR #|A| ^ (2 * #|S| * horizon C)%N / delta.
@@ -149,6 +152,10 @@ End OneConstraint.
 Definition lemma_1 : Prop :=
   forall (S A : finType) (C : cmdp S A 1) K v delta, 0 < delta -> enough_levels C K v delta ->
   1 - delta <= Pr (noise_law C K) (fun z => lemma_1_conclusion (perturbed C v z)).
+
+Definition lemma_11 : Prop :=
+  forall (S A : finType) (C : cmdp S A 1) K v delta, 0 < delta -> enough_levels C K v delta ->
+  1 - delta <= Pr (noise_law C K) (fun z => lemma_11_conclusion (perturbed C v z)).
 
 Definition lemma_2 : Prop :=
   forall (S A : finType) (C : cmdp S A 1) K v delta alpha,
