@@ -24,6 +24,11 @@ class Formal(NamedTuple):
 
 _LEMMA_10 = "The identity holds for any two randomised Markov policies, with π = π²."
 
+_EITHER_K = "It holds with the paper's K or any larger one, whatever v, and with Theorem A's K."
+_FINITE = "It is proved for samples that have finitely many outcomes."
+_REPAIRED = f"Theorem 1 holds with the repaired constants and the toolkit's rounding. {_FINITE}"
+_BOTH: tuple[Literal["printed", "repaired"], ...] = ("printed", "repaired")
+
 FORMAL: tuple[Formal, ...] = (
     Formal(
         "theorem_1_is_false",
@@ -88,6 +93,50 @@ FORMAL: tuple[Formal, ...] = (
         "part",
         "With two constraints, Lemma 2 fails on one model for every noise of at most 1/8.",
     ),
+    *(
+        Formal("repaired_theorem_1", claim, "repaired", "proves", _REPAIRED)
+        for claim in ("theorem1", "theorem1.N", "theorem1.v", "theorem1.assumption")
+    ),
+    *(
+        Formal(f"lemma_{number}", f"lemma{number}", version, "proves", _EITHER_K)
+        for number in (1, 2, 11)
+        for version in _BOTH
+    ),
+    *(
+        Formal(
+            "lp_is_the_cmdp",
+            "lp3",
+            version,
+            "proves" if version == "repaired" else "part",
+            "With the start as a constraint, the LP's optimal solutions are the optimal policies.",
+        )
+        for version in _BOTH
+    ),
+    Formal(
+        "printed_lp_agrees",
+        "lp3",
+        "printed",
+        "part",
+        "If step 1 has one state, the printed LP has the same feasible points as that one.",
+    ),
+    Formal(
+        "rounding_bound",
+        "theta",
+        "repaired",
+        "part",
+        "If 1/θ is an integer, rounding by largest remainders moves no value beyond the bound.",
+    ),
+    Formal("theorem_A", "theoremA", "repaired", "proves", "All three bounds hold, for any m."),
+    Formal("theorem_B", "theoremB", "repaired", "proves", "The bound holds for every tail too."),
+    Formal("theorem_C", "theoremC", "repaired", "proves", _FINITE),
+    Formal(
+        "theorem_C_sharp",
+        "theoremC",
+        "repaired",
+        "part",
+        "The sharp constants and the toolkit's rounding meet its premises.",
+    ),
+    Formal("theorem_D", "theoremD", "repaired", "proves", _FINITE),
     Formal("lemma_10", "lemma10", "printed", "proves", _LEMMA_10),
     Formal("lemma_10", "lemma10", "repaired", "proves", _LEMMA_10),
     Formal(

@@ -65,4 +65,4 @@ class Inequality:
 H = at_least(1)
 zeta, epsilon, delta = up_to(1), up_to(H), up_to(1)
 margin = up_to(zeta * epsilon / 4)
-x = up_to(ONE / 4)  # √(2HL/N)
+x = up_to(ONE / 4)  # Δ/H

@@ -107,7 +107,7 @@ def _algebra() -> Calculation:
     size, levels, noise = positive(), positive(), positive()
     return Calculation(
         "The algebra of the net lemma and of the theorem, for all values in their ranges. The "
-        "steps about probabilities are in the written proof, and no program checks them.",
+        "steps about probabilities are left to the formal proof.",
         steps=[
             *net_steps(),
             Identity(

@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import sympy
-
 from exactcmdp.examples import ladder
 from exactcmdp.learning.premises import unmet_premises
 from exactcmdp.oracles.worst import cost_range
@@ -82,46 +80,42 @@ def _on_the_ladder(lab: Lab) -> Trials:
 
 def last_steps(error: Expression) -> list[Inequality]:
     """Steps 1, 4 and 5, where values in the LP are within `error`·Δ of the true ones."""
+    lead = ONE * 181 / 90  # the comparator's true costs are this many Δ below the budgets
     return [
-        Inequality("1: the Slater policy's share 2Δ/(ζH) is at most 1", 2 * margin / (zeta * H), 1),
+        Inequality("1: the Slater policy's share is at most 1", lead * margin / (zeta * H), 1),
         Inequality(
-            "4: the comparator's cost in the LP is within B − 91Δ/90", error - 2, -ONE * 91 / 90
+            "4: the comparator's cost in the LP is within B − 92Δ/90", error - lead, -ONE * 92 / 90
         ),
         Inequality("5: the true cost is within B", error - 1, 0),
-        Inequality("5: the loss is at most ε", 2 * margin / zeta + 2 * error * margin, epsilon),
+        Inequality("5: the loss is at most ε", (lead / zeta + 2 * error) * margin, epsilon),
     ]
 
 
 def _algebra() -> Calculation:
-    X, m, n, u = at_least(1), at_least(1), at_least(1), positive()
-    failure = 2 * (m + 1) * n * ((sympy.E - 1) * X + 1) * delta / (6 * (m + 1) * n * X)
-    L, N, D, steps, root = (positive() for _ in range(5))
-    solved = steps * root * (ONE / 2 + root / 6) / (1 - root)
+    X, m, n = at_least(1), at_least(1), at_least(1)
+    failure = 2 * (m + 1) * n * (2 * X + 1) * delta / (6 * (m + 1) * n * X)
+    L, variance, steps, ratio = (positive() for _ in range(4))  # the last two are H and x
+    u, N = 2 * ratio / steps, 2 * steps * L / ratio**2
+    kappa, c = 4 * x / (3 * H), 7 * x / 18
     error = ONE * 13 / 18 + ONE / 15 + ONE / 5
-    rate = sympy.sqrt(2 * steps * L / N)
     return Calculation(
         "The algebra of each step of the proof, for all H ≥ 1, ζ ≤ 1, ε ≤ H and Δ ≤ ζε/4. The "
-        "steps about probabilities are in the written proof, and no program checks them.",
+        "steps about probabilities are left to the formal proof.",
         steps=[
+            Inequality("2: x = Δ/H ≤ 1/4", margin / H, ONE / 4),
             Identity(
-                "2: the sum of e^(i/n) over the n triples is at most n∫eᵗ = n(e − 1)",
-                sympy.integrate(sympy.exp(u), (u, 0, 1)),
-                sympy.E - 1,
+                "2: at N = 2H³L/Δ², Bernstein's bound is x·Var/H + x/4 + x²/6",
+                u * variance / 2 + L / (u * N) + steps * L / (3 * N),
+                ratio * variance / steps + ratio / 4 + ratio**2 / 6,
             ),
+            Inequality("2: x/4 + x²/6 ≤ 3c/4", x / 4 + x**2 / 6, 3 * c / 4),
             Inequality("2: all the failures together have probability at most δ", failure, delta),
-            Identity("3: H terms HL/(3N) make Hx²/6", steps**2 * L / (3 * N), steps * rate**2 / 6),
-            Identity("3: x = Δ/H at N = 2H³L/Δ²", rate.subs(N, 2 * steps**3 * L / u**2), u / steps),
-            Inequality("3: Δ/H ≤ 1/4", margin / H, ONE / 4),
-            Identity(
-                "3: D = x(H/2 + D) + Hx²/6 at D = Hx(1/2 + x/6)/(1 − x)",
-                (root * (steps / 2 + D) + steps * root**2 / 6).subs(D, solved),
-                solved,
-            ),
-            Inequality("3: that is at most 13Hx/18", (ONE / 2 + x / 6) / (1 - x), ONE * 13 / 18),
+            Inequality("3: κH ≤ 1/3", kappa * H, ONE / 3),
+            Inequality("3: κH²/4 + Hc ≤ 13Hx/18", kappa * H**2 / 4 + H * c, 13 * H * x / 18),
             *last_steps(error),
         ],
         controls=[
-            Inequality("3: D is at most 12Hx/18", (ONE / 2 + x / 6) / (1 - x), ONE * 12 / 18),
+            Inequality("3: κH²/4 + Hc ≤ 12Hx/18", kappa * H**2 / 4 + H * c, 12 * H * x / 18),
             last_steps(error + ONE / 180)[1],
         ],
     )

@@ -15,7 +15,7 @@ from proofs_checks.families import EXAMPLE_1, LEVEL
 from proofs_checks.lab import Claim, Control, Lab
 from proofs_checks.symbolic import Identity
 from proofs_checks.theorems import at_scale
-from proofs_checks.theorems.algebra import ONE, H, Inequality, at_least, delta, margin, positive, x
+from proofs_checks.theorems.algebra import ONE, H, Inequality, at_least, delta, margin, positive
 from proofs_checks.theorems.theorem_a import SHARP
 from proofs_checks.theorems.theorem_c import last_steps
 
@@ -51,10 +51,10 @@ def _algebra() -> Calculation:
     n, gamma, rho = at_least(S), margin / (10 * H), margin / (40 * H)
     switch = sympy.solve([lambda_ * R - (1 - lambda_) * C, R + C - total], [R, C])
     vectors = 20 * S * H**2 / margin + 1
-    added = H * (9 * gamma / 8) / (1 - x)
+    added = gamma + margin / H**2 * (gamma * H + gamma**2 / 4)
     return Calculation(
         "The algebra of the proof, for all H ≥ 1, ζ ≤ 1, ε ≤ H and Δ ≤ ζε/4. Numbered steps are "
-        "those of Theorem C. The steps about probabilities are in the written proof alone.",
+        "those of Theorem C. The steps about probabilities are left to the formal proof.",
         steps=[
             Identity(
                 "a switch at λ that adds T to R + C adds (1−λ)T to R, and so λT to C",
@@ -65,16 +65,16 @@ def _algebra() -> Calculation:
                 "the chain has 20SH²/Δ + 1 rounded vectors", S * H / (gamma / 2) + 1, vectors
             ),
             Inequality("a vector is within a range γ of a rounded one", gamma / 2 + 2 * rho, gamma),
-            Inequality("which adds at most 9γ/8 to an error", gamma + x * gamma / 2, 9 * gamma / 8),
-            Inequality("and at most 3Δ/20 to D", added, 3 * margin / 20),
-            *last_steps(ONE * 13 / 18 + ONE * 3 / 20 + 1 / (40 * H)),
+            Inequality("which adds at most 3γ/2 to (1)", added, 3 * gamma / 2),
+            Inequality("and so at most Δ/5 to a value", H * (3 * gamma / 2) * 4 / 3, margin / 5),
+            *last_steps(ONE * 13 / 18 + ONE / 5 + 1 / (40 * H)),
             Inequality(
                 "L is at most Theorem C's, so the sharp N suffices",
                 4 * n * (vectors + 1) / delta,
                 12 * n * (10 * n * H / (margin / (5 * H))) / delta,
             ),
         ],
-        controls=[Inequality("it adds at most Δ/8 to D", added, margin / 8)],
+        controls=[Inequality("it adds at most 5γ/4 to (1)", added, 5 * gamma / 4)],
     )
 
 

@@ -124,7 +124,7 @@ Proof.
   - split=> //=; try (move=> *; lra); [exact: independent_samples_are_fresh_holds | exact: example1_slack].
   - move=> x pi i k s _ _ _ _ raw used; rewrite (@V_tail _ _ used raw _ (signals raw i) pi pi) => [|j t _].
       by rewrite Rminus_diag_eq // Rabs_R0 /=; lra.
-    split=> //; last by case: i.
+    split=> //.
     by do 2 apply: functional_extensionality => ?; rewrite /= Rminus_0_r Rmult_1_l Rmult_0_l Rplus_0_r.
   - by rewrite /sweep_log_term example1_triples card_ord [sample_size _]/= eN; by_intervals.
 Qed.

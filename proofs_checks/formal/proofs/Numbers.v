@@ -118,4 +118,4 @@ Ltac numerals := repeat match goal with |- context [INR ?j] =>
   rewrite (INR_IZR_INZ j) (_ : Z.of_nat j = z); [|vm_compute; reflexivity] end.
 
 (** Unfold [rounding_shift] into a formula for [by_intervals]. [eQ] says which numeral [INR Q] is. *)
-Ltac unfold_shift eQ := rewrite ?rounding_shiftS rounding_shift0 ?over_stepsS ?over_steps0 /row_shift ?eQ.
+Ltac unfold_shift eQ := rewrite ?rounding_shiftS ?rounding_shift0 ?over_stepsS ?over_steps0 /row_shift ?eQ.
