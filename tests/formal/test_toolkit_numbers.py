@@ -20,7 +20,7 @@ MODELS = {
     "gridworld": gridworld(rows=2, columns=3, horizon=3),
     "three constraints": random_model(states=3, horizon=3, constraints=3),
 }
-TARGETS = {"epsilon": "3/70", "delta": "1/30"}
+TARGETS = {"epsilon": "3/70", "delta": "1/30", "zeta": "2/9", "known": False}
 
 
 def goal(claim, proof):
