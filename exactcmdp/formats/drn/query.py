@@ -1,7 +1,7 @@
 """The flags of a DRN, PRISM or JANI file, and the question that they or a property ask."""
 
-from collections.abc import Iterable, Mapping
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 from exactcmdp.arithmetic.rationals import to_fmpq
@@ -14,6 +14,15 @@ from exactcmdp.formats.properties.question import REACH, Limit, Quantity, Questi
 from exactcmdp.formats.specs import split_bound
 from exactcmdp.model import Built, Constraint
 from exactcmdp.model.length import to_length, to_share
+
+
+@contextmanager
+def reading_property() -> Iterator[None]:
+    with located("--property"):
+        try:
+            yield
+        except RecursionError:
+            raise InputError("an expression is nested too deeply") from None
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,7 @@ class Query:
     def model_of(self, explicit: Explicit, asked: Question | None = None) -> Built:
         """`asked` is the property, once it has been parsed."""
         question = asked or self._question(explicit)
-        with located("--property") if asked else nullcontext():
+        with reading_property() if asked else nullcontext():
             horizon = horizon_of(asked) if asked else self._horizon(question)
             posing = Posing(explicit, question)
         return posing.model(horizon, self.discount, self.initial, self.terminal)

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from exactcmdp.errors import InputError, located, quoted
+from exactcmdp.errors import InputError, quoted
 from exactcmdp.formats.drn.parser import parse_drn
-from exactcmdp.formats.drn.query import Query, horizon_of
+from exactcmdp.formats.drn.query import Query, horizon_of, reading_property
 from exactcmdp.formats.properties.syntax import parse_property
 from exactcmdp.formats.text import PathLike, read_lines
 from exactcmdp.model import Built
@@ -16,7 +16,7 @@ from exactcmdp.model.length import is_infinite
 
 def read(path: PathLike, **flags: Any) -> Built:
     query = Query(**flags)
-    with located("--property"):
+    with reading_property():
         asked = None if query.property is None else parse_property(query.property)
         steps = asked and horizon_of(asked)
     with read_lines(path, whole=True) as lines:

@@ -17,8 +17,9 @@ from itertools import accumulate
 from typing import Any
 
 from exactcmdp.arithmetic.rationals import to_fmpq
-from exactcmdp.errors import InputError, located
+from exactcmdp.errors import InputError
 from exactcmdp.formats.drn.explicit import Explicit, Rewards
+from exactcmdp.formats.drn.query import reading_property
 from exactcmdp.formats.prism.jani import Jani
 from exactcmdp.formats.prism.jani_properties import question_of
 from exactcmdp.formats.prism.program import Program
@@ -48,7 +49,7 @@ def _answer(storm: Any, request: Request) -> Answer:
     question, rewriter = None, Rewriter()
     source.declare(rewriter)
     if request.property is not None:
-        with located("--property"):
+        with reading_property():
             if isinstance(source, Jani):
                 question = question_of(source, request.property).mapped(source.resolved)
             else:

@@ -177,10 +177,7 @@ def _condition(tokens: Tokens) -> tuple[Expression, str]:
         is_operator = after not in ("U", "!=") and re.match(r'[\w"(!]', after)
         if word in ("F", "U") or (word in ("G", "X") and is_operator):
             _refuse_other_path(word)
-    try:
-        return tokens.expression(), tokens.text_since(start)
-    except RecursionError:
-        raise InputError("an expression is nested too deeply") from None
+    return tokens.expression(), tokens.text_since(start)
 
 
 def _step_bound(tokens: Tokens) -> Expression | None:

@@ -186,6 +186,7 @@ CHAIN = "@type: DTMC\n@reward_models\nr s\n@model\nstate 0 [1, 2] init a\n\t0 : 
         ('Pmax=? [F "a"', "expected ']', but the text ends"),
         ('Pmax=? [F "a"]; Pmin=? [F "a"]', "one property at a time"),
         ("", "expected an operator"),
+        pytest.param(f"Pmax=? [F {'(' * 2000}true{')' * 2000}]", "too deeply", id="deep"),
     ],
 )
 def test_anything_else_is_refused_by_name(tmp_path, text, cause):
