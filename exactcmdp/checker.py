@@ -20,13 +20,13 @@ import json
 import math
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache, reduce
 from itertools import chain, compress, count
 from operator import methodcaller, mul
 from typing import Any, NamedTuple
@@ -34,10 +34,12 @@ from typing import Any, NamedTuple
 RESULT_FORMAT, LEMMAS_FORMAT = "exactcmdp-result/1", "exactcmdp-lemmas/1"
 MAX_EXPONENT, MAX_HORIZON, MAX_STEP_ROWS = 2_000_000, 1_000_000, 50_000_000
 MAX_POWER_DIGITS = 10**9  # that one file's exponents, from 1,000 up, may ask for together
+# Measured: `contenders` breaks even at 1,000 to 3,000 bits, and halves the time at 8,000.
+LONG_BITS = 2000
 Ratio = tuple[int, int]  # a numerator and a positive denominator, not reduced: a gcd is slow
 Vector = tuple[list[int], int]  # a numerator for each state, and their one denominator
 Mixture = tuple[Sequence[int], Sequence[int], int]  # indices, their positive weights, and the sum
-Policy = list[list[Mixture]]  # by step and state, a mixture of rows
+Plays = list[Mixture]  # a policy at one step: for each state, a mixture of rows
 ByRow = dict[int, int]
 Track = Callable[[range], Iterable[int]]  # may show progress
 
@@ -55,7 +57,7 @@ class Step(NamedTuple):
     """One step of a model. A row is one action of one state, and rows are numbered from 0."""
 
     states: dict[str, dict[str, int]]  # each state's rows, by the names of the actions
-    payoffs: Sequence[Sequence[int]]  # each row's reward and costs over `unit`, signs flipped
+    payoffs: Sequence[tuple[int, ...]]  # each row's reward and costs over `unit`, signs flipped
     unit: int
     moves: Sequence[Mixture]  # each row's next states, before smoothing; unused at the last step
     move_unit: int  # a multiple of every move's sum
@@ -98,7 +100,7 @@ def check(model: Problem, result: Any, track: Track = iter) -> str:
     totals = [] if model.discount else walk(model, policy, track)
     for k, key in enumerate(["reward", *["cost"] * m] if model.discount else []):
         values = stated_values(model, result, key, k)
-        require_fixed(model, [int(i == k) for i in range(m + 1)], policy, values, key)
+        require_fixed(model, [int(i == k) for i in range(m + 1)], policy[0], values, key)
         totals.append(from_start(model, values))
     confirm_costs(model, result, totals, limits)
     confirm(result.get("value"), times(model.signs[0], totals[0]), "value")
@@ -134,7 +136,7 @@ def confirm(stated: object, actual: Ratio, what: str) -> None:
         raise Rejected(f"{what} is stated as {shown(stated)}, but is {rounded(actual)}")
 
 
-def walk(model: Problem, policy: Policy, track: Track) -> list[Ratio]:
+def walk(model: Problem, policy: list[Plays], track: Track) -> list[Ratio]:
     """A policy's reward and costs, by carrying the chance of each state forward from step 1."""
     a, b = model.smoothing
     payoff_unit = lcm(step.unit for step in model.steps)
@@ -142,17 +144,17 @@ def walk(model: Problem, policy: Policy, track: Track) -> list[Ratio]:
     chances, unit = [0] * len(policy[0]), model.initial[2]
     spread(chances, 1, model.initial, unit)
     for h in track(range(len(policy))):
-        step, policy_unit = model.steps[h], lcm(whole for _, _, whole in policy[h])
-        flows = [0] * len(step.payoffs)  # the chance of each row
-        for chance, play in zip(chances, policy[h], strict=True):
+        step, policy_unit = model.steps[h], lcm({whole for _, _, whole in policy[h]})
+        flows: ByRow = defaultdict(int)  # the chance of each row that is reached
+        for chance, play in compress(zip(chances, policy[h], strict=True), chances):
             spread(flows, chance, play, policy_unit)
-        paid = [sum(map(mul, flows, column)) for column in zip(*step.payoffs, strict=True)]
+        paid = [sum(x * step.payoffs[r][k] for r, x in flows.items()) for k in range(len(totals))]
         scale, unit = payoff_unit // step.unit, unit * policy_unit
         totals = [x * policy_unit + y * scale for x, y in zip(totals, paid, strict=True)]
         if h + 1 < len(policy):
             chances = [0] * len(policy[h + 1])
-            for flow, move in compress(zip(flows, step.moves, strict=True), flows):
-                spread(chances, flow, move, step.move_unit)
+            for row, flow in flows.items():
+                spread(chances, flow, step.moves[row], step.move_unit)
             n = len(chances) if a else 1
             kept, even = (b - a) * n, a * unit * step.move_unit
             chances = [kept * chance + even for chance in chances]
@@ -167,32 +169,41 @@ def best_total(model: Problem, result: Any, weights: list[int], unit: int, track
     if model.discount:
         bounds, over = stated_values(model, result, "bound", 0)
         values = [unit * x for x in bounds], over
-        require_fixed(model, weights, None, values, "bound")
+        require_fixed(model, weights, [], values, "bound")
     else:
-        for h in track(range(len(model.steps) - 1, -1, -1)):
-            values = backup(model, h, weights, None, values)
+        steps = model.steps if model.smoothing[0] else list(reachable(model))
+        for h in track(range(len(steps) - 1, -1, -1)):
+            values = backup(model, steps[h], weights, [], values)
     return from_start(model, values)
+
+
+def reachable(model: Problem) -> Iterator[Step]:
+    """The steps, less the rows of each state that no policy reaches: its value is never used."""
+    reached = set(model.initial[0])
+    for h, step in enumerate(model.steps):
+        if not h or step is not model.steps[h - 1]:  # a repeated step leads where it did
+            by_row = [states for states, _, _ in step.moves] or [()] * len(step.payoffs)
+            leads = [{s for r in rows.values() for s in by_row[r]} for rows in step.states.values()]
+        kept = {x: step.states[x] if s in reached else {} for s, x in enumerate(step.states)}
+        yield step._replace(states=kept)
+        reached = set().union(*map(leads.__getitem__, reached))
 
 
 def from_start(model: Problem, values: Vector) -> Ratio:
     return mean(model.initial, values[0], model.initial[2]), values[1] * model.initial[2]
 
 
-def require_fixed(
-    model: Problem, weights: list[int], policy: Policy | None, stated: Vector, key: str
-) -> None:
-    values, unit = backup(model, 0, weights, policy, stated)
-    scale = unit // stated[1]
-    for state, before, after in zip(model.steps[0].states, stated[0], values, strict=True):
+def require_fixed(model: Problem, weights: list[int], plays: Plays, V: Vector, key: str) -> None:
+    values, unit = backup(model, model.steps[0], weights, plays, V)
+    scale = unit // V[1]
+    for state, before, after in zip(model.steps[0].states, V[0], values, strict=True):
         if before * scale != after:
             raise Rejected(f"values: the {key} of state {shown(state)} fails its Bellman equation")
 
 
-def backup(
-    model: Problem, h: int, weights: list[int], policy: Policy | None, later: Vector
-) -> Vector:
-    """The values at step h from the later ones: of the policy's actions, or of the best."""
-    step, (values, unit) = model.steps[h], later
+def backup(model: Problem, step: Step, weights: list[int], plays: Plays, later: Vector) -> Vector:
+    """A step's values from the later ones: under `plays`, or with none, of the best actions."""
+    values, unit = later
     # Smoothing the values, to (1−α)·V + α·mean(V), is the same as smoothing the moves.
     (a, b), (gamma, gamma_unit) = model.smoothing, model.discount or (1, 1)
     n = len(values) if a and values else 1
@@ -202,26 +213,19 @@ def backup(
     kept, even = (b - a) * n * scale, a * sum(values) * scale
     ahead = [kept * value + even for value in values]
     weights = [weight * (unit // step.unit) for weight in weights]
-    if policy is None:
+    if not plays:
         choices = contenders(step, weights, ahead)
         q = q_values(step, chain.from_iterable(choices), weights, ahead)
-        return [max(map(q.__getitem__, rows)) for rows in choices], unit
-    q = q_values(step, (row for rows, _, _ in policy[h] for row in rows), weights, ahead)
-    policy_unit = lcm(whole for _, _, whole in policy[h])
-    return [mean(play, q, policy_unit) for play in policy[h]], unit * policy_unit
+        return [max(map(q.__getitem__, rows)) if rows else 0 for rows in choices], unit
+    q = q_values(step, (row for rows, _, _ in plays for row in rows), weights, ahead)
+    policy_unit = lcm(whole for _, _, whole in plays)
+    return [mean(play, q, policy_unit) for play in plays], unit * policy_unit
 
 
 def q_values(step: Step, rows: Iterable[int], weights: list[int], ahead: list[int]) -> ByRow:
-    payoffs, moves, move_unit = step.payoffs, step.moves, step.move_unit
-    return {
-        row: sum(map(mul, weights, payoffs[row]))
-        + (mean(moves[row], ahead, move_unit) if ahead else 0)
-        for row in rows
-    }
-
-
-# Measured: the first look breaks even at 1,000 to 3,000 bits, and halves the time at 8,000.
-LONG_BITS = 2000
+    payoffs, moves, unit = step.payoffs, step.moves, step.move_unit
+    paid = cache(lambda payoff: sum(map(mul, weights, payoff)))  # many rows pay alike
+    return {r: paid(payoffs[r]) + (mean(moves[r], ahead, unit) if ahead else 0) for r in rows}
 
 
 def contenders(step: Step, weights: list[int], ahead: list[int]) -> list[Iterable[int]]:
@@ -231,10 +235,10 @@ def contenders(step: Step, weights: list[int], ahead: list[int]) -> list[Iterabl
     if cut < LONG_BITS:
         return choices
     short_weights, short_ahead = [x >> cut for x in weights], [x >> cut for x in ahead]
-    q = q_values(step, range(len(step.payoffs)), short_weights, short_ahead)
+    q = q_values(step, chain.from_iterable(choices), short_weights, short_ahead)
     # A shift loses less than 1, which is multiplied by a payoff, or by a share of `move_unit`.
     error = max(sum(map(abs, payoffs)) for payoffs in step.payoffs) + step.move_unit
-    floors = [max(map(q.__getitem__, rows)) - 2 * error for rows in choices]
+    floors = [max(map(q.__getitem__, rows), default=0) - 2 * error for rows in choices]
     return [[row for row in rows if q[row] >= x] for rows, x in zip(choices, floors, strict=True)]
 
 
@@ -244,10 +248,10 @@ def mean(mixture: Mixture, values: Sequence[int] | Mapping[int, int], scale: int
     total = 0
     for index, weight in zip(indices, weights):  # noqa: B905
         total += weight * values[index]
-    return total * (scale // whole)
+    return total if scale == whole else total * (scale // whole)
 
 
-def spread(totals: list[int], amount: int, mixture: Mixture, scale: int) -> None:
+def spread(totals: list[int] | ByRow, amount: int, mixture: Mixture, scale: int) -> None:
     """Share out `amount` times `scale`, which is a multiple of the weights' sum, among `totals`."""
     indices, weights, whole = mixture
     amount *= scale // whole
@@ -275,57 +279,59 @@ def each(model: Problem, result: dict[str, Any], key: str) -> list[Any]:
     return [given[constraint] for constraint in model.budgets]
 
 
-def by_state(model: Problem, entries: Any, what: str) -> list[dict[str, Any]]:
-    """For each step, the entries of a list by the state that they name. None may come twice."""
+def by_state(model: Problem, entries: Any, what: str, *, whole: bool = False) -> list[Any]:
+    """For each step, a list's entries by their state. None is there twice; if `whole`, all are."""
     require(isinstance(entries, list), f"{what} is not a list")
     found: list[dict[str, Any]] = [{} for _ in model.steps]
+    index = {k: h for h in range(len(found)) for k in (h + 1, str(h + 1)) if not model.discount}
     for place, entry in enumerate(entries, 1):
-        at = f"{what} entry {place}"
-        require(isinstance(entry, dict), f"{at} is not a JSON object")
-        require(
-            (step := entry.get("step")) is None or not model.discount,
-            f"{at}: the model has no steps",
-        )
-        h = 0 if model.discount else whole_number(step, f"{at}: step", len(found)) - 1
-        state = name(entry.get("state"), f"{at}: state")
+        if not isinstance(entry, dict):
+            raise Rejected(f"{what} entry {place} is not a JSON object")
+        step, state = entry.get("step"), entry.get("state")
+        if type(step) not in (str, int) or (h := index.get(step)) is None or type(state) is not str:
+            at = f"{what} entry {place}"  # not spelt as usual, so it needs a closer look
+            require(step is None or not model.discount, f"{at}: the model has no steps")
+            h = 0 if model.discount else whole_number(step, f"{at}: step", len(found)) - 1
+            state = name(state, f"{at}: state")
         if state in found[h] or state not in model.steps[h].states:
             cause = "it is given twice" if state in found[h] else "the model has no such state"
             raise Rejected(f"{what} at {pair(model, h, state)}: {cause}")
         found[h][state] = entry
+    for h, states in enumerate(step.states for step in model.steps if whole):
+        if len(found[h]) < len(states):
+            state = next(state for state in states if state not in found[h])
+            raise Rejected(f"{what} at {pair(model, h, state)} is missing")
     return found
-
-
-def every_state(model: Problem, entries: Any, what: str) -> Iterator[tuple[int, str, Any]]:
-    for h, found in enumerate(by_state(model, entries, what)):
-        for state in model.steps[h].states:
-            if state not in found:
-                raise Rejected(f"{what} at {pair(model, h, state)} is missing")
-            yield h, state, found[state]
 
 
 def pair(model: Problem, h: int, state: str) -> str:
     return f"state {shown(state)}" if model.discount else f"step {h + 1}, state {shown(state)}"
 
 
-def read_policy(model: Problem, entries: Any, what: str = "policy") -> Policy:
-    policy: Policy = [[] for _ in model.steps]
-    for h, state, entry in every_state(model, entries, what):
-        rows = model.steps[h].states[state]
-        try:
-            actions, weights, whole = probabilities(entry.get("actions"), "actions")
-            for action in entry["actions"].keys() - rows.keys():
-                raise Rejected(f"the model has no action {shown(action)} there")
-        except Rejected as error:
-            raise Rejected(f"{what} at {pair(model, h, state)}: {error}") from None
-        policy[h].append((tuple(map(rows.__getitem__, actions)), weights, whole))
+def read_policy(model: Problem, entries: Any, what: str = "policy") -> list[Plays]:
+    policy: list[Plays] = [[] for _ in model.steps]
+    always = cache(lambda row: ((row,), (1,), 1))
+    for h, found in enumerate(by_state(model, entries, what, whole=True)):
+        for state, rows in model.steps[h].states.items():
+            given = found[state].get("actions")
+            first = next(iter(given), None) if isinstance(given, dict) else None
+            if first in rows and given == {first: "1"}:  # nearly all of a large policy
+                policy[h].append(always(rows[first]))
+                continue
+            at = f"{what} at {pair(model, h, state)}"
+            actions, weights, whole = probabilities(given, f"{at}: actions")
+            for action in given.keys() - rows.keys():
+                raise Rejected(f"{at}: the model has no action {shown(action)} there")
+            policy[h].append(([rows[action] for action in actions], weights, whole))
     return policy
 
 
 def stated_values(model: Problem, result: dict[str, Any], key: str, k: int) -> Vector:
     """Each state's "reward", k-th "cost" or "bound", with the signs flipped."""
     sign, values = 1 if key == "bound" else model.signs[k], []
-    for _, state, entry in every_state(model, result.get("values"), "values"):
-        given = each(model, entry, key)[k - 1] if k else entry.get(key)
+    (found,) = by_state(model, result.get("values"), "values", whole=True)
+    for state in model.steps[0].states:
+        given = each(model, found[state], key)[k - 1] if k else found[state].get(key)
         values.append(times(sign, number(given, f"values: the {key} of state {shown(state)}")))
     return together(values)
 
@@ -425,7 +431,7 @@ def step_of(here: Rows, following: Rows | None, h: int) -> Step:
     rows, numbers = [row for actions in here.values() for row in actions.values()], count()
     states = {state: {a: next(numbers) for a in actions} for state, actions in here.items()}
     unit = lcm(q for payoffs, _ in rows for _, q in payoffs)
-    payoffs = [[p * (unit // q) for p, q in payoffs] for payoffs, _ in rows]
+    payoffs = [tuple(p * (unit // q) for p, q in payoffs) for payoffs, _ in rows]
     named = [] if following is None else [moves for _, moves in rows]
     moves = indexed(named, following or {}, "the successor", h + 1)
     return Step(states, payoffs, unit, moves, lcm(whole for _, _, whole in moves))
@@ -435,7 +441,7 @@ def discounted(steps: Iterable[Step], a: int, b: int) -> Iterator[Step]:
     """The payoffs of step t are multiplied by (a/b)^(t−1)."""
     p, q = 1, 1
     for step in steps:
-        payoffs = [[p * x for x in row] for row in step.payoffs]
+        payoffs = [tuple(p * x for x in row) for row in step.payoffs]
         yield step._replace(payoffs=payoffs, unit=q * step.unit)
         p, q = p * a, q * b
 
@@ -504,8 +510,6 @@ def numbers_by_name(given: Any, what: str) -> list[Ratio]:
 
 def probabilities(given: Any, what: str) -> Named:
     """The names whose probability is positive, those probabilities, and their denominator."""
-    if isinstance(given, dict) and list(given.values()) == ["1"]:  # nearly all of a large policy
-        return tuple(given), (1,), 1
     weights, whole = together(numbers_by_name(given, what))
     require(min(weights, default=0) >= 0, f"{what}: a probability is negative")
     if (total := sum(weights)) != whole:
@@ -521,8 +525,7 @@ def proportion(value: object, what: str) -> Ratio:
 
 def whole_number(value: object, what: str, most: int) -> int:
     p, q = number(value, what)
-    if not q <= p <= most * q or p % q:
-        raise Rejected(f"{what} is not a whole number from 1 to {most:,}")
+    require(q <= p <= most * q and not p % q, f"{what} is not a whole number from 1 to {most:,}")
     return p // q
 
 
@@ -576,10 +579,7 @@ def times(factor: int, x: Ratio) -> Ratio:
 
 
 def add(*terms: Ratio) -> Ratio:
-    p, q = 0, 1
-    for a, b in terms:
-        p, q = p * b + a * q, q * b
-    return p, q
+    return reduce(lambda x, y: (x[0] * y[1] + y[0] * x[1], x[1] * y[1]), terms, (0, 1))
 
 
 def compare(x: Ratio, y: Ratio) -> int:
@@ -631,20 +631,21 @@ def read_json(path: str) -> Any:
         return fields
 
     digits = methodcaller("replace", "-0", "0")  # -0 names the state 0; no other integer starts so
+    decoder = json.JSONDecoder(object_pairs_hook=unique, parse_int=digits, parse_float=DecimalText)
     try:
         with open(path, "rb") as file:
-            document = json.load(
-                file, object_pairs_hook=unique, parse_int=digits, parse_float=DecimalText
-            )
-        fits = power_digits(document) <= MAX_POWER_DIGITS
-        require(fits, f"its exponents add up to more than {MAX_POWER_DIGITS:,}")
+            text = (data := file.read()).decode(json.detect_encoding(data), "surrogatepass")
+        document = decoder.decode(text)
+        if re.search("[eE][-+0-9][0-9]{3}", text) or "\\u00" in text:  # else no exponent is large
+            fits = power_digits(document) <= MAX_POWER_DIGITS
+            require(fits, f"its exponents add up to more than {MAX_POWER_DIGITS:,}")
         return document
     except (OSError, ValueError, RecursionError) as error:
         raise Rejected(f"cannot read it: {getattr(error, 'strerror', error)}") from None
 
 
 def run(prove: Callable[..., str], about: str, *, needs_budgets: bool, validate: Any = id) -> int:
-    """The command line of each checker, which may `validate` more of the model.."""
+    """The command line of each checker, which may `validate` more of the model."""
     parser = argparse.ArgumentParser(description=about)
     parser.add_argument("model", help="an exact JSON model, as `exactcmdp convert` writes it")
     parser.add_argument("result", help="the JSON file to check")

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactcmdp import InputError, Row, build_model, checker, frontier, solve, verify
+from exactcmdp import InputError, Row, build_model, checker, evaluate, frontier, solve, verify
 from exactcmdp.formats.json_model import model_document, model_from_document
 from exactcmdp.solving.finite.by_simplex import solve_by_simplex
 from exactcmdp.strategies import models
@@ -239,6 +239,29 @@ def test_leading_bits_never_rule_out_the_best_row(payoffs, moves, weights, ahead
     q = checker.q_values(step, range(3), weights, ahead)
     assert q[1] > q[0] > q[2]
     assert checker.contenders(step, weights, ahead) == [[0, 1]]
+
+
+@pytest.mark.parametrize("smoothing", [0, "1/2"])
+def test_the_bound_covers_every_state_that_any_policy_reaches(smoothing):
+    """The policy stays at home. A detour of two steps pays 5, and only smoothing reaches "cave"."""
+    rows = [
+        Row("home", "stay", next={"home": 1}),
+        Row("home", "go", next={"road": 1}),
+        Row("road", "on", next={"town": 1}),
+        Row("town", "sell", 5, next={"town": 1}),
+        Row("cave", "dig", 8, next={"cave": 1}),
+    ]
+    model = build_model(rows, horizon=3, initial="home", smoothing=smoothing)
+    result = solve(model).to_json()
+    assert verify(model, result)
+    for entry in result["policy"]:
+        if entry["state"] == "home":
+            entry["actions"] = {"stay": "1"}
+    policy = {(entry["step"], entry["state"]): entry["actions"] for entry in result["policy"]}
+    value = evaluate(model, policy).value
+    gap = Fraction(result["value"]) - value
+    assert gap > 0
+    assert verify(model, result | {"value": str(value)}).reason.endswith(f"gap is {gap}")
 
 
 def test_a_plain_mdp():

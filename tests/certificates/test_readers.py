@@ -120,3 +120,15 @@ def test_minus_zero_names_the_state_zero(tmp_path):
     rows = '{"state": 0, "action": "a", "reward": 1}, {"state": -0, "action": "b", "reward": 9}'
     model = checker.Model(checker.read_json(model_file(tmp_path, rows)))
     assert model.steps[0].states == {"0": {"a": 0, "b": 1}}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    "text", ["1e1000", '"1E-1000"', '"1e+001000"', r'"1\u00651000"', r'"1e\u002b1000"']
+)
+def test_a_large_exponent_counts_however_it_is_spelt(tmp_path, monkeypatch, text, encoding):
+    (path := tmp_path / "numbers.json").write_text(f"[{text}]", encoding)
+    assert len(checker.read_json(path)) == 1
+    monkeypatch.setattr(checker, "MAX_POWER_DIGITS", 999)
+    with pytest.raises(checker.Rejected, match="exponents add up"):
+        checker.read_json(path)
