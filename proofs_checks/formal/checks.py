@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from exactcmdp.errors import InputError
+from exactcmdp.errors import located
+from exactcmdp.formats.text import read_text
 from proofs_checks.formal.acceptance import holes, objections, require_accepted, theorems
 from proofs_checks.formal.coq import SOURCES, Rejected, building, module_name, source_files
 
@@ -36,10 +37,8 @@ def check_coq_file(
     path: str | os.PathLike[str], *, keep: str | os.PathLike[str] | None = None
 ) -> str | None:
     """None if Coq accepts a file that `verify --coq` wrote, or else why it does not."""
-    try:
-        text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise InputError(f"cannot read {os.fspath(path)}: {error.strerror}") from None
+    with located(os.fspath(path)):
+        text = read_text(path)
     with building(keep) as coq:
         try:
             require_accepted(coq, _CERTIFIED, Result=text)

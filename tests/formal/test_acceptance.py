@@ -1,11 +1,13 @@
 """The gate itself, on a development of a few lines in which faults are planted."""
 
+import re
+
 import pytest
 
 from exactcmdp.errors import InputError
 from proofs_checks import check_proofs
 from proofs_checks.formal.acceptance import holes, objections, theorems
-from proofs_checks.formal.coq import Coq, Rejected, building
+from proofs_checks.formal.coq import SOURCES, Coq, Rejected, building, source_files
 
 STATEMENTS = """\
 Definition sound : Prop := 1 + 1 = 2.
@@ -84,6 +86,20 @@ def test_holes_are_found_outside_comments(tmp_path):
 
 def test_the_development_has_no_hole():
     assert holes() == []
+
+
+def test_what_a_header_states_has_a_theorem_and_the_manual_names_its_file():
+    manual = (SOURCES.parents[1] / "docs" / "formal.md").read_text(encoding="utf-8")
+    known, announced = theorems(), set()
+    for file in source_files(SOURCES, "statements"):
+        assert file.name in manual
+        header = (SOURCES / file).read_text(encoding="utf-8").partition("*)")[0]
+        for line in header.partition("and states:")[2].splitlines():
+            announced.update(re.findall(r"\w+", line.strip().partition("  ")[0]))
+    assert announced == known.keys()
+    table = manual.partition("## What is proved")[2].partition("### What is narrower")[0]
+    cells = re.findall(r"\| (`.*) \| \w+\.v \|$", table, flags=re.M)
+    assert known.keys() >= set(re.findall(r"`(\w+)`", " ".join(cells))) != set()
 
 
 @pytest.mark.coq

@@ -165,5 +165,5 @@ def test_what_is_not_covered_is_refused(weather, tmp_path):
         exactcmdp.verify(endless, WEATHER_RESULT, coq="case.v")
     with pytest.raises(InputError, match="would overwrite the result"):
         exactcmdp.verify(exactcmdp.load("model.json"), "result.json", coq="./result.json")
-    assert "cannot read absent.v" in run_cli("coq", "absent.v").stderr
+    assert "absent.v: no such file" in run_cli("coq", "absent.v").stderr
     assert not (tmp_path / "case.v").exists()

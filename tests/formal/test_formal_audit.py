@@ -25,9 +25,9 @@ def test_each_row_of_the_table_names_a_theorem_and_a_version_of_a_claim():
 
 def test_without_the_flag_a_row_names_its_theorem_and_the_command(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    command = "audit", "--claim", "constants,minimax"
+    command = "audit", "--claim", "constants,lemma8", "--trials", 1, "--jobs", 1
     data = run_json(*command)
-    assert [claim["formal"] for claim in data["claims"]] == [["constants_agree_holds"], []]
+    assert [claim["formal"] for claim in data["claims"]] == [[], ["constants_agree_holds"]]
     assert not data["coq_ran"]
     text = run_cli(*command, "--out", tmp_path).stdout
     assert "audit --formal has Coq check constants_agree_holds" in text

@@ -3,7 +3,7 @@
     first_steps_below     values that no step improves on bound every partial total
     bellman_total         a solution of a policy's Bellman equation is its total
     discounted_duality    multipliers bound the constrained optimum
-    and the three statements of Discounted.v, with an instance of the certificates. *)
+    and the statements of Discounted.v on totals and certificates, with an instance. *)
 From CMDP Require Export Discounted Duality Events.
 
 (** A sequence that is within [c gamma^H] of x tends to x. *)

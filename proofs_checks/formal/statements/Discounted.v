@@ -10,9 +10,9 @@
       discounted_feasible, discounted_optimal      the constrained problem
       lookahead, solves_bellman, bounds_bellman    what a certificate's values must satisfy
     and states:
-      discounted_totals_exist, discounted_optimality_certificate,
-      discounted_infeasibility_certificate *)
-From CMDP Require Export Model.
+      discounted_totals_exist, discounted_history_does_not_help,
+      discounted_optimality_certificate, discounted_infeasibility_certificate *)
+From CMDP Require Export Optimum.
 
 Section Discounted.
 Variables (S A : finType) (m : nat) (C : cmdp S A m) (gamma : R).
@@ -62,6 +62,16 @@ End Discounted.
 Definition discounted_totals_exist : Prop :=
   forall (S A : finType) m (C : cmdp S A m) gamma pi f,
   valid_discounted C gamma -> is_endless_policy C pi -> exists x, has_total C gamma pi f x.
+
+(** Nor do they lose anything by being Markov. For each policy that remembers its past, one Markov
+    policy has the same total of every signal over the first H steps, for all H at once. *)
+Definition discounted_history_does_not_help : Prop :=
+  forall (S A : finType) m (C : cmdp S A m) gamma (pi : history_policy S A),
+  valid_discounted C gamma -> (forall past, is_endless_policy C (pi past)) ->
+  exists2 markov, is_endless_policy C markov & forall f H,
+  let cut := CMDP (repeated C H) (start C) (reward C) (cost C) (budget C) in
+  first_steps C gamma markov f H = mean (start C)
+    (V_history cut (fun past k => pi past (H - k.+1)%N) (fun k s a => gamma ^ (H - k.+1) * f 0%N s a) [::] H).
 
 (** A stationary policy is optimal if its values keep the budgets, and meet the bound of some
     multipliers mu / w0. Here [values None] are those of the reward, and [values (Some i)] of a cost. *)
