@@ -94,7 +94,7 @@ def test_what_a_header_states_has_a_theorem_and_the_manual_names_its_file():
     for file in source_files(SOURCES, "statements"):
         assert file.name in manual
         header = (SOURCES / file).read_text(encoding="utf-8").partition("*)")[0]
-        for line in header.partition("and states:")[2].splitlines():
+        for line in header.partition("states:")[2].splitlines():
             announced.update(re.findall(r"\w+", line.strip().partition("  ")[0]))
     assert announced == known.keys()
     table = manual.partition("## What is proved")[2].partition("### What is narrower")[0]

@@ -26,13 +26,13 @@ def constants_script(model, epsilon, zeta, error=0):
     eps, delta, zeta = map(real, (epsilon, DELTA, zeta))
     return f"""{IMPORTS}
     Lemma K : INR (printed_K {sizes} {delta}) = {chosen.K}.
-    Proof. apply: ceilingE; rewrite /levels; by_intervals. Qed.
+    Proof. apply: ceilingE; rewrite /printed_levels; by_intervals. Qed.
     Goal printed_v {sizes} {eps} {delta} = {real(chosen.v)} /\\
          printed_v {sizes} {eps} {delta} = {real(chosen.alpha)} /\\
-         margin {eps} {zeta} = {real(model.budget - chosen.budget)}.
-    Proof. rewrite /printed_v K /margin; by_intervals. Qed.
+         printed_margin {eps} {zeta} = {real(model.budget - chosen.budget)}.
+    Proof. rewrite /printed_v K /printed_margin; by_intervals. Qed.
     Goal INR (printed_N {sizes} {eps} {delta} {zeta}) = {chosen.N + error}.
-    Proof. apply: ceilingE; rewrite /delta_1; by_intervals. Qed."""
+    Proof. apply: ceilingE; rewrite /printed_delta1; by_intervals. Qed."""
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)

@@ -24,6 +24,6 @@ Qed.
 Theorem constants_agree_holds : constants_agree.
 Proof.
   move=> S A H eps delta zeta /INR_gt0 S0 /INR_gt0 A0 /INR_gt0 H0 eps_3 eps_2; split=> //.
-    by rewrite /delta_1 /eps_2 /eps_3; field; lra.
-  by rewrite /levels -mulnA (mulnC 2%N) [INR A ^ (_ * 2)%N]pow_mult /Rdiv; ring.
+    by rewrite /printed_delta1 /eps_2 /eps_3; field; lra.
+  by rewrite /printed_levels -mulnA (mulnC 2%N) [INR A ^ (_ * 2)%N]pow_mult /Rdiv; ring.
 Qed.

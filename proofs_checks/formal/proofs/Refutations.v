@@ -31,15 +31,15 @@ Proof. by move=> never; apply: sum_eq0 => t; rewrite indF // Rmult_0_r. Qed.
 
 Lemma coin_printed_N : printed_N 1 2 1 (1 / 20) (1 / 10) (1 / 2) = 1%N.
 Proof.
-  apply: INR_eq; rewrite /printed_N; have -> : / delta_1 1 2 1 (1 / 20) (1 / 10) (1 / 2) = 20480000.
-    by rewrite /delta_1 /=; field.
+  apply: INR_eq; rewrite /printed_N; have -> : / printed_delta1 1 2 1 (1 / 20) (1 / 10) (1 / 2) = 20480000.
+    by rewrite /printed_delta1 /=; field.
   have positive : 0 < ln 20480000 by rewrite -ln_1; apply: ln_increasing; lra.
   have : ln 20480000 <= ln (2 ^ 25) by apply: ln_le; lra.
   have : ln 2 <= 1 by rewrite -[X in _ <= X]ln_exp; apply: ln_le; move: (exp_ineq1_le 1); lra.
   by rewrite ln_pow => [? ?|]; [apply: (@ceilingE _ 1); simpl in * | ]; lra.
 Qed.
 
-Lemma levels_gt0 H d : (0 < H)%N -> 0 < d -> 0 < levels 1 2 H d.
+Lemma levels_gt0 H d : (0 < H)%N -> 0 < d -> 0 < printed_levels 1 2 H d.
 Proof.
   move=> /INR_gt0 H0 d0; apply: Rdiv_lt_0_compat d0.
   by repeat (apply: pow_lt || apply: Rmult_lt_0_compat); rewrite //=; lra.
@@ -58,7 +58,7 @@ Lemma repaired_noise H eps delta zeta : (0 < H)%N -> 0 < delta / 3 -> 0 < zeta *
   let K := INR (ceiling (repaired_K 1 2 H delta)) in
   0 < repaired_v H zeta eps K /\ K * repaired_v H zeta eps K = zeta * eps / (1000 * INR H).
 Proof.
-  have -> : repaired_K 1 2 H delta = levels 1 2 H (delta / 3) by rewrite /repaired_K /levels pow_add /Rdiv; ring.
+  have -> : repaired_K 1 2 H delta = printed_levels 1 2 H (delta / 3) by rewrite /repaired_K /printed_levels pow_add /Rdiv; ring.
   move=> H0 /(levels_gt0 H0)/ceiling_gt0/INR_gt0 K0 eps0; rewrite /repaired_v; cbv zeta.
   move/INR_gt0: H0 => H0; split; last by field; lra.
   by apply: Rdiv_lt_0_compat eps0 _; nra.
@@ -80,10 +80,10 @@ Proof.
   have sampled : estimated_price x ord0 = if x (ord0, tt, true) ord0 then 1 else 0.
     by rewrite /estimated_price /average sum_first /=; lra.
   case: (x _ _) sampled => sampled.
-  - have [_ []] := (@one_step_feasible _ _ 1%N K v (1 / 2 - margin (1 / 20) (1 / 2)) x z isT pi).1 opt.1.
-    by rewrite sampled /margin /=; nra.
-  - have [||q []|_ /(_ _ opt)] := @one_step_optimum _ _ 1%N K v (1 / 2 - margin (1 / 20) (1 / 2)) x z isT v0 _ 1; try lra.
-    by rewrite /affordable sampled /margin; lra.
+  - have [_ []] := (@one_step_feasible _ _ 1%N K v (1 / 2 - printed_margin (1 / 20) (1 / 2)) x z isT pi).1 opt.1.
+    by rewrite sampled /printed_margin /=; nra.
+  - have [||q []|_ /(_ _ opt)] := @one_step_optimum _ _ 1%N K v (1 / 2 - printed_margin (1 / 20) (1 / 2)) x z isT v0 _ 1; try lra.
+    by rewrite /affordable sampled /printed_margin; lra.
 Qed.
 
 (** ** v *)
@@ -94,11 +94,11 @@ Hypotheses (N0 : (0 < N)%N) (K1280 : INR K = 1280) (vE : v = 1 / 256000).
 
 (** A draw succeeds just if its two noises add up to at most 640 v. *)
 Lemma sure_arms_event x (z : {ffun triple (truth sure_arms) -> 'I_K}) :
-  (exists2 pi, optimal (planning_model sure_arms (unrounded N K v v (fun _ => 1 / 2 - margin (1 / 20) (1 / 2))) x z) pi
+  (exists2 pi, optimal (planning_model sure_arms (unrounded N K v v (fun _ => 1 / 2 - printed_margin (1 / 20) (1 / 2))) x z) pi
      & near_optimal sure_arms (1 / 20) pi) <-> (z (ord0, tt, false) < 639 - z (ord0, tt, true))%N.
 Proof.
   have v0 : 0 <= v by lra. have small : INR K * v < 1 by nra.
-  set B' := _ - margin _ _; have B'E : B' = 399 / 800 by rewrite /B' /margin; lra.
+  set B' := _ - printed_margin _ _; have B'E : B' = 399 / 800 by rewrite /B' /printed_margin; lra.
   have := bonus_range z ord0 true v0; have := bonus_range z ord0 false v0; rewrite K1280.
   have optimum := @one_step_optimum _ _ N K v B' x z N0 v0 small; move: optimum.
   rewrite /affordable /estimated_price average_const //.
@@ -151,7 +151,7 @@ Lemma sure_arms_printed N : (0 < N)%N ->
   lucky_probability sure_arms (1 / 20) (1 / 2) N (printed_K 1 2 1 (1 / 10)) (printed_v 1 2 1 (1 / 20) (1 / 10))
   = 1 - 4481 / 5120.
 Proof.
-  have K : INR (printed_K 1 2 1 (1 / 10)) = 1280 by apply: ceilingE; rewrite /levels /=; lra.
+  have K : INR (printed_K 1 2 1 (1 / 10)) = 1280 by apply: ceilingE; rewrite /printed_levels /=; lra.
   by move=> N0; apply: sure_arms_chance; rewrite // /printed_v K /=; lra.
 Qed.
 
@@ -164,14 +164,14 @@ Proof.
   have [|steady_policy steady_value steady_cost] := @steady_totals 3 (1 / 50) (fun _ => 1 / 150) 1; first lra.
   have /near : feasible (truth steep_arms) (pulling (fun _ => 1)).
     by split=> // i; rewrite steady_cost /true_price /=; lra.
-  have [_ spent] := @planned_totals 3 _ _ N K v (1 / 50 - margin (1 / 1000) 1) x z N0 pi hpi.
+  have [_ spent] := @planned_totals 3 _ _ N K v (1 / 50 - printed_margin (1 / 1000) 1) x z N0 pi hpi.
   move: within; rewrite [expected _ _ _]spent steady_value (@true_totals 3 (1 / 50) (fun _ => 1 / 150) _ hpi).1.
   set planned := sum _.
   have : sum (fun k : 'I_3 => 1 / 150 * pi k tt true - 1 / 90000) <= planned.
     apply: sum_le => k; rewrite /estimated_price average_const //.
     have [share _] := @policy_shares (truth steep_arms) (fun _ _ _ => isT) pi k hpi (ltn_ord k).
     by move: (bonus_range z k true v0) (bonus_range z k false v0) => /=; nra.
-  by rewrite sumB sumZ sum_const card_ord /margin /=; lra.
+  by rewrite sumB sumZ sum_const card_ord /printed_margin /=; lra.
 Qed.
 
 (** ** The statements *)

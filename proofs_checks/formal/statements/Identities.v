@@ -21,6 +21,6 @@ Definition constants_agree : Prop :=
   forall (S A H : nat) (eps delta zeta : R), (0 < S)%N -> (0 < A)%N -> (0 < H)%N ->
   let eps_3 := zeta * eps / 20 in
   let eps_2 := eps_3 * zeta / (40 * INR H ^ 2) in
-  [/\ delta_1 S A H eps delta zeta = delta * eps_2 / (16 * INR S ^ 2 * INR A * INR H ^ 3),
-      margin eps zeta = eps_3
-    & levels S A H delta = 2 * (INR S * INR H * INR A ^ 2) ^ 2 * (INR A ^ (S * H)%N) ^ 2 / delta].
+  [/\ printed_delta1 S A H eps delta zeta = delta * eps_2 / (16 * INR S ^ 2 * INR A * INR H ^ 3),
+      printed_margin eps zeta = eps_3
+    & printed_levels S A H delta = 2 * (INR S * INR H * INR A ^ 2) ^ 2 * (INR A ^ (S * H)%N) ^ 2 / delta].

@@ -6,7 +6,7 @@
     likes. Nothing is rounded; in the witnesses every sample is 0, 1 or 1/150.
 
     This file defines:
-      ceiling, printed_N, printed_K, printed_v, margin     the constants of Algorithm 1
+      ceiling, printed_N, printed_K, printed_v, printed_margin   Algorithm 1's constants
       printed_assumption, repaired_assumption              what is assumed of zeta
       lucky_probability, printed_noise_delivers,
       repaired_noise_delivers, in_scope                    the theorem's conclusion and its scope
@@ -24,12 +24,14 @@ Section Constants.
 Variables (S A H : nat) (eps delta zeta : R).
 
 (** Algorithm 1's constants. N and K are rounded up, and alpha is v. *)
-Definition delta_1 : R := eps * delta * zeta ^ 2 / (12800 * INR S ^ 2 * INR A * INR H ^ 5).
-Definition levels : R := 2 * INR S ^ 2 * INR H ^ 2 * INR A ^ 4 * INR A ^ (2 * S * H)%N / delta.
-Definition printed_N : nat := ceiling (INR H ^ 3 * ln (/ delta_1) / (1000000 * eps ^ 2 * zeta ^ 2)).
-Definition printed_K : nat := ceiling levels.
+Definition printed_delta1 : R := eps * delta * zeta ^ 2 / (12800 * INR S ^ 2 * INR A * INR H ^ 5).
+Definition printed_levels : R :=
+  2 * INR S ^ 2 * INR H ^ 2 * INR A ^ 4 * INR A ^ (2 * S * H)%N / delta.
+Definition printed_N : nat :=
+  ceiling (INR H ^ 3 * ln (/ printed_delta1) / (1000000 * eps ^ 2 * zeta ^ 2)).
+Definition printed_K : nat := ceiling printed_levels.
 Definition printed_v : R := eps / (10 * INR printed_K * INR H ^ 2).
-Definition margin : R := zeta * eps / 20.    (* B - B' *)
+Definition printed_margin : R := zeta * eps / 20.    (* B - B' *)
 End Constants.
 
 Section OneTask.
@@ -46,7 +48,7 @@ Definition repaired_assumption : Prop := leaves_room (zeta * INR H).
 
 (** The probability that at least one optimal solution of the LP is eps-strictly-optimal. *)
 Definition lucky_probability (N K : nat) (v : R) : R :=
-  let Y := unrounded N K v v (fun i => task_budget X i - margin eps zeta) in
+  let Y := unrounded N K v v (fun i => task_budget X i - printed_margin eps zeta) in
   Pr (both (sample_law X N) (noise_law (truth X) K))
      (fun draw => exists2 pi, optimal (planning_model X Y draw.1 draw.2) pi & near_optimal X eps pi).
 
