@@ -27,7 +27,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, lru_cache, reduce
-from itertools import chain, compress, count
+from itertools import compress, count
 from operator import methodcaller, mul
 from typing import Any, NamedTuple
 
@@ -213,19 +213,19 @@ def backup(model: Problem, step: Step, weights: list[int], plays: Plays, later: 
     kept, even = (b - a) * n * scale, a * sum(values) * scale
     ahead = [kept * value + even for value in values]
     weights = [weight * (unit // step.unit) for weight in weights]
+    q = q_of(step, weights, ahead)
     if not plays:
-        choices = contenders(step, weights, ahead)
-        q = q_values(step, chain.from_iterable(choices), weights, ahead)
-        return [max(map(q.__getitem__, rows)) if rows else 0 for rows in choices], unit
-    q = q_values(step, (row for rows, _, _ in plays for row in rows), weights, ahead)
+        return [max(map(q, rows)) if rows else 0 for rows in contenders(step, weights, ahead)], unit
     policy_unit = lcm(whole for _, _, whole in plays)
-    return [mean(play, q, policy_unit) for play in plays], unit * policy_unit
+    played = {row: q(row) for rows, _, _ in plays for row in rows}
+    return [mean(play, played, policy_unit) for play in plays], unit * policy_unit
 
 
-def q_values(step: Step, rows: Iterable[int], weights: list[int], ahead: list[int]) -> ByRow:
+def q_of(step: Step, weights: list[int], ahead: list[int]) -> Callable[[int], int]:
+    """For any row, its weighted payoffs plus the mean of the values `ahead`."""
     payoffs, moves, unit = step.payoffs, step.moves, step.move_unit
     paid = cache(lambda payoff: sum(map(mul, weights, payoff)))  # many rows pay alike
-    return {r: paid(payoffs[r]) + (mean(moves[r], ahead, unit) if ahead else 0) for r in rows}
+    return lambda row: paid(payoffs[row]) + (mean(moves[row], ahead, unit) if ahead else 0)
 
 
 def contenders(step: Step, weights: list[int], ahead: list[int]) -> list[Iterable[int]]:
@@ -234,12 +234,11 @@ def contenders(step: Step, weights: list[int], ahead: list[int]) -> list[Iterabl
     cut = max(map(int.bit_length, weights)) - step.move_unit.bit_length() - 128
     if cut < LONG_BITS:
         return choices
-    short_weights, short_ahead = [x >> cut for x in weights], [x >> cut for x in ahead]
-    q = q_values(step, chain.from_iterable(choices), short_weights, short_ahead)
+    q = cache(q_of(step, [x >> cut for x in weights], [x >> cut for x in ahead]))
     # A shift loses less than 1, which is multiplied by a payoff, or by a share of `move_unit`.
     error = max(sum(map(abs, payoffs)) for payoffs in step.payoffs) + step.move_unit
-    floors = [max(map(q.__getitem__, rows), default=0) - 2 * error for rows in choices]
-    return [[row for row in rows if q[row] >= x] for rows, x in zip(choices, floors, strict=True)]
+    floors = [max(map(q, rows), default=0) - 2 * error for rows in choices]
+    return [[row for row in rows if q(row) >= x] for rows, x in zip(choices, floors, strict=True)]
 
 
 def mean(mixture: Mixture, values: Sequence[int] | Mapping[int, int], scale: int) -> int:
@@ -636,7 +635,8 @@ def read_json(path: str) -> Any:
         with open(path, "rb") as file:
             text = (data := file.read()).decode(json.detect_encoding(data), "surrogatepass")
         document = decoder.decode(text)
-        if re.search("[eE][-+0-9][0-9]{3}", text) or "\\u00" in text:  # else no exponent is large
+        # A large exponent shows in the text as an e with digits, unless an escape hides it.
+        if "\\u00" in text or any(re.search(e + "[-+0-9][0-9]{3}", text) for e in "eE"):
             fits = power_digits(document) <= MAX_POWER_DIGITS
             require(fits, f"its exponents add up to more than {MAX_POWER_DIGITS:,}")
         return document

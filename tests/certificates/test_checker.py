@@ -236,7 +236,7 @@ def test_verdicts_on_altered_results_match_the_definition():
 )
 def test_leading_bits_never_rule_out_the_best_row(payoffs, moves, weights, ahead):
     step = checker.Step({"s": {"a": 0, "b": 1, "c": 2}}, payoffs, 1, moves, 1000 if moves else 1)
-    q = checker.q_values(step, range(3), weights, ahead)
+    q = list(map(checker.q_of(step, weights, ahead), range(3)))
     assert q[1] > q[0] > q[2]
     assert checker.contenders(step, weights, ahead) == [[0, 1]]
 
