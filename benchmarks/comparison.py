@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmarks import sparse_models
 from benchmarks.bench import Bench, Failed, Run, Skipped, random_model
 from benchmarks.line import Line
-from benchmarks.peers import INFEASIBLE, Exact, Peers
+from benchmarks.peers import INFEASIBLE, RELEASES, Exact, Peers
 from benchmarks.public_models import QUERIES
 from exactcmdp import build_model, from_gymnasium, load, save
 from exactcmdp.arithmetic.rationals import to_fmpq
@@ -78,6 +78,12 @@ class Comparison:
         )
         return f"{label}, penalties of 10³⁰", [path]
 
+    def grid(self, N: int, H: int) -> Named:
+        if self.quick:
+            N, H = min(N, 8), min(H, 8)
+        path = self.bench.written(sparse_models.grid(N, horizon=H))
+        return f"slippery grid {N} × {N}, H = {H}", [path]
+
     def dpm(self) -> Named:
         if self.power_manager is None:
             raise Skipped("give --dpm FILE, a DRN export of Storm's multiobj_dpm100.nm")
@@ -138,18 +144,22 @@ class Comparison:
         )
         return line
 
-    def beside_baseline(self, command: str, model: Named, *, as_json: bool = True) -> Line:
+    def beside_baseline(
+        self, command: str, model: Named, *, as_json: bool = True, release: str = "baseline"
+    ) -> Line:
         """For work that no peer does. The baseline has no --verdicts-only, and checks in full."""
         line = self._line(command, model, as_json=as_json)
         name, *flags = command.removesuffix(" --verdicts-only").split()
         words = [name, *model[1], *flags, *["--json"] * as_json]
-        baseline = partial(self.peers.baseline, words, partial(_gist, name, as_json))
-        line.compare(_gist(name, as_json, line.ours), {"baseline": baseline})
+        baseline = partial(
+            self.peers.baseline, RELEASES[release], words, partial(_gist, name, as_json)
+        )
+        line.compare(_gist(name, as_json, line.ours), {release: baseline})
         return line
 
-    def verify(self, model: Named) -> Line:
+    def verify(self, model: Named, release: str = "baseline") -> Line:
         result = self.bench.product("solve", *model[1]).stdout
-        return self.beside_baseline("verify", (model[0], [*model[1], result]))
+        return self.beside_baseline("verify", (model[0], [*model[1], result]), release=release)
 
     def verify_lemmas(self, model: Named) -> Line:
         """Beside the check that wrote the certificate."""
@@ -278,6 +288,9 @@ ROWS: dict[str, Callable[[Comparison], Line]] = {
     "frontier-lake": Comparison.frontier_of_the_lake,
     "frontier-text": lambda c: c.beside_baseline("frontier", c.family(30, 20), as_json=False),
     "frontier-json": lambda c: c.beside_baseline("frontier", c.family(30, 20)),
+    "frontier-grid": lambda c: c.beside_baseline(
+        "frontier", c.grid(16, 20), as_json=False, release="version 0.2"
+    ),
     "check-50": lambda c: c.beside_baseline("check", c.family(50, 20)),
     "check-100": lambda c: c.beside_baseline(
         "check --perturb", c.family(100, 50, plain=True, branching=10)
@@ -291,6 +304,7 @@ ROWS: dict[str, Callable[[Comparison], Line]] = {
     "verdicts-dpm": lambda c: c.beside_baseline("check --verdicts-only", c.dpm()),
     "verdicts-taxi": lambda c: c.beside_baseline("check --verdicts-only", c.taxi_with_fuel()),
     "verify-30": lambda c: c.verify(c.family(30, 20)),
+    "verify-grid": lambda c: c.verify(c.grid(100, 100), "version 0.2"),
     "verify-lemmas-10": lambda c: c.verify_lemmas(c.family(10, 10)),
     "verify-lemmas-50": lambda c: c.verify_lemmas(c.family(50, 20)),
     "start-up": Comparison.start_up,
