@@ -111,4 +111,4 @@ def to_node(expression: Expression, spelling: Mapping[str, str]) -> Any:
 
 
 def dumps(document: Any) -> str:
-    return re.sub(r'"\\u0000(-?\d+\.5)"', r"\1", json.dumps(document, default=str))
+    return re.sub(r'"\\u0000(-?\d+\.5)"', r"\1", json.dumps(document, default=float))
