@@ -91,6 +91,7 @@ _MOVED = {
     "planning.chains": "lemmas.chains",
     "planning.envelope": "breakpoints.sweep.envelope",
     "planning.lemmas": "lemmas.deciding",
+    "planning.greedy:optimal_actions": "breakpoints.at_weight:optimal_actions",
     "planning.pareto": "breakpoints.sweep.vertices",
     "planning.points": "breakpoints.sweep.points",
     "planning.quotient": "breakpoints.sweep.quotient",

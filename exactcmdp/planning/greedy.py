@@ -10,6 +10,7 @@ from flint import fmpq, fmpz
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import Rational, to_rational
 from exactcmdp.arithmetic.scaling import exponent_of, scaled_floats
+from exactcmdp.compat.moved import keep_former_names
 from exactcmdp.errors import InputError
 from exactcmdp.model import Model
 from exactcmdp.planning.filters import filters_enabled
@@ -203,13 +204,4 @@ def best_response(model: Model, weights: Sequence[object]) -> tuple[Policy, tupl
     return policy, tuple(map(to_rational, planner.totals(best)))
 
 
-def optimal_actions(
-    model: Model, weights: Sequence[object]
-) -> dict[tuple[int, str], tuple[str, ...]]:
-    """Every action that maximises weights·(reward, cost, …), at every (step, state)."""
-    masks = [optimal for _, optimal, _ in Planner(model).induct(weights)][::-1]
-    return {
-        (step, state): tuple(layer.actions[row] for row in layer.rows_of(index) if optimal[row])
-        for step, (layer, optimal) in enumerate(zip(model.layers, masks, strict=True), start=1)
-        for index, state in enumerate(layer.states)
-    }
+keep_former_names(__name__)

@@ -165,13 +165,18 @@ class Valuations(ExactBackup):
         return optimal
 
     def maximisers(
-        self, h: int, tail: int, rows: Sequence[int], weights: Weights, stages: Sequence[Precision]
+        self,
+        h: int,
+        tail: int,
+        rows: Sequence[int],
+        weights: Weights,
+        precisions: Sequence[Precision],
     ) -> list[int]:
         """Those of the increasing `rows` that maximise weights·Q among their own state's."""
         state_of = self._steps[h].layer.state_of
         winners = []
         contests = [list(group) for _, group in groupby(rows, state_of.__getitem__)]
-        for precision in stages:
+        for precision in precisions:
             winners += [contest[0] for contest in contests if len(contest) == 1]
             contests = [contest for contest in contests if len(contest) > 1]
             if not contests:

@@ -11,11 +11,12 @@ from hypothesis import strategies as st
 from exactcmdp import Row, build_model, load
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import to_fmpq, to_rational
+from exactcmdp.breakpoints.at_weight import optimal_actions
 from exactcmdp.planning import backup, steps
 from exactcmdp.planning.evaluation import totals
 from exactcmdp.planning.floats import FloatBackup
 from exactcmdp.planning.forward import forward_totals
-from exactcmdp.planning.greedy import Planner, optimal_actions
+from exactcmdp.planning.greedy import Planner
 from exactcmdp.planning.valuations import Valuations
 from exactcmdp.policy import Policy
 from exactcmdp.strategies import models
