@@ -139,6 +139,16 @@ def test_floats_that_close_cycles_cost_only_time(monkeypatch):
         assert status is None or solve(model).value == value
 
 
+@pytest.mark.parametrize("prize", [2, 1 + Fraction(1, 10**30)])
+def test_a_deep_model_takes_few_linear_solves(monkeypatch, prize):
+    rows, solves, factorised = [Row(2000, "win", prize, next={"end": 1})], [], proposals.factorised
+    for i in range(2000):
+        rows += [Row(i, "quit", 1, next={"end": 1}), Row(i, "go", next={i + 1: "1/2", i: "1/2"})]
+    monkeypatch.setattr(proposals, "factorised", lambda x: solves.append(x) or factorised(x))
+    assert solve(endless(rows, initial=0, terminal=["end"])).value == prize
+    assert len(solves) < 20
+
+
 def test_any_policy_is_graded():
     infinite = 0
     for seed in range(25):

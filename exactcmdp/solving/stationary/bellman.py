@@ -93,7 +93,7 @@ class Bellman:
         return self.follow == 1
 
     @cached_property
-    def _graph(self) -> "Graph":
+    def graph(self) -> "Graph":
         from exactcmdp.solving.stationary.graph import Graph
 
         return Graph(self.model, self.moves)
@@ -111,7 +111,7 @@ class Bellman:
         if not self.is_undiscounted:
             return self.step.first(rows)
         end = np.arange(len(self.layer.states)) == len(self.layer.states) - 1
-        chosen = self._graph.towards(end, rows)
+        chosen = self.graph.towards(end, rows)
         chosen[-1] = len(rows) - 1
         assert otherwise is not None or chosen.min() >= 0, "some policy of these rows is proper"
         return chosen if otherwise is None else np.where(chosen < 0, otherwise, chosen)
@@ -181,6 +181,6 @@ class Bellman:
         """
         if not self.is_undiscounted:
             return set(rows)
-        graph, played = self._graph, self.mask(rows)
+        graph, played = self.graph, self.mask(rows)
         entered = played & graph.reached(graph.start, played)[graph.state_of]
         return set(np.flatnonzero(entered).tolist())

@@ -55,20 +55,26 @@ class Graph:
 
     def reached(self, seeds: Mask, rows: Mask) -> Mask:
         """The states that `rows` can lead to from `seeds`, and those."""
-        return self._search(seeds, self._tails, self._heads, rows[self._rows])
+        return mask_of(self._search(seeds, self._tails, self._heads, rows), self.size)
 
     def reaching(self, goal: Mask, rows: Mask) -> Mask:
         """The states from which `rows` can lead to `goal`, and those."""
-        return self._search(goal, self._heads, self._tails, rows[self._rows])
+        return mask_of(self._search(goal, self._heads, self._tails, rows), self.size)
 
-    def _search(self, seeds: Mask, tails: Indexes, heads: Indexes, edges: Mask) -> Mask:
-        first, root = np.flatnonzero(seeds), self.size
-        tails, heads = (
-            np.append(tails[edges], np.full(len(first), root)),
-            np.r_[heads[edges], first],
-        )
-        found = csgraph.breadth_first_order(_matrix(tails, heads, root + 1), root, True, False)
-        return mask_of(found[1:], self.size)
+    def search_ranks(self) -> Indexes:
+        """Each state's place in a breadth-first search from the start, or 0."""
+        found = self._search(self.start, self._tails, self._heads, self.every_row)
+        ranks = np.zeros(self.size, np.intp)
+        ranks[found] = np.arange(len(found))
+        return ranks
+
+    def _search(self, seeds: Mask, tails: Indexes, heads: Indexes, rows: Mask) -> Indexes:
+        """Breadth first, from an added root that leads to the seeds."""
+        first, root, edges = np.flatnonzero(seeds), self.size, rows[self._rows]
+        tails = np.r_[tails[edges], np.full(len(first), root)]
+        matrix = _matrix(tails, np.r_[heads[edges], first], root + 1)
+        found: Indexes = csgraph.breadth_first_order(matrix, root, return_predecessors=False)
+        return found[1:]
 
     def components(self, rows: Mask) -> Indexes:
         """Each state's strongly connected component under `rows`, as a number."""

@@ -18,6 +18,7 @@ from exactcmdp.planning.floats import FloatMoves
 from exactcmdp.planning.steps import Floats, Indexes, numbers
 from exactcmdp.solving.stationary.bellman import Bellman, Choices
 from exactcmdp.solving.stationary.lifting import Stalled, factorised
+from exactcmdp.solving.stationary.ordered_sweep import OrderedSweep
 from exactcmdp.support import progress
 
 # Floats lose a digit for each 9 of γ. Nearer to 1 they plan with this 1 − γ instead, which leaves
@@ -30,6 +31,7 @@ _NEAR_TIE = 2.0**-24  # a smaller one may be due to the error in the multipliers
 # 0.14, 0.11 and 0.14 s on 500 random states, and 2.3, 0.48, 0.30 and 0.29 s on a 30 × 30 grid.
 _SWEEPS = 24
 _ROUNDS = 100
+_QUICK_ROUNDS = 6  # after so many, a large model is also swept in order
 _JITTER = 2.0**-16  # far above the master problem's tolerance, and far below a payoff
 _HUGE = 2.0**200
 
@@ -106,11 +108,21 @@ class FloatIteration:
                 x = x[:, :-1] + x[:, -1:] * x[:, :-1].sum(0) / (1 - x[:, -1].sum())
         return np.where(np.abs(x) < _HUGE, x, 0)[:, : len(payoffs)]
 
+    @cached_property
+    def _ordered_sweep(self) -> OrderedSweep:
+        return OrderedSweep(self._bellman, self._follow * self._moves.probabilities)
+
+    def _hastened(self, payoff: Floats, values: Floats, rounds: int) -> Floats:
+        """A policy's values, or better ones once the iteration has proved slow."""
+        if rounds < _QUICK_ROUNDS or not self._bellman.is_large:
+            return values
+        return self._ordered_sweep(payoff + self._spread * float(values.sum()), values)
+
     def propose(self, weights: Floats) -> tuple[Choices, Floats]:
         """A policy that looks best for weights·(reward, cost, …), and its totals."""
         payoff = np.where(self._allowed, weights @ self._payoffs, -np.inf)
         q, state_of, before = self._q(payoff, self._values @ weights), self._step.state_of, -np.inf
-        for _ in progress.track(iter(range(_ROUNDS)), "policy iteration in floats"):
+        for rounds in progress.track(iter(range(_ROUNDS)), "policy iteration in floats"):
             for _ in range(_SWEEPS):
                 q = self._q(payoff, self._most(q))
             # The first of the rows that tie, so that ties always fall one way.
@@ -122,7 +134,7 @@ class FloatIteration:
             self._advantages = q - q[self.policy][state_of]
             if self._advantages.max() <= 2 * _TIE * self._size or values.sum() <= before:
                 break
-            before = values.sum()
+            before, q = values.sum(), self._q(payoff, self._hastened(payoff, values, rounds))
         return tuple(self.policy.tolist()), self._stretch * self._start @ self._values
 
     def look_ahead(self, advantages: Floats, start: Indexes) -> Choices:
@@ -132,8 +144,9 @@ class FloatIteration:
         is gone from them. So floats now see differences that were too small for them before.
         """
         policy, step = start, self._step
-        for _ in range(_ROUNDS):
+        for rounds in range(_ROUNDS):
             values = self._evaluate(policy, advantages[None])[:, 0]
+            values = self._hastened(advantages, values, rounds)
             most = self._most(q := self._q(advantages, values))
             is_better = most > q[policy] + _TIE * np.abs(values).max()
             better = np.where(is_better, step.first(q == most[step.state_of]), policy)
