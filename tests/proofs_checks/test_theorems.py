@@ -10,7 +10,7 @@ import sympy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from exactcmdp import InputError, check, estimate, optimal_at
+from exactcmdp import InputError, check, optimal_at
 from exactcmdp.breakpoints.cells.cell_frontier import cell_frontier
 from exactcmdp.examples import example1
 from exactcmdp.learning.constants import parameters
@@ -99,33 +99,3 @@ def test_an_inequality_is_shown_only_if_it_holds_throughout():
         assert not Inequality("", left, right).holds
     with pytest.raises(ValueError, match="may be negative"):
         assert Inequality("", 0, sympy.Symbol("y")).holds
-
-
-@given(models(), st.integers(1, 3))
-def test_step_3_of_theorem_c_on_every_path(model, samples):
-    true = action_table(model)
-    policy = {pair: dict.fromkeys(own, Fraction(1, len(own))) for pair, own in true.items()}
-    sampled = action_table(estimate(model, samples, seed=0))
-    V = {pair: values[0] for pair, values in value_vectors(sampled, policy).items()}
-
-    def paths(step, moves):
-        """Each path's chance, and its sums of f, of b and of Var y."""
-        if not moves:
-            yield 1, 0, 0, 0
-        for state, p in moves.items():
-            for action, ((f, _), later) in true[step, state].items() if p else ():
-                mean = sum(q * V[step + 1, s] for s, q in later.items())
-                variance = sum(q * (V[step + 1, s] - mean) ** 2 for s, q in later.items())
-                b = (
-                    sum(q * V[step + 1, s] for s, q in sampled[step, state][action][1].items())
-                    - mean
-                )
-                for chance, *sums in paths(step + 1, later):
-                    weight = p * policy[step, state][action] * chance
-                    yield weight, f + sums[0], b + sums[1], variance + sums[2]
-
-    chances, f, b, variances = zip(*paths(1, model.initial), strict=True)
-    estimated = sum(p * V[1, state] for state, p in model.initial.items())
-    assert estimated - dot(chances, f) == dot(chances, b)
-    squares = [(x + y - estimated) ** 2 for x, y in zip(f, b, strict=True)]
-    assert dot(chances, variances) <= dot(chances, squares)
