@@ -9,6 +9,7 @@ from flint import fmpq, fmpq_mat, fmpz
 from scipy.sparse import csr_array
 
 from exactcmdp import Row, build_model, evaluate, load, solve
+from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.reconstruction import fractions_near
 from exactcmdp.planning.filters import filters_off
 from exactcmdp.solving.stationary import bellman, lifting
@@ -64,7 +65,7 @@ def test_a_long_value_that_the_sample_misses_is_found():
     assert x[1] == fmpq(999, 1000) ** (len(chain) - 1)
 
 
-@pytest.mark.parametrize("noise", [0, 1e-16, 1e-13, 1e-9, 1e-3])
+@pytest.mark.parametrize("noise", [0, 1e-16, 1e-13, 1e-12, 1e-11, 1e-10, 1e-3])
 def test_the_bound_holds_or_lifting_stalls_whatever_floats_do(monkeypatch, noise):
     factorised, rng = lifting.factorised, np.random.default_rng(0)
 
@@ -75,11 +76,21 @@ def test_the_bound_holds_or_lifting_stalls_whatever_floats_do(monkeypatch, noise
     monkeypatch.setattr(lifting, "factorised", disturbed)
     try:
         solver, b, x = system(1)
-        rounded, bits = solver.approximately(b, 200)
+        rounded, bits = solver.approximately(b, 40)
     except Stalled:
         assert noise > 1e-16
     else:
         assert max(abs(a - y * 2**bits) for a, y in zip(rounded, x, strict=True)) <= solver.error
+
+
+def test_fractions_that_fit_by_chance_are_not_believed(monkeypatch):
+    def too_short(xs, bits, *_):
+        return Column(tuple(x >> bits for x in xs), fmpz(1))
+
+    monkeypatch.setattr(lifting, "fractions_near", too_short)
+    solver, b, _ = system(1)
+    with pytest.raises(Stalled):
+        solver.exactly(b)
 
 
 def test_long_fractions_are_reconstructed_and_too_few_bits_are_not():
