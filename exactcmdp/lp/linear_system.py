@@ -11,6 +11,7 @@ start again with denominators that are shared and never reduced.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from operator import mul
 from typing import NamedTuple, TypeAlias
 
@@ -213,4 +214,10 @@ class _SharedDenominators:
             (free * frees).numer() * lift + inputs * (factor * growth).p
             for free, factor, inputs in terms
         ]
-        return forms, last * growth
+        # An unknown from far back, times a long entry such as γ¹⁰⁰⁰, needs none of the growth since.
+        # Left in, such factors would make the denominators grow as the square of the depth.
+        spare = growth
+        for numerator in chain.from_iterable(form.coeffs() for form in forms):
+            if (spare := spare.gcd(numerator)) == 1:
+                return forms, last * growth
+        return [form // spare for form in forms], last * (growth // spare)

@@ -21,7 +21,7 @@ from exactcmdp.lp.long_floats import improved_basis
 from exactcmdp.planning.steps import Floats
 from exactcmdp.support.progress import track
 
-_ROUNDS = 50
+_ROUNDS = 50  # or one for every 4 rows: where breakpoints converge, a round settles only a few
 # A program of up to this many rows times columns fits a dense tableau. If a few rounds leave it
 # unsolved, it goes on in floats of these many bits.
 _DENSE_CELLS, _ROUNDS_BEFORE_LONG_FLOATS, _LONG_FLOATS = 2**15, 3, (512, 4096)
@@ -32,7 +32,7 @@ _RELIABLE = 2.0**20  # an estimate this many times its error bound needs no exac
 def float_start(form: StandardForm, floats: FloatProgram) -> BasicSolution | None:
     """The last basis that floats reach, or None if they find none."""
     if len(form.lp.rhs) * len(form.lp.columns) > _DENSE_CELLS:
-        return _refined(form, floats, _ROUNDS)
+        return _refined(form, floats, max(_ROUNDS, len(form.lp.rhs) // 4))
     at = _refined(form, floats, _ROUNDS_BEFORE_LONG_FLOATS)
     for bits in _LONG_FLOATS:
         if at and at.entering() is not None:
