@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from decimal import Decimal
 from functools import lru_cache
-from itertools import chain, compress
 from typing import Any, NamedTuple
 
 from exactcmdp.arithmetic.rationals import split_decimal, to_ratio
@@ -13,7 +12,8 @@ from exactcmdp.errors import InputError, quoted
 from exactcmdp.formats.text import PathLike, read_text
 from exactcmdp.support.limits import MAX_NESTING
 
-_CONTAINERS = frozenset((dict, list))
+_AS_BRACES = bytes.maketrans(b"[]", b"{}")
+_NOT_MARKS = bytes(set(range(256)) - set(b'"[]{}'))
 _TOO_DEEP = f"the JSON is nested deeper than the limit of {MAX_NESTING}"
 _REMEMBERED_NUMBERS = 1024  # a written model repeats a few
 _PYTHON_DIGITS = 600  # `int` takes this many under any setting of the interpreter's limit
@@ -113,7 +113,7 @@ def parse_json(text: str, *, allows_nan: bool = False) -> Any:
         raise InputError(_syntax_message(error)) from None
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
-    _check_nesting(document, text.count("{") + text.count("["))
+    _check_nesting(text)
     if hooks.first_flaw:
         place, flaw = _find_flaw(document, ()) or ((), hooks.first_flaw)
         raise InputError(f"{', '.join(place)}: {flaw.cause}" if place else flaw.cause)
@@ -124,16 +124,16 @@ def read_document(path: PathLike) -> Any:
     return parse_json(read_text(path))
 
 
-def _check_nesting(document: Any, brackets: int) -> None:
-    level = [document] if type(document) in _CONTAINERS else []
+def _check_nesting(text: str) -> None:
+    """Of valid JSON. Peeling its brackets is far faster than walking its objects."""
+    data = text.encode(errors="surrogatepass")
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = data.translate(_AS_BRACES, _NOT_MARKS).replace(b'""', b"")
+    braces = b"".join(marks.split(b'"')[::2])  # those outside strings
     for _ in range(MAX_NESTING):
-        brackets -= len(level)
-        if not brackets:  # every object and list has been seen
-            return
-        contents = [parent.values() if type(parent) is dict else parent for parent in level]
-        children = list(chain.from_iterable(contents))
-        level = list(compress(children, map(_CONTAINERS.__contains__, map(type, children))))
-    if level:
+        braces = braces.replace(b"{}", b"")
+    if braces:
         raise InputError(_TOO_DEEP)
 
 
