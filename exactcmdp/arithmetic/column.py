@@ -36,9 +36,11 @@ class Column:
                         f"of {MAX_STEP_BITS // 2**33} GiB"
                     )
         require_room(len(ratios), common.bit_length(), "the numbers of one step")
-        factors = {q: common // q for q in short}
+        factors, zero = {q: common // q for q in short}, fmpz(0)
         numerators = [
-            factors[q] * p if type(q) is int else fmpz(p) if q == common else common // q * p
+            (factors[q] * p if type(q) is int else fmpz(p) if q == common else common // q * p)
+            if p
+            else zero
             for p, q in ratios
         ]
         return cls(tuple(numerators), common)

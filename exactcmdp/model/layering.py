@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from operator import attrgetter
 
@@ -15,6 +16,7 @@ from exactcmdp.model.samples import Pair
 from exactcmdp.support.limits import MAX_STEP_ROWS
 
 _ZERO = (0, 1)
+_new_distribution = partial(tuple.__new__, Distribution)  # twice as fast as calling the class
 
 
 @dataclass(slots=True)
@@ -91,16 +93,15 @@ def _layer(
         index = {state: position for position, state in enumerate(following)}
         find = index.__getitem__
         try:
-            transitions = tuple(
-                [Distribution(tuple(map(find, x.successors)), x.weights, x.total) for x in rows]
-            )
+            fields = ((tuple(map(find, x.successors)), x.weights, x.total) for x in rows)
+            transitions = tuple(map(_new_distribution, fields))
         except KeyError as error:
             raise _unknown_successor(error.args[0], rows, index, step) from None
     with located(f"step {step}"):
         return Layer(
             states=tuple(states),
             starts=tuple(accumulate(map(len, states.values()), initial=0)),
-            actions=tuple(row.action for row in rows),
+            actions=tuple([row.action for row in rows]),
             reward=Column.of_ratios([row.reward for row in rows]),
             costs=tuple(
                 Column.of_ratios([(row.costs or {}).get(name, _ZERO) for row in rows])

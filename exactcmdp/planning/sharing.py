@@ -5,7 +5,10 @@ nothing in a state's value. Two rows are *alike* if they have the same payoffs a
 their successors have, in order, the same values. Alike rows have the same Q, so one stands for all.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable
+from itertools import count
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -70,9 +73,9 @@ class Grouper:
                 keys = _ranks(keys)
             keys = keys * base + lines
         group = _ranks(keys)
-        if 2 * (count := int(group.max()) + 1) > len(rows):
+        if 2 * (groups := int(group.max()) + 1) > len(rows):
             return None
-        examples = np.empty(count, np.intp)
+        examples = np.empty(groups, np.intp)
         examples[group] = rows
         return examples, group
 
@@ -81,7 +84,7 @@ class Grouper:
         if step not in self._kinds:
             parts: list[Iterable[Hashable]] = [map(int, c.numerators) for c in step.columns]
             if step.moves:  # the weights fix their total
-                parts.append(row.weights for row in step.moves.rows)
+                parts.append(map(attrgetter("weights"), step.moves.rows))
             self._kinds[step] = _numbered(zip(*parts, strict=True))
         return self._kinds[step]
 
@@ -95,8 +98,8 @@ def merged(table: Numbers, line: Indexes) -> Shared:
 
 
 def _numbered(items: Iterable[Hashable]) -> Indexes:
-    seen: dict[Hashable, int] = {}
-    return np.array([seen.setdefault(item, len(seen)) for item in items], np.intp)
+    """0, 1, 2, … in order of first appearance."""
+    return np.fromiter(map(defaultdict(count().__next__).__getitem__, items), np.intp)
 
 
 def _ranks(keys: Indexes) -> Indexes:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -53,23 +54,24 @@ class Moves:
     def __init__(self, rows: Sequence[Distribution], width: int) -> None:
         self.rows = rows
         self.width = width
-        self.lengths = np.array([len(row.weights) for row in rows], np.intp)
+        successors = list(map(attrgetter("successors"), rows))
+        self.lengths = np.fromiter(map(len, successors), np.intp, len(rows))
         self.offsets = self.lengths.cumsum() - self.lengths
-        entries = chain.from_iterable(row.successors for row in rows)
+        entries = chain.from_iterable(successors)
         self.successors = np.fromiter(entries, np.intp, int(self.lengths.sum()))
 
     @cached_property
     def common_total(self) -> fmpz:
-        return fmpz(math.lcm(*{row.total for row in self.rows}))
+        return fmpz(math.lcm(*set(self.totals.tolist())))
 
     @cached_property
     def totals(self) -> Numbers:
-        return numbers([row.total for row in self.rows])
+        return np.fromiter(map(attrgetter("total"), self.rows), object, len(self.rows))
 
     @cached_property
     def to_common_total(self) -> Numbers:
         factors = {total: self.common_total // total for total in set(self.totals.tolist())}
-        return numbers([factors[row.total] for row in self.rows])
+        return numbers(list(map(factors.__getitem__, self.totals.tolist())))
 
     @cached_property
     def _is_below_common_total(self) -> Mask:
@@ -102,7 +104,7 @@ class Moves:
 
     @cached_property
     def weights(self) -> Numbers:
-        entries = chain.from_iterable(row.weights for row in self.rows)
+        entries = chain.from_iterable(map(attrgetter("weights"), self.rows))
         return np.fromiter(entries, object, len(self.successors))
 
     def entries(self, rows: Indexes) -> Indexes:
