@@ -214,7 +214,7 @@ class _SharedDenominators:
             (free * frees).numer() * lift + inputs * (factor * growth).p
             for free, factor, inputs in terms
         ]
-        # An unknown from far back, times a long entry such as γ¹⁰⁰⁰, needs none of the growth since.
+        # An early unknown, times a long entry such as γ¹⁰⁰⁰, needs none of the later growth.
         # Left in, such factors would make the denominators grow as the square of the depth.
         spare = growth
         for numerator in chain.from_iterable(form.coeffs() for form in forms):
