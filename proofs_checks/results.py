@@ -12,6 +12,7 @@ from proofs_checks.evidence import SEVERITIES, Finding, Replay
 from proofs_checks.summary import summary
 
 AUDIT_FORMAT = "exactcmdp-audit/1"
+_COQ_SCOPE = "In Coq a sample has finitely many outcomes. docs/formal.md says what else is assumed."
 _LINE_WIDTH, _EVIDENCE_WIDTH = 100, 64
 
 
@@ -83,7 +84,8 @@ class Audit:
         rows = table(lines, ("claim", "printed", "repaired", "severity", "evidence"))
         parts = (f"{lead} {text}" for lead, text in summary(self.claims).items())
         paragraph = "\n".join(textwrap.fill(part, _LINE_WIDTH) for part in parts)
-        return f"{rows}\n\n{paragraph}\n\n{self.totals}"
+        scope = f"\n{_COQ_SCOPE}" if self.formal else ""
+        return f"{rows}\n\n{paragraph}\n\n{self.totals}{scope}"
 
 
 _HEADINGS = {
