@@ -8,13 +8,15 @@ demo: .venv-demo/installed
 	@mkdir -p $(DEMO)
 	@printf '\n== Sample, round, perturb and solve; then grade the policy in the true model\n'
 	$(EXACTCMDP) learn builtin:gridworld --constants sharp --save-model $(DEMO)/model.json
-	@printf '\n== Certify the optimum of the model that was solved\n'
+	@printf '\n== Or sample only until the policy is certified, which takes far fewer\n'
+	$(EXACTCMDP) learn builtin:gridworld --samples adaptive
+	@printf '\n== Certify the optimum of the perturbed model\n'
 	$(EXACTCMDP) solve $(DEMO)/model.json --json > $(DEMO)/result.json
 	$(EXACTCMDP) verify $(DEMO)/model.json $(DEMO)/result.json
 	@printf '\n== Decide Lemmas 1 and 2 on that model across all lambda, and certify that too\n'
 	$(EXACTCMDP) check $(DEMO)/model.json --certificate $(DEMO)/lemmas.json
 	$(EXACTCMDP) verify $(DEMO)/model.json $(DEMO)/lemmas.json
-	@printf '\n== Audit the whole paper (a minute or two)\n'
+	@printf '\n== Audit the whole paper (a few minutes)\n'
 	$(EXACTCMDP) audit --out $(DEMO)/audit
 
 test: .venv/installed
