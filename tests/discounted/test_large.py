@@ -65,8 +65,9 @@ def test_a_long_value_that_the_sample_misses_is_found():
     assert x[1] == fmpq(999, 1000) ** (len(chain) - 1)
 
 
-@pytest.mark.parametrize("noise", [0, 1e-16, 1e-13, 1e-12, 1e-11, 1e-10, 1e-3])
-def test_the_bound_holds_or_lifting_stalls_whatever_floats_do(monkeypatch, noise):
+@pytest.mark.parametrize("noise", [0, 1e-16, 1e-12, 1e-6, 1e-3])
+@pytest.mark.parametrize("asked", [8, 200])
+def test_the_bound_holds_or_lifting_stalls_whatever_floats_do(monkeypatch, noise, asked):
     factorised, rng = lifting.factorised, np.random.default_rng(0)
 
     def disturbed(matrix):
@@ -76,7 +77,7 @@ def test_the_bound_holds_or_lifting_stalls_whatever_floats_do(monkeypatch, noise
     monkeypatch.setattr(lifting, "factorised", disturbed)
     try:
         solver, b, x = system(1)
-        rounded, bits = solver.approximately(b, 40)
+        rounded, bits = solver.approximately(b, asked)
     except Stalled:
         assert noise > 1e-16
     else:
