@@ -54,6 +54,10 @@ Ltac ranked :=
 """
 
 
+def claims(*statements, by="numbers"):
+    return "".join(f"Goal {statement}.\nProof. {by}. Qed.\n" for statement in statements)
+
+
 def table(entries, default="0"):
     """A Coq function, from {the text of its arguments: the text of its value}."""
     arguments = [f"x{i}" for i in range(len(next(iter(entries))))]

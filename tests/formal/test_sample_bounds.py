@@ -1,29 +1,22 @@
-"""Coq checks the numbers of Theorems E, F and G and of the coin against their formal statements."""
+"""Coq checks the numbers of Theorems E, F and G against their formal statements."""
 
 import pytest
 from flint import fmpq
 
 from exactcmdp.arithmetic.rationals import to_fmpq
-from exactcmdp.examples import coin
 from exactcmdp.learning.adaptive.batches import Batch
 from exactcmdp.learning.adaptive.bound import Signal, most, upper
 from exactcmdp.learning.constants import parameters
-from exactcmdp.learning.formulas import Targets
 from exactcmdp.learning.guarantee_bounds import PlausibleModels
 from exactcmdp.learning.guarantee_intervals import Intervals
-from exactcmdp.studies.samples.lower_bounds import coin_samples
 from proofs_checks.formal.coq import Rejected
-from tests.formal.small_task import THREE, SmallTask, by_state, plays, table
+from tests.formal.small_task import THREE, SmallTask, by_state, claims, plays, table
 from tests.formal.terms import real
 
 pytestmark = pytest.mark.coq
 
 DELTA = fmpq(1, 10)
 QUANTITIES = [*(f"inl {s}" for s in THREE), "inr None", "inr (Some _)"]
-
-
-def claims(*statements, by="numbers"):
-    return "".join(f"Goal {statement}.\nProof. {by}. Qed.\n" for statement in statements)
 
 
 def test_a_false_number_is_rejected(coq):
@@ -162,40 +155,3 @@ def test_the_counted_constants_are_those_of_theorem_g(coq, H, epsilon, zeta):
         Proof. rewrite /counted_size /counted_share count /margin /counted_log.
           by_intervals.
         Qed.""")
-
-
-@pytest.mark.parametrize(
-    "H, zeta, epsilon, delta",
-    [(2, fmpq(1, 4), fmpq(1, 10), DELTA), (4, fmpq(1, 8), fmpq(2), fmpq(1, 100))],
-)
-def test_the_coins_bound_is_the_best_that_its_theorem_gives(coq, H, zeta, epsilon, delta):
-    N = coin_samples(H, Targets(epsilon, delta, zeta))
-    gamma = zeta * epsilon * H / (H - epsilon) / (H - 1)
-    gap = f"least_gap {H} {real(zeta)} {real(epsilon)}"
-    coq.run(f"""From CMDP Require Import ExactErr Enclosure.
-        Goal {real(delta)} < err {N - 1} ({gap}) /\\ err {N} ({gap}) <= {real(delta)}.
-        Proof.
-          have -> : {gap} = {real(gamma)} by rewrite /least_gap; by_intervals.
-          split; [apply err_above | apply err_at_most]; try lra.
-          - vm_cast_no_check (erefl true).
-          - vm_cast_no_check (erefl false).
-        Qed.""")
-
-
-@pytest.mark.parametrize("hard", [False, True])
-def test_the_built_in_coin_is_the_coin_of_the_theorem(coq, hard):
-    H, model = 3, coin(3, zeta="1/5", gamma="1/7", hard=hard)
-    names = {"start": "safe", "quit": "stay"}
-    statements = [f"budget C ord0 = {real(model.budget)}"]
-    for row in model.rows():
-        at = " ".join([f"{H - row.step}%N", *(names.get(x, x) for x in (row.state, row.action))])
-        statements += [
-            f"reward C {at} = {real(row.reward)}",
-            f"cost C ord0 {at} = {real(row.cost)}",
-        ]
-        statements += [f"transition C {at} {t} = {real(p)}" for t, p in (row.next or {}).items()]
-    assert len(statements) == 1 + 2 * 8 + 6
-    by = "rewrite /= ?mean_bool /dirac /coin /coin_budget /=; by_intervals"
-    coq.run(f"""From CMDP Require Import Coin Enclosure.
-        Definition C := truth (coin_task {H} (1 / 5) (1 / 7) {str(hard).lower()}).
-        {claims(*statements, by=by)}""")

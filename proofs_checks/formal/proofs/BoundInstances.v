@@ -1,8 +1,8 @@
-(** * The premises of Theorems E, F and G, and of the coin's bound, can all be met
+(** * The premises of Theorems E, F and G, and of the lower bounds, can all be met
 
     Each example applies a theorem with no premise left over. tests/formal has further instances:
     the intervals and values that the toolkit itself computes. *)
-From CMDP Require Export TheoremEDiscounted TheoremF TheoremG CoinBound Enclosure.
+From CMDP Require Export TheoremEDiscounted TheoremF TheoremG LadderBound Enclosure.
 
 (** Step 3 can always be carried out. *)
 Lemma backward_bound_exists (S A : finType) m (C : cmdp S A m) I weights r :
@@ -87,8 +87,8 @@ Proof.
   apply: Rle_trans (@theorem_G_counted_holds _ _ _ _ _ _ (sample_law hard_coin N.+1) (1 / 4)
       (1 / 10) _ _ _) _.
   - split=> //; [exact: hard_coin_valid | by split=> /=; lra |].
-    have [_ [pi policy slack] _] := @coin_models_holds 4%N (1 / 4) (1 / 10) true isT ltac:(lra) ltac:(lra).
-    by exists pi => // i; rewrite (ord1 i) -[task_horizon _]/4%N -slack; right;
+    have [_ [[pi policy slack] _]] := @coin_models_holds 4%N (1 / 4) (1 / 10) true isT ltac:(lra) ltac:(lra).
+    by exists pi => // i; rewrite (ord1 i) -slack; right;
         rewrite [budget _ _]/= /= /hard_coin; ring.
   - by rewrite S_INR; apply: Rle_trans (Rle_abs _) _; lra.
   apply: (Pr_sub batch.1) => x; apply=> [|i]; last by rewrite -/T /=; lra.
@@ -103,4 +103,15 @@ Example coin_instance : exists2 gamma, least_gap 4 (1 / 4) (1 / 10) < gamma <= 1
 Proof.
   apply: coin_lower_bound_holds; rewrite // /err /sum ?big_ord_recl ?big_ord0 /least_gap /majority_wrong /=.
   all: by_intervals.
+Qed.
+
+(** On the ladder with H = 4, one sample a triple is too few. *)
+Example ladder_instance (Seed : finType) (p : Seed -> R) run : distribution p ->
+  exists right, let X := ladder_task 4 (1 / 4) (5 * tolerance 4 (1 / 4) (1 / 4) / stake 4) right in
+  Pr (both (sample_law X 1) p) (fun draw => near_optimal X (1 / 4)
+    ((run : {ffun 'I_4 * spot * choice -> _} -> _) draw.1 draw.2)) < 1 - 1 / 10.
+Proof.
+  have framed : costless (1 / 4) = false by apply/holdsP; lra.
+  apply: (@ladder_lower_bound_holds 4%N _ _ _ 1%N) => //.
+  all: rewrite /err /sum ?big_ord_recl ?big_ord0 /tolerance ?framed /stake /majority_wrong /=; by_intervals.
 Qed.

@@ -5,6 +5,15 @@
     coin_lower_bound_holds    so a correct algorithm is a test between two coins *)
 From CMDP Require Export Majority Batches.
 
+(** A policy that enters with probability x, then costs B + g, and succeeds, has g <= D. *)
+Lemma frame_tolerance H zeta eps x g : 0 < zeta -> 0 < eps < H -> 0 <= g ->
+  H - eps <= x * H -> x * g <= (1 - x) * zeta * H -> g <= zeta * eps * H / (H - eps).
+Proof.
+  move=> zeta0 heps g0 value keeps; apply: le_div; first lra.
+  have : x * g <= zeta * eps by nra.
+  nra.
+Qed.
+
 Section Coin.
 Variables (h : nat) (zeta gamma : R).
 Notation H := h.+1.
@@ -89,14 +98,11 @@ Proof.
     by split=> [|i]; rewrite ?coin_cost ?always_enters ?[budget _ _]/= /enter;
         [apply: always_policy | lra | apply: always_policy].
   rewrite !coin_value ?always_enters //; last exact: always_policy.
-  have : least_gap H zeta eps * INR h * (INR H - eps) = zeta * eps * INR H.
-    by move: heps; rewrite /least_gap S_INR => ?; field; lra.
-  move: (policy_at_start policy).1 keeps; rewrite [if enter then _ else _]/=.
-  move: (pi h safe enter) (least_gap _ _ _) (INR H) heps gap => x gamma0 T heps gap hx keeps e value.
-  have : gamma0 * INR h * (T - eps) < gamma * INR h * (T - eps) by do 2 (apply: Rmult_lt_compat_r; try lra).
-  have : gamma * INR h * (T - eps) <= gamma * INR h * (x * T) by apply: Rmult_le_compat_l; nra.
-  have : x * (gamma * INR h) <= zeta * eps by nra.
-  nra.
+  rewrite [if enter then _ else _]/= => value; have [enters _] := policy_at_start policy.
+  have : gamma * INR h <= zeta * eps * INR H / (INR H - eps).
+    by apply: (frame_tolerance (x := pi h safe enter)) => //; nra.
+  rewrite (_ : _ / _ = least_gap H zeta eps * INR h); first nra.
+  by move: heps; rewrite /least_gap S_INR => ?; field; lra.
 Qed.
 
 Theorem correct_is_a_test N (alg : algorithm H N) eps delta : 0 < eps < INR H ->
@@ -128,10 +134,13 @@ End Coin.
 
 Theorem coin_models_holds : coin_models.
 Proof.
-  move=> [|h] // zeta gamma hard h1 hzeta hgamma X slack; split; first exact: coin_valid.
+  move=> [|h] // zeta gamma hard h1 hzeta hgamma X; split; first exact: coin_valid.
+  split.
     exists (always_at_start h stay); first exact: always_policy.
-    by rewrite /slack coin_cost ?always_enters ?[budget _ _]/= /stay //; [ring | apply: always_policy].
-  move=> pi policy; rewrite /slack coin_cost // [budget _ _]/=; have [enters _] := policy_at_start policy.
+    by rewrite coin_cost ?always_enters ?[budget _ _]/= -?[horizon _]/h.+1 /stay //;
+        [ring | apply: always_policy].
+  move=> pi policy; rewrite coin_cost // [budget _ _]/= -[horizon _]/h.+1.
+  have [enters _] := policy_at_start policy.
   have : 0 <= (if hard then gamma * INR h else 0) by move: (pos_INR h); case: (hard); nra.
   have : 0 <= zeta * INR h.+1 by move: (pos_INR h.+1); nra.
   nra.

@@ -184,19 +184,38 @@ Lemma average_mirror y x : average (fun o => 1 - y o) x = 1 - average y x.
 Proof. by rewrite !average_mean meanB (mean_const _ distr_sample_index). Qed.
 End Samples.
 
-(** Without the last, n + 1 independent samples are n independent samples. *)
-Lemma drop_last (O : finType) n (p : O -> R) (g : {ffun 'I_n -> O} -> R) : distribution p ->
-  mean (iid n.+1 p) (fun x => g [ffun j => x (lift ord_max j)]) = mean (iid n p) g.
+(** n samples, and one more. *)
+Definition with_last (O : finType) n (x : {ffun 'I_n -> O}) (o : O) : {ffun 'I_n.+1 -> O} :=
+  [ffun j => oapp x o (unlift ord_max j)].
+
+Section LastSample.
+Variables (O : finType) (n : nat).
+Implicit Types (x : {ffun 'I_n -> O}) (p : O -> R).
+
+Let kept x o : [ffun j => with_last x o (lift ord_max j)] = x.
+Proof. by apply/ffunP => j; rewrite !ffunE liftK. Qed.
+
+Let last x o : with_last x o ord_max = o.
+Proof. by rewrite ffunE unlift_none. Qed.
+
+Lemma sum_last (F : {ffun 'I_n.+1 -> O} -> R) : sum F = sum (fun x => sum (fun o => F (with_last x o))).
 Proof.
-  move=> dp; pose glue (u : {ffun 'I_n -> O} * O) := [ffun j => oapp u.1 u.2 (unlift ord_max j)].
-  have kept u : [ffun j => glue u (lift ord_max j)] = u.1 by apply/ffunP => j; rewrite !ffunE liftK.
-  have last u : glue u ord_max = u.2 by rewrite ffunE unlift_none.
-  transitivity (mean (both (iid n p) p) (fun u => g u.1)); last first.
-    by rewrite mean_both; apply: mean_ext => x; rewrite /= mean_const.
-  rewrite /mean /sum (reindex glue); last first.
-    exists (fun x : {ffun 'I_n.+1 -> O} => ([ffun j => x (lift ord_max j)], x ord_max)) => [[x o]|x] _.
-      by rewrite kept last.
-    by apply/ffunP => j; rewrite ffunE; case: unliftP => [i ->|->] /=; rewrite ?ffunE.
-  apply: eq_bigr => u _; rewrite kept /both /iid /independent /prod (bigD1_ord ord_max) //= last.
-  by congr (_ * _); rewrite Rmult_comm; congr (_ * _); apply: eq_bigr => j _; rewrite ffunE liftK.
+  rewrite /sum pair_bigA (reindex (fun u => with_last u.1 u.2)) //.
+  exists (fun y : {ffun 'I_n.+1 -> O} => ([ffun j => y (lift ord_max j)], y ord_max)) => [[x o]|y] _.
+    by rewrite kept last.
+  by apply/ffunP => j; rewrite ffunE; case: unliftP => [i ->|->] /=; rewrite ?ffunE.
 Qed.
+
+Lemma iid_last p x o : iid n.+1 p (with_last x o) = iid n p x * p o.
+Proof.
+  rewrite /iid /independent /prod (bigD1_ord ord_max) //= last Rmult_comm.
+  by congr (_ * _); apply: eq_bigr => j _; rewrite ffunE liftK.
+Qed.
+
+Lemma drop_last p (g : {ffun 'I_n -> O} -> R) : distribution p ->
+  mean (iid n.+1 p) (fun y => g [ffun j => y (lift ord_max j)]) = mean (iid n p) g.
+Proof.
+  move=> dp; rewrite [LHS]sum_last; apply: sum_ext => x; rewrite -[RHS](mean_const _ dp).
+  by apply: sum_ext => o; rewrite kept iid_last; ring.
+Qed.
+End LastSample.

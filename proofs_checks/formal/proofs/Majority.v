@@ -25,14 +25,13 @@ Proof.
   by congr (_ * _); apply: eq_big => j; rewrite ?inE //; case: (x j) => //= _; lra.
 Qed.
 
-Lemma err_mean n gamma : err n gamma = mean (iid n (toss gamma)) (fun x => majority_wrong n (rights x)).
+Lemma sum_by_rights n (g : nat -> R) :
+  sum (fun x : {ffun 'I_n -> bool} => g (rights x)) = sum (fun j : 'I_n.+1 => INR 'C(n, j) * g j).
 Proof.
-  rewrite /mean [RHS](partition_big (fun x => inord (rights x) : 'I_n.+1) xpredT) //=; apply: eq_bigr => j _.
+  rewrite [LHS](partition_big (fun x => inord (rights x) : 'I_n.+1) xpredT) //=; apply: eq_bigr => j _.
   have same (x : {ffun 'I_n -> bool}) : (inord (rights x) == j) = (rights x == j).
     by rewrite -val_eqE /= inordK // ltnS rights_le.
-  rewrite (eq_bigr (fun=> ((1 + gamma) / 2) ^ j * ((1 - gamma) / 2) ^ (n - j) * majority_wrong n j));
-      last first.
-    by move=> x; rewrite same iid_toss => /eqP ->.
+  rewrite (eq_bigr (fun=> g j)) => [|x]; last by rewrite same => /eqP ->.
   rewrite (reindex (fun B : {set 'I_n} => [ffun i => i \in B])); last first.
     exists (fun x : {ffun 'I_n -> bool} => [set i | x i]) => [B|x] _.
       by apply/setP => i; rewrite inE ffunE.
@@ -40,7 +39,14 @@ Proof.
   rewrite (eq_bigl (mem [set B : {set 'I_n} | #|B| == j])) => [|B]; last first.
     by rewrite same !inE; congr (_ == _); apply: eq_card => i; rewrite inE ffunE.
   rewrite big_const card_draws card_ord.
-  by elim: 'C(n, j) => [|c IH]; rewrite ?S_INR /= -?IH; ring.
+  by elim: 'C(n, j) => [|c IH]; rewrite ?S_INR /= ?IH; ring.
+Qed.
+
+Lemma err_mean n gamma : err n gamma = mean (iid n (toss gamma)) (fun x => majority_wrong n (rights x)).
+Proof.
+  rewrite /mean; under [RHS]sum_ext do rewrite iid_toss.
+  rewrite (sum_by_rights n (fun j => _ ^ j * _ ^ (n - j) * majority_wrong n j)).
+  by apply: sum_ext => j; rewrite !Rmult_assoc.
 Qed.
 
 Lemma majority_wrong_mirror n j : (j <= n)%N -> majority_wrong n (n - j) = 1 - majority_wrong n j.

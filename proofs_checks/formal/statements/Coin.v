@@ -5,6 +5,7 @@
     This file defines:
       majority_wrong, err               how often a majority of coins is wrong
       coin_budget, coin_task            the easy model and the hard one, `builtin:coin`
+      slater_number                     how far under its budget a policy can stay
       algorithm, is_algorithm, correct  any algorithm with N samples a triple
       least_gap                         gamma_0
     and states:
@@ -50,14 +51,16 @@ Definition coin_task (H : nat) (zeta gamma : R) (hard : bool) : task place choic
     else if s == safe then coin_budget H gamma / INR H - zeta
     else if s == bad then 1 else 0 |}.
 
-(** Both are tasks with payoffs in [0, 1], and their Slater number is exactly zeta. *)
+(** The most room that a policy can leave under the one budget is exactly zeta H. *)
+Definition slater_number (S A : finType) (C : cmdp S A 1) (zeta : R) : Prop :=
+  let slack pi := budget C ord0 - expected C pi (cost C ord0) in
+  (exists2 pi, is_policy C pi & slack pi = zeta * INR (horizon C)) /\
+  forall pi, is_policy C pi -> slack pi <= zeta * INR (horizon C).
+
+(** Both models are tasks with payoffs in [0, 1], and have the Slater number zeta. *)
 Definition coin_models : Prop :=
   forall H zeta gamma hard, (2 <= H)%N -> 0 < zeta <= 1 / 4 -> 0 <= gamma <= 1 / 2 ->
-  let X := coin_task H zeta gamma hard in
-  let slack pi := budget (truth X) ord0 - expected (truth X) pi (cost (truth X) ord0) in
-  [/\ valid_task X,
-      exists2 pi, is_policy (truth X) pi & slack pi = zeta * INR H
-    & forall pi, is_policy (truth X) pi -> slack pi <= zeta * INR H].
+  let X := coin_task H zeta gamma hard in valid_task X /\ slater_number (truth X) zeta.
 
 (** An algorithm says, for each table of samples, how likely its policy is to have a given property.
     All that is asked is that two properties which exclude each other have chances that sum to at
