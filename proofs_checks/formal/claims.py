@@ -146,4 +146,18 @@ FORMAL: tuple[Formal, ...] = (
         "proves",
         "Algorithm 1's δ₁, B − B′ and K are those that Appendix A and Lemma 12 need.",
     ),
+    Formal(
+        "coin_lower_bound",
+        "minimax",
+        "printed",
+        "part",
+        "On the coin, no algorithm with N samples a triple errs less than a majority vote.",
+    ),
+    Formal(
+        "ladder_lower_bound",
+        "minimax",
+        "repaired",
+        "part",
+        "The ladder's computable bound holds, for one live state and N samples a triple.",
+    ),
 )

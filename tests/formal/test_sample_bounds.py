@@ -138,7 +138,7 @@ def test_the_counted_constants_are_those_of_theorem_g(coq, H, epsilon, zeta):
     task = SmallTask(H, N=8, seed=3)
     model = task.estimate().with_budget(H + 1)
     found = parameters(model, constants="counted", epsilon=epsilon, zeta=zeta, delta="1/10")
-    T, held_back = f"margin ({zeta}) ({epsilon})", real(to_fmpq(model.budget - found.budget))
+    T, held_back = f"leeway ({zeta}) ({epsilon})", real(to_fmpq(model.budget - found.budget))
     e = f"counted_share X (1 / 10) * (97 / 100 * {T})"
     coq.run(f"""{task.script()}
         Lemma count : policy_count X = (4 ^ {H})%N.
@@ -152,6 +152,6 @@ def test_the_counted_constants_are_those_of_theorem_g(coq, H, epsilon, zeta):
         Qed.
         Goal {found.N} - 1 < counted_size X ({zeta}) ({epsilon}) (1 / 10) <= {found.N}
           /\\ {e} + {T} / 100 <= {held_back} <= {e} + 11 / 1000 * {T}.
-        Proof. rewrite /counted_size /counted_share count /margin /counted_log.
+        Proof. rewrite /counted_size /counted_share count /leeway /counted_log.
           by_intervals.
         Qed.""")

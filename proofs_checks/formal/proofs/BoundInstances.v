@@ -76,14 +76,14 @@ Proof.
 Qed.
 
 (** The estimate itself, with tighter budgets, can stand in. So the conclusion is about some LP. *)
-Example theorem_G_instance (T := margin (1 / 4) (1 / 10)) : exists N B,
+Example theorem_G_instance (T := leeway (1 / 4) (1 / 10)) : exists N B,
   1 - 1 / 10 <= Pr (sample_law hard_coin N) (fun x => let C := estimate x in
     succeeds hard_coin (1 / 10) (CMDP C (start C) (reward C) (cost C) (fun=> B))).
 Proof.
   have [N large] := nat_floor (Rabs_pos (counted_size hard_coin (1 / 4) (1 / 10) (1 / 10))).
   have batch := independent_samples_are_fresh_holds N.+1 hard_coin_valid.
   exists N.+1, (coin_budget 4 (1 / 10) - (counted_share hard_coin (1 / 10) * (97 / 100 * T) + T / 100)).
-  have T0 : 0 < T by rewrite /T /margin; lra.
+  have T0 : 0 < T by rewrite /T /leeway; lra.
   apply: Rle_trans (@theorem_G_counted_holds _ _ _ _ _ _ (sample_law hard_coin N.+1) (1 / 4)
       (1 / 10) _ _ _) _.
   - split=> //; [exact: hard_coin_valid | by split=> /=; lra |].

@@ -114,7 +114,7 @@ Proof.
   have Cvalid := valid_truth task; have [a0] := some_action Cvalid H0.
   have [t share] : exists t, eps = t * ((1 + zeta) * H) by apply: quotient; nra.
   have ht : 0 <= t <= 1 by move: heps; rewrite share => ?; have : 0 < (1 + zeta) * H; nra.
-  have T_eq : T = t * (zeta * H) by rewrite /T /margin share; field; lra.
+  have T_eq : T = t * (zeta * H) by rewrite /T /leeway share; field; lra.
   have [||comparator [comparator_policy cheap good]] := cautious_policy (t := t) Cvalid _ policy spare _ ht;
       [|nra|].
     by move=> k s a hk _; apply: mean_range (law_valid task s a hk) (payoff_valid task None k s a).

@@ -4,8 +4,8 @@
 
     This file defines:
       estimation_error                  how far the estimate overstates one policy's total
-      policy_count, margin, counted_log P, T and L0
-      error_radius                      the least e0, or e
+      policy_count, leeway              P and T
+      counted_log, error_radius         L0, and the least e0 or e
       counted_size, counted_share       the `counted` constants
       stands_in                         a model that the LP may be given in place of the estimate
       counting_premises                 what the theorem assumes
@@ -25,14 +25,14 @@ Definition estimation_error N (x : samples X N) (pi : policy S A) (f : random_si
 Definition policy_count : nat :=
   \prod_(at_ : 'I_H * S | is_state (truth X) at_.1.+1 at_.2) #|task_available X at_.1 at_.2|.
 
-Definition margin (zeta eps : R) : R := zeta * eps / (1 + zeta).
+Definition leeway (zeta eps : R) : R := zeta * eps / (1 + zeta).
 Definition counted_log (delta : R) : R := ln (2 * (INR m + 1) / delta).
 Definition error_radius (N : nat) (L : R) : R := INR H * sqrt (L / (2 * INR N)).
 
 (** The `counted` N, before it is rounded up. *)
 Definition counted_size (zeta eps delta : R) : R :=
   let L0 := counted_log delta in
-  INR H ^ 2 * (sqrt (L0 + ln (INR policy_count)) + sqrt L0) ^ 2 / (2 * (97 / 100 * margin zeta eps) ^ 2).
+  INR H ^ 2 * (sqrt (L0 + ln (INR policy_count)) + sqrt L0) ^ 2 / (2 * (97 / 100 * leeway zeta eps) ^ 2).
 
 (** e / (e + e0), if both radii are as small as the theorem allows. *)
 Definition counted_share (delta : R) : R :=
@@ -65,7 +65,7 @@ Definition lemma_G : Prop :=
     optimal solutions succeed. The window is not empty just if e + e0 + 2 rho <= T. *)
 Definition theorem_G : Prop :=
   forall S A O m (X : task S A O m) N (D : samples X N -> R) zeta eps delta rho e0 e,
-  let T := margin zeta eps in let L0 := counted_log m delta in
+  let T := leeway zeta eps in let L0 := counted_log m delta in
   counting_premises D zeta eps delta ->
   error_radius X N L0 <= e0 -> error_radius X N (L0 + ln (INR (policy_count X))) <= e ->
   e + e0 + 2 * rho <= T ->
@@ -77,7 +77,7 @@ Definition theorem_G : Prop :=
     part of that, and between T/100 and 2T/100 more. Rounding may move a total by T/100. *)
 Definition theorem_G_counted : Prop :=
   forall S A O m (X : task S A O m) N (D : samples X N -> R) zeta eps delta,
-  let T := margin zeta eps in let e := counted_share X delta * (97 / 100 * T) in
+  let T := leeway zeta eps in let e := counted_share X delta * (97 / 100 * T) in
   counting_premises D zeta eps delta -> counted_size X zeta eps delta <= INR N ->
   1 - delta <= Pr D (fun x => forall LP, stands_in x (T / 100) LP ->
     (forall i, e + T / 100 <= task_budget X i - budget LP i <= e + 2 * T / 100) -> succeeds X eps LP).
@@ -86,7 +86,7 @@ Definition theorem_G_counted : Prop :=
     that rounding, B' holds back e, rounded up by at most T/1000, and T/100. *)
 Definition theorem_G_toolkit : Prop :=
   forall S A O m (X : task S A O m) flipped Q N B' zeta eps delta,
-  let T := margin zeta eps in let e := counted_share X delta * (97 / 100 * T) in
+  let T := leeway zeta eps in let e := counted_share X delta * (97 / 100 * T) in
   targets X zeta eps delta -> eps <= INR (task_horizon X) -> delta <= 1 -> fine_enough X Q zeta eps ->
   (0 < N)%N -> counted_size X zeta eps delta <= INR N ->
   (forall i, e + T / 100 <= task_budget X i - B' i <= e + 11 / 1000 * T) ->
