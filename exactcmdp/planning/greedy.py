@@ -1,8 +1,8 @@
 """Backward induction for a weighted sum of the columns, with every tie found exactly."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count, islice
-from operator import eq, mul
+from itertools import count
+from operator import eq
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -40,9 +40,6 @@ class Planner:
         self.exponents: Sequence[int] = self.floats.exponents
         self._tails: list[tuple[Indexes, int]] = []
         self._best_at: list[tuple[fmpq, int]] = []  # with one cost: its weight over the reward's
-        self._last_valued: tuple[int, list[fmpq]] | None = None
-        # (tail, row, later row): in proportion, what the first row gains over the second.
-        self._leads: dict[tuple[int, int, int], Column] = {}
         self._names: dict[tuple[bytes, int], int] = {}
         self.valuations = Valuations(
             self.steps, model.smoothing, lambda _, tail: self._tails[tail], policies_in_use
@@ -80,13 +77,8 @@ class Planner:
         """Forward, unless ties have had most of the policy valued backward already."""
         early = len(self.steps) // 4
         if self.valuations.knows(early, self.tails(policy)[early]) or not suits_forward(self.model):
-            totals = self.valuations.totals(self.model.start, policy)
-        else:
-            totals = forward_totals(self.model, self.steps, self.valuations, self.choices(policy))
-        if self._last_valued:
-            self._note_lead(policy, totals, *self._last_valued)
-        self._last_valued = policy, totals
-        return totals
+            return self.valuations.totals(self.model.start, policy)
+        return forward_totals(self.model, self.steps, self.valuations, self.choices(policy))
 
     def differences(self, first: int, second: int) -> Iterator[tuple[int, int]]:
         """Each (h, state) at which two policies play different rows, in order."""
@@ -95,26 +87,6 @@ class Planner:
                 return
             (mine, first), (theirs, second) = self._tails[first], self._tails[second]
             yield from ((h, state) for state in np.flatnonzero(mine != theirs).tolist())
-
-    def _note_lead(self, first: int, mine: list[fmpq], second: int, theirs: list[fmpq]) -> None:
-        """Totals that differ through one choice differ by its advantage, times a positive chance.
-
-        So they decide that choice at any weights. An optimal mixture has such a choice, as a rule,
-        and floats can never decide it, since it is a tie.
-        """
-        pairs = list(islice(self.differences(first, second), 2))
-        if len(pairs) == 1 and mine != theirs:
-            [(h, state)] = pairs
-            a, b = (int(self.choices(policy)[h][state]) for policy in (first, second))
-            lead = [x - y if a < b else y - x for x, y in zip(mine, theirs, strict=True)]
-            self._leads[self.tails(first)[h + 1], min(a, b), max(a, b)] = Column.of(lead)
-
-    def _optimal_among(self, h: int, tail: int, rows: Indexes, weights: Column) -> Mask:
-        if len(rows) == 2 and (lead := self._leads.get((tail, *rows.tolist()))):
-            ahead = sum(map(mul, weights.numerators, lead.numerators))
-            return np.array([ahead >= 0, ahead <= 0])
-        # Most of these are true ties, which balls could not prove.
-        return self.valuations.optimal_among(h, tail, rows, weights.numerators)
 
     def propose(self, weights: Floats) -> tuple[list[Indexes], Floats]:
         """A policy that looks best in floats, and its totals; all in the floats' scaled units."""
@@ -166,7 +138,8 @@ class Planner:
             if len(rows) > len(step.starts):
                 states = step.state_of.take(rows)
                 unsure = rows[np.bincount(states).take(states) > 1]
-                optimal[unsure] = self._optimal_among(h, tail, unsure, exact)
+                # Most of these are true ties, which balls could not prove.
+                optimal[unsure] = self.valuations.optimal_among(h, tail, unsure, exact.numerators)
                 rows = step.first(optimal)
             if preferred:
                 rows = np.where(optimal[preferred[h]], preferred[h], rows)
@@ -184,9 +157,9 @@ class Planner:
         return best
 
     def _settled(self, ratio: fmpq, prefer: int) -> int:
-        """How many last steps of `prefer` are optimal, by having been so on both sides of `ratio`.
+        """How many of `prefer`'s last steps were optimal both at a lower `ratio` and at a higher.
 
-        A tail's values are linear in the ratio and the optimal ones convex, so they agree between.
+        They are optimal here too: a tail's values are linear in the ratio, and the best are convex.
         """
         own, sides = self.tails(prefer)[:-1], [0, 0]
         for earlier, policy in self._best_at:

@@ -80,7 +80,7 @@ class Moves:
 
     def over_common_total(self, rows: Indexes, sums: Numbers) -> None:
         """In place, bring sums[row, …] from its own row's total to `common_total`."""
-        if len(below := np.flatnonzero(self._is_below_common_total[rows])):
+        if len(below := self._is_below_common_total[rows].nonzero()[0]):
             sums[below] *= self.to_common_total[rows[below], None]
 
     @cached_property
@@ -99,7 +99,7 @@ class Moves:
 
     def _weighted(self, terms: Numbers, entries: Indexes) -> Numbers:
         """In place, terms[entry, …] times its weight. Many weights are 1, and need no product."""
-        where = self._is_above_one[entries, None]
+        where = len(entries) < _MANY_SEGMENTS or self._is_above_one[entries, None]
         return np.multiply(terms, self.weights[entries, None], out=terms, where=where)
 
     @cached_property

@@ -80,7 +80,7 @@ class Valuations(ExactBackup):
             missing.append((h, tail, rows if wanted is None else rows[wanted], wanted, known))
             wanted = None if wanted is None else self._successors(h, rows[wanted])
             h, tail = h + 1, following
-        if missing and precision is EXACT:  # before the work, for the step that needs the most
+        if len(missing) > 1 and precision is EXACT:  # before the work, for the step that needs the most
             h, _, rows, *_ = max(missing, key=lambda m: len(m[2]) * self.bits(m[0]))
             self.require_room(h, len(rows))
         for h, tail, rows, wanted, known in progress.track(missing[::-1], "exact values"):
@@ -153,15 +153,15 @@ class Valuations(ExactBackup):
         """Which of the increasing `rows` maximise weights·Q among their own state's, exactly."""
         following = self._shared_values(h + 1, tail, EXACT, self._successors(h, rows))
         table, line = self._shared_backup(h, rows, following, EXACT)
-        line = np.arange(len(rows)) if line is None else line
-        states = self._steps[h].state_of[rows]
+        states, factors = self._steps[h].state_of[rows], numbers(weights)
+        if line is None:
+            return _unbeaten(table, factors, _run_lengths(states))
         # Rows with one line of the table tie, so only a state with two lines needs arithmetic.
         disputed = np.zeros(len(self._steps[h].starts), bool)
         disputed[states[1:][(states[1:] == states[:-1]) & (line[1:] != line[:-1])]] = True
         optimal = np.ones(len(rows), bool)
-        if len(entrants := np.flatnonzero(disputed[states])):
-            sizes = np.bincount(states[entrants])[np.flatnonzero(disputed)]
-            optimal[entrants] = _unbeaten(table[line[entrants]], numbers(weights), sizes)
+        if len(some := disputed[states].nonzero()[0]):
+            optimal[some] = _unbeaten(table[line[some]], factors, _run_lengths(states[some]))
         return optimal
 
     def maximisers(
@@ -190,6 +190,11 @@ class Valuations(ExactBackup):
                 return sorted(winners + kept)
             contests = [list(group) for _, group in groupby(kept, state_of.__getitem__)]
         return sorted(winners + [row for contest in contests for row in contest])
+
+
+def _run_lengths(increasing: Indexes) -> Indexes:
+    counts = np.bincount(increasing)
+    return counts[counts > 0]
 
 
 def _unbeaten(q: Numbers, weights: Numbers, sizes: Indexes) -> Mask:

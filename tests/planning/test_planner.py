@@ -69,7 +69,7 @@ def penalised(smoothing=0):
 
 
 def test_a_penalty_does_not_blind_the_floats(monkeypatch):
-    monkeypatch.setattr(Valuations, "maximisers", None)
+    monkeypatch.setattr(Valuations, "optimal_among", None)
     assert all(len(best) == 1 for best in optimal_actions(penalised(), [1, -1]).values())
 
 
@@ -118,19 +118,6 @@ def test_a_row_that_only_seems_worse_through_underflow_is_kept():
     ]
     model = build_model(rows, horizon=2, initial="s")
     assert optimal_actions(model, [1, 0])[1, "s"] == ("at once",)
-
-
-def test_the_totals_of_two_neighbours_decide_the_choice_between_them(monkeypatch):
-    rows = [Row("s", "take", h, 1, {"s": 1}, h) for h in range(1, 4)]
-    planner = Planner(
-        build_model([*rows, Row("s", "leave", next={"s": 1})], horizon=3, initial="s")
-    )
-    takes, leaves = planner.best([2, -3]), planner.best([2, -5])  # they differ at step 2 alone
-    assert [planner.totals(takes), planner.totals(leaves)] == [[5, 2], [3, 1]]
-    monkeypatch.setattr(Valuations, "maximisers", None)
-    for mu, optimal in (2 - HAIR, {"take"}), (2, {"take", "leave"}), (2 + HAIR, {"leave"}):
-        _, (_, mask, _), _ = planner.induct([1, -mu])
-        assert set(np.array(planner.model.layers[1].actions)[mask]) == optimal
 
 
 @pytest.mark.parametrize(("in_use", "kept"), [(None, [0, 1, 2]), (2, [1, 2]), (1, [2])])
