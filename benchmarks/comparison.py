@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from benchmarks import sparse_models
+from benchmarks import prism_models, sparse_models
+from benchmarks.badly_scaled import many_tight_budgets
 from benchmarks.bench import Bench, Failed, Run, Skipped, random_model
 from benchmarks.line import Line
-from benchmarks.peers import INFEASIBLE, RELEASES, Exact, Peers
+from benchmarks.peers import INFEASIBLE, Exact, Peers
 from benchmarks.public_models import QUERIES
-from exactcmdp import build_model, from_gymnasium, load, save
+from exactcmdp import build_model, from_gymnasium, load, save, solve
 from exactcmdp.arithmetic.rationals import to_fmpq
 
 _NOT_AT_START_UP = {"sympy", "matplotlib", "dask", "distributed", "gymnasium", "highspy", "scipy"}
@@ -99,6 +100,32 @@ class Comparison:
         ours = self.bench.product(name, *model[1], *flags, as_json=as_json)
         return Line(f"`{command}`{'' if as_json else ' as text'}, {model[0]}", ours)
 
+    def boiler(self) -> Named:
+        H = 30 if self.quick else 1000
+        flags = "--horizon", H, "--minimize", "cold", "--limit", f"gas<={H // 10}"
+        return f"boiler, H = {H:,}", [self._prism("boiler", prism_models.BOILER), *flags]
+
+    def badly_scaled(self) -> Named:
+        m, path = 3 if self.quick else 30, self.bench.folder / "badly-scaled.json"
+        save(many_tight_budgets(m), path)
+        return f"7 4 5, {m} tight budgets, costs from 1/3 to 10²⁰", [path]
+
+    def _prism(self, name: str, text: str) -> Path:
+        if importlib.util.find_spec("stormpy") is None:
+            raise Skipped('stormpy is not installed; run: pip install ".[bench]"')
+        (path := self.bench.folder / f"{name}.nm").write_text(text)
+        return path
+
+    def solve_resource_gathering(self) -> Line:
+        count, H = (1, 20) if self.quick else (15, 200)
+        path = self._prism("resource-gathering", prism_models.resource_gathering(count))
+        model = f"resource gathering, H = {H}", [path, "--horizon", H, "--maximize", "rew_gold"]
+        line = self._line("solve", model, as_json=False)
+        value = solve(load(path, horizon=H, maximize="rew_gold")).value  # the summary rounds it
+        storm = partial(self.peers.storm, path, f'R{{"rew_gold"}}max=? [C<={H}]', "0")
+        line.compare(to_fmpq(value), {"Storm": storm})
+        return line
+
     def solve(self, model: Named, command: str = "solve") -> Line:
         line, path = self._line(command, model), Path(str(model[1][0]))
         solvers = {"SoPlex": self.peers.soplex, "QSopt_ex": self.peers.qsopt}
@@ -144,22 +171,18 @@ class Comparison:
         )
         return line
 
-    def beside_baseline(
-        self, command: str, model: Named, *, as_json: bool = True, release: str = "baseline"
-    ) -> Line:
-        """For work that no peer does. The baseline has no --verdicts-only, and checks in full."""
+    def beside_baseline(self, command: str, model: Named, *, as_json: bool = True) -> Line:
+        """For work that no peer does."""
         line = self._line(command, model, as_json=as_json)
-        name, *flags = command.removesuffix(" --verdicts-only").split()
+        name, *flags = command.split()
         words = [name, *model[1], *flags, *["--json"] * as_json]
-        baseline = partial(
-            self.peers.baseline, RELEASES[release], words, partial(_gist, name, as_json)
-        )
-        line.compare(_gist(name, as_json, line.ours), {release: baseline})
+        baseline = partial(self.peers.baseline, words, partial(_gist, name, as_json))
+        line.compare(_gist(name, as_json, line.ours), {"baseline": baseline})
         return line
 
-    def verify(self, model: Named, release: str = "baseline") -> Line:
+    def verify(self, model: Named) -> Line:
         result = self.bench.product("solve", *model[1]).stdout
-        return self.beside_baseline("verify", (model[0], [*model[1], result]), release=release)
+        return self.beside_baseline("verify", (model[0], [*model[1], result]))
 
     def verify_lemmas(self, model: Named) -> Line:
         """Beside the check that wrote the certificate."""
@@ -242,6 +265,8 @@ def _shown_value(run: Run) -> str:
 
 def _gist(command: str, as_json: bool, run: Run) -> Exact:
     """The part of a command's output that every release must agree on."""
+    if not as_json and command == "solve":
+        return _shown_value(run)
     if not as_json:
         return run.stdout.read_text().partition("\n")[0]
     if command == "solve":
@@ -271,6 +296,11 @@ ROWS: dict[str, Callable[[Comparison], Line]] = {
         "solve", c.family(20, 1000, stationary=True, branching=3)
     ),
     "solve-penalty": lambda c: c.beside_baseline("solve", c.with_penalty()),
+    "solve-gathering": Comparison.solve_resource_gathering,
+    "solve-grid-100": lambda c: c.beside_baseline("solve", c.grid(100, 100), as_json=False),
+    "solve-grid-316": lambda c: c.beside_baseline("solve", c.grid(316, 50), as_json=False),
+    "solve-boiler": lambda c: c.beside_baseline("solve", c.boiler(), as_json=False),
+    "solve-badly-scaled": lambda c: c.solve(c.badly_scaled()),
     "simplex-20": lambda c: c.solve(c.family(20, 10), _SIMPLEX),
     "simplex-sparse": lambda c: c.solve(c.family(20, 10, branching=2), _SIMPLEX),
     "simplex-30": lambda c: c.solve(c.family(30, 20), _SIMPLEX),
@@ -288,9 +318,7 @@ ROWS: dict[str, Callable[[Comparison], Line]] = {
     "frontier-lake": Comparison.frontier_of_the_lake,
     "frontier-text": lambda c: c.beside_baseline("frontier", c.family(30, 20), as_json=False),
     "frontier-json": lambda c: c.beside_baseline("frontier", c.family(30, 20)),
-    "frontier-grid": lambda c: c.beside_baseline(
-        "frontier", c.grid(16, 20), as_json=False, release="version 0.2"
-    ),
+    "frontier-grid": lambda c: c.beside_baseline("frontier", c.grid(16, 20), as_json=False),
     "check-50": lambda c: c.beside_baseline("check", c.family(50, 20)),
     "check-100": lambda c: c.beside_baseline(
         "check --perturb", c.family(100, 50, plain=True, branching=10)
@@ -304,7 +332,7 @@ ROWS: dict[str, Callable[[Comparison], Line]] = {
     "verdicts-dpm": lambda c: c.beside_baseline("check --verdicts-only", c.dpm()),
     "verdicts-taxi": lambda c: c.beside_baseline("check --verdicts-only", c.taxi_with_fuel()),
     "verify-30": lambda c: c.verify(c.family(30, 20)),
-    "verify-grid": lambda c: c.verify(c.grid(100, 100), "version 0.2"),
+    "verify-grid": lambda c: c.verify(c.grid(100, 100)),
     "verify-lemmas-10": lambda c: c.verify_lemmas(c.family(10, 10)),
     "verify-lemmas-50": lambda c: c.verify_lemmas(c.family(50, 20)),
     "start-up": Comparison.start_up,

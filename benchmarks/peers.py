@@ -34,8 +34,7 @@ _SOPLEX_EXACT = (
 )
 _QSOPT_DIGITS = 4000  # it cuts each line of its solution soon after this
 
-# The commits that stand in where no peer does the job. The baseline is version 0.1.
-RELEASES = {"baseline": "8b40696", "version 0.2": "91fff24"}
+BASELINE = "91fff24"  # version 0.2, which stands in where no peer does the job
 INFEASIBLE = "infeasible"
 
 Exact = (
@@ -158,18 +157,18 @@ class Peers:
         return _answer(run, read)
 
     def baseline(
-        self, commit: str, words: Sequence[object], read: Callable[[Run], Exact], limit: float
+        self, words: Sequence[object], read: Callable[[Run], Exact], limit: float
     ) -> Answer:
-        """A command of exactcmdp itself, as it was at that commit."""
-        tree = self.bench.folder / commit
+        """A command of exactcmdp itself, as it was at the baseline commit."""
+        tree = self.bench.folder / BASELINE
         if not tree.exists():
             archive = tree.with_suffix(".zip")
             git = ["git", "-C", str(Path(__file__).parent.parent), "archive", "-o", str(archive)]
             if (
                 not shutil.which("git")
-                or subprocess.run([*git, commit], capture_output=True).returncode
+                or subprocess.run([*git, BASELINE], capture_output=True).returncode
             ):
-                raise Skipped(f"this checkout has no git history back to {commit}")
+                raise Skipped(f"this checkout has no git history back to {BASELINE}")
             shutil.unpack_archive(archive, tree)
             compileall.compile_dir(tree / "exactcmdp", quiet=1)
         command = ["env", f"PYTHONPATH={tree}", sys.executable, "-P", "-m", "exactcmdp", *words]

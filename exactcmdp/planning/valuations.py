@@ -80,7 +80,9 @@ class Valuations(ExactBackup):
             missing.append((h, tail, rows if wanted is None else rows[wanted], wanted, known))
             wanted = None if wanted is None else self._successors(h, rows[wanted])
             h, tail = h + 1, following
-        if len(missing) > 1 and precision is EXACT:  # before the work, for the step that needs the most
+        if (
+            len(missing) > 1 and precision is EXACT
+        ):  # before the work, for the step that needs the most
             h, _, rows, *_ = max(missing, key=lambda m: len(m[2]) * self.bits(m[0]))
             self.require_room(h, len(rows))
         for h, tail, rows, wanted, known in progress.track(missing[::-1], "exact values"):

@@ -8,9 +8,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from exactcmdp import InputWarning, load, save
+from exactcmdp import InputError, InputWarning, load, save
 from exactcmdp.formats import read_json, text
 from exactcmdp.formats.json_model import model_from_document
+from exactcmdp.formats.json_text import parse_json
 from exactcmdp.strategies import models
 from tests.formats.support import awkward_model, refusal, written
 from tests.support import WEATHER, run_cli
@@ -168,3 +169,13 @@ def test_built_in_models_take_options():
     assert "OPTION=VALUE" in refusal(load, "builtin:example1,3")
     assert "twice" in refusal(load, "builtin:example1,states=3,states=4")
     assert "does not apply" in refusal(load, "builtin:example1", initial="s")
+
+
+@pytest.mark.parametrize("name", ["[" * 40, "]" * 40, '\\"' + "}" * 40, "\\"])
+def test_brackets_in_a_string_are_no_nesting(name):
+    def nested(depth):
+        return f"[{json.dumps(name)}, " * depth + "0" + "]" * depth
+
+    assert parse_json(nested(32)) == json.loads(nested(32))
+    with pytest.raises(InputError, match="nested deeper"):
+        parse_json(nested(33))

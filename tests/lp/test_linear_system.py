@@ -40,3 +40,13 @@ def test_a_shared_denominator_is_no_longer_than_the_answer_needs():
     columns = [{j: fmpq(1)} | ({j + 2: fmpq(-1, 3)} if j < 398 else {}) for j in range(400)]
     x = LinearSystem(columns).solve([fmpq(int(i < 2)) for i in range(400)])
     assert (x[399], x.denominator) == (fmpq(1, 3**199), 3**199)
+
+
+def test_denominators_do_not_grow_as_the_square_of_the_depth():
+    # y₀ = 1, and yₖ = yₖ₋₁/3 + y₀·(9/10)ᵏ, as a budget's dual enters each discounted step.
+    n, gamma = 400, fmpq(9, 10)
+    columns = [{0: fmpq(1)}, {0: fmpq(-1), 1: fmpq(1)}]
+    columns += [{0: -(gamma**k), k - 1: fmpq(-1, 3), k: fmpq(1)} for k in range(2, n)]
+    y = LinearSystem(columns).solve_transposed([fmpq(1)] + [fmpq(0)] * (n - 1))
+    assert all(y[k] == y[k - 1] / 3 + gamma**k for k in range(2, n))
+    assert y.denominator.bit_length() < 10 * n

@@ -7,7 +7,9 @@ from flint import fmpq
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.badly_scaled import many_tight_budgets
 from exactcmdp import Row, build_model, load, solve, verify
+from exactcmdp.lp.bases import BasicSolution
 from exactcmdp.planning.greedy import Planner
 from exactcmdp.solving.column_generation import best_mixture
 from exactcmdp.solving.float_start import Proposal
@@ -64,3 +66,12 @@ def test_a_budget_far_out_of_reach(far):
     model = twelve(3).with_budget({"c0": far})
     result = solve(model)
     assert verify(model, result) and (result.status == "optimal") == (far > 0)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_badly_scaled_model_takes_few_exact_bases(monkeypatch, seed):
+    model, made, make = many_tight_budgets(16, S=4, H=4, seed=seed), [], BasicSolution.__init__
+    monkeypatch.setattr(BasicSolution, "__init__", lambda *a: made.append(1) or make(*a))
+    result = solve(model)
+    assert result.status == "optimal" and verify(model, result)
+    assert len(made) <= 8

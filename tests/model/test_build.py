@@ -239,3 +239,18 @@ def test_a_model_without_costs_solves_and_can_still_be_given_a_budget():
     assert [vertex.cost for vertex in frontier(model).vertices] == [0]
     with pytest.raises(InputError, match="no budget"):
         solve(build_model([LOOP._replace(cost=1)], horizon=3, initial="s"))
+
+
+def test_a_repeated_distribution_is_judged_by_its_types_and_counted_each_time():
+    def built(*distributions):
+        rows = [
+            Row("a", i, next=dict(zip("ab", x, strict=True))) for i, x in enumerate(distributions)
+        ]
+        return build_model([*rows, Row("b", 0, next={"b": 1})], horizon=2, initial="a")
+
+    with pytest.raises(InputError, match="True is not a number"):
+        built((1, 0), (True, False))
+    with pytest.raises(InputError, match="is not a number"):
+        built((1, 0), (1, [0]))
+    with pytest.warns(InputWarning, match="mended 2 row"):
+        built(*[("0.3333333333", "0.6666666666")] * 2)

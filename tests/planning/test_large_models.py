@@ -45,7 +45,9 @@ def tied_ring(seed):
             for a in range(rng.randint(1, 3)):
                 weights = {(s + rng.randint(-2, 2)) % S: rng.choice([1, 1, 2]) for _ in range(2)}
                 moves = {t: Fraction(w, sum(weights.values())) for t, w in weights.items()}
-                rows.append(Row(s, a, int(rng.random() < 0.3), int(rng.random() < 0.3), moves, step))
+                rows.append(
+                    Row(s, a, int(rng.random() < 0.3), int(rng.random() < 0.3), moves, step)
+                )
     budget, smoothing = Fraction(rng.randint(0, H), 4), Fraction(seed % 7 == 0, 5)
     return build_model(rows, horizon=H, initial=0, budget=budget, smoothing=smoothing)
 
@@ -76,7 +78,9 @@ def test_the_part_within_reach_gives_an_optimum_of_the_whole(as_if_large, seed):
     assert verify(model, result)
     if result.policy:
         mu = to_fmpq(result.multiplier)
-        for played, optimal in zip(result.policy.on_rows(model), plainly_optimal(model, mu), strict=True):
+        for played, optimal in zip(
+            result.policy.on_rows(model), plainly_optimal(model, mu), strict=True
+        ):
             assert {row for rows in played.values() for row in rows} <= set(optimal)
         assert len(result.policy) == sum(len(layer.states) for layer in model.layers)
 
@@ -147,6 +151,8 @@ def test_a_table_from_row_indexes_is_the_table_from_names(seed):
     mixed = {(1, len(chosen[1]) - 1): dict.fromkeys(last, fmpq(1))}
     policy = Policy.from_rows(model, chosen, mixed)
     by_name = Policy(dict(policy))
-    assert [policy.table(n) for n in (0, 3, 20, None)] == [by_name.table(n) for n in (0, 3, 20, None)]
+    assert [policy.table(n) for n in (0, 3, 20, None)] == [
+        by_name.table(n) for n in (0, 3, 20, None)
+    ]
     assert (policy.to_json(), policy.randomised) == (by_name.to_json(), by_name.randomised)
     assert (0, "0") not in policy and (9, "0") not in policy
