@@ -17,7 +17,7 @@ def many_tight_budgets(constraints: int, S: int = 7, H: int = 5, seed: int = 0) 
     only just feasible.
     """
     rng, names = random.Random(seed), [f"c{i}" for i in range(constraints)]
-    rows = []
+    rows: list[Row] = []
     for state in range(S):
         for action in range(4):
             first, second = rng.sample(range(S), 2)

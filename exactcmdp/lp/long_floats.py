@@ -25,6 +25,11 @@ def improved_basis(form: StandardForm, start: Basis, bits: int) -> Basis:
     return tuple(tableau.basic)
 
 
+def _edge_length(column: list[arb]) -> arb:
+    """Its square."""
+    return sum((x * x for x in column), arb(1))
+
+
 class _Tableau:
     """Basic variable i equals T[i, last] − Σⱼ T[i, j]·(outside variable j).
 
@@ -47,7 +52,7 @@ class _Tableau:
             rest[i, len(self._outside)] = entry
         self._table = basis.solve(rest, algorithm="approx").mid()
         # Devex's estimates of each edge's squared length. They make a gain independent of units.
-        self._lengths = [sum(x * x for x in self._column(j)) + 1 for j in range(rest.ncols() - 1)]
+        self._lengths = [_edge_length(self._column(j)) for j in range(len(self._outside))]
 
     def _column(self, j: int) -> list[arb]:
         return [self._table[i, j] for i in range(len(self.basic))]
@@ -90,7 +95,7 @@ class _Tableau:
         return None
 
     def _pivot(self, i: int, j: int, column: list[arb]) -> None:
-        pivot, length = column[i], sum(x * x for x in column) + 1
+        pivot, length = column[i], _edge_length(column)
         row = [(self._table[i, k] / pivot).mid() for k in range(self._table.ncols())]
         pairs = zip(self._lengths, row, strict=False)
         self._lengths = [own.max(x * x * length).mid() for own, x in pairs]

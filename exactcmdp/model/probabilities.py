@@ -67,8 +67,8 @@ class ProbabilityReader:
     ) -> tuple[Sequence[str], tuple[int, ...], int]:
         """From {name: probability}: the names of positive probability, their weights, the sum."""
         if type(given) is Shares:
-            weights, total = _reduced(list(given.weights.values()), given.total)
-            return list(given.weights), tuple(weights), total
+            shares, total = _reduced(list(given.weights.values()), given.total)
+            return list(given.weights), tuple(shares), total
         if type(given) is not dict and not isinstance(given, Mapping):
             raise InputError(f"expected {{state: probability}}, not {quoted(given)}")
         names = tuple(given)

@@ -55,7 +55,7 @@ class FloatMoves:
         if (slots := self._moves.slots) is not None:
             # The first term comes last, as in `reduceat`, so both round alike. Padding adds 0.
             first, *others = (*range(1, len(slots)), 0)
-            sums = values.take(slots[first], axis=-1) * self._by_slot[first]
+            sums: Floats = values.take(slots[first], axis=-1) * self._by_slot[first]
             for k in others:
                 term = values.take(slots[k], axis=-1)
                 sums += np.multiply(term, self._by_slot[k], out=term)

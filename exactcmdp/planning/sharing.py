@@ -9,9 +9,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from itertools import count
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from exactcmdp.planning.steps import Indexes, Numbers, Step
 
@@ -26,7 +27,7 @@ class Shared(NamedTuple):
     """
 
     table: Numbers
-    line: Indexes | None = None
+    line: NDArray[np.signedinteger[Any]] | None = None
 
     def expanded(self) -> Numbers:
         return self.table if self.line is None else self.table[self.line]
@@ -99,7 +100,8 @@ def merged(table: Numbers, line: Indexes) -> Shared:
 
 def _numbered(items: Iterable[Hashable]) -> Indexes:
     """0, 1, 2, … in order of first appearance."""
-    return np.fromiter(map(defaultdict(count().__next__).__getitem__, items), np.intp)
+    numbers: dict[Hashable, int] = defaultdict(count().__next__)
+    return np.fromiter(map(numbers.__getitem__, items), np.intp)
 
 
 def _ranks(keys: Indexes) -> Indexes:
@@ -108,4 +110,5 @@ def _ranks(keys: Indexes) -> Indexes:
         return np.unique(keys, return_inverse=True)[1]
     present = np.zeros(size, bool)
     present[keys] = True
-    return (present.cumsum() - 1).take(keys)
+    ranks: Indexes = present.cumsum() - 1
+    return ranks.take(keys)

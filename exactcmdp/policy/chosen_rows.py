@@ -83,7 +83,8 @@ class ChosenRows(Mapping[Pair, Choice]):
                 for names in _distinct(lists)
             }
 
-        places, actions = (numbered(step[part] for step in self._layout) for part in (0, 2))
+        places = numbered(names for names, _, _ in self._layout)
+        actions = numbered(names for _, _, names in self._layout)
         runs, before = np.zeros(len(states), int), np.full(len(states), -1)
         for (own_states, _, own_actions), rows in zip(self._layout, self._rows, strict=True):
             now = np.full(len(states), -1)

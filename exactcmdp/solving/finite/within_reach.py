@@ -51,14 +51,16 @@ def part_within_reach(model: Model, steps: Sequence[Step]) -> Part | None:
         return None
     states = {step: np.flatnonzero(kept[id(step.layer.states)]) for step in set(steps)}
     rows = {step: np.flatnonzero(kept[id(step.layer.states)][step.state_of]) for step in states}
-    places = {step: {s: i for i, s in enumerate(states[step].tolist())} for step in states}
-    pairs = list(zip(steps, [*steps[1:], None], strict=True))
-    keys = [(step, after and id(after.layer.states)) for step, after in pairs]
+    places = {id(s.layer.states): {x: i for i, x in enumerate(states[s].tolist())} for s in states}
+    # Steps share a layer if they did before, and lead to the same list of states.
+    keys = list(zip(steps, [*(id(step.layer.states) for step in steps[1:]), 0], strict=True))
     layers = {
-        key: _cut(step.layer, states[step].tolist(), rows[step].tolist(), after and places[after])
-        for key, (step, after) in dict(zip(keys, pairs, strict=True)).items()
+        (step, after): _cut(
+            step.layer, states[step].tolist(), rows[step].tolist(), places.get(after)
+        )
+        for step, after in set(keys)
     }
-    start = _renumbered(model.start, places[steps[0]])
+    start = _renumbered(model.start, places[id(steps[0].layer.states)])
     smaller = replace(model, layers=tuple(map(layers.__getitem__, keys)), start=start)
     return Part(smaller, [states[step] for step in steps], [rows[step] for step in steps])
 
