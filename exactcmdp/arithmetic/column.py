@@ -45,6 +45,10 @@ class Column:
         ]
         return cls(tuple(numerators), common)
 
+    def numerator_bits(self) -> int:
+        """Those of the longest."""
+        return max(map(fmpz.bit_length, filter(None, self.numerators)), default=0)
+
     def __len__(self) -> int:
         return len(self.numerators)
 

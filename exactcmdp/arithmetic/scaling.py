@@ -24,5 +24,5 @@ def scaled_floats(numerators: Sequence[fmpz], denominator: fmpz, exponent: int) 
 
 def exponent_of(columns: Sequence[Column]) -> int:
     """An e such that no entry exceeds 2^e in size."""
-    sizes = [(max(map(fmpz.bit_length, c.numerators)), c.denominator) for c in columns]
+    sizes = [(c.numerator_bits(), c.denominator) for c in columns]
     return max((bits - q.bit_length() + 1 for bits, q in sizes if bits), default=0)

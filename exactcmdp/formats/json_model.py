@@ -25,6 +25,7 @@ _MODEL_KEYS = (
     "owes",
 )
 _ROW_KEYS = ("state", "action", "step", "reward", "cost", "next")
+_REQUIRED, _KNOWN = frozenset(_ROW_KEYS[:2]), frozenset(_ROW_KEYS)
 
 
 def check_keys(document: object, known: tuple[str, ...], required: int) -> None:
@@ -81,18 +82,15 @@ def _drained(entries: list[Any]) -> Iterator[Any]:
 
 def _rows(entries: Iterable[Any]) -> Iterator[Row]:
     for position, entry in enumerate(entries, start=1):
-        try:
-            row = Row(**entry)
-        except TypeError:
-            row = None
-        if row is None or "place" in entry or row.reward is None or entry.get("cost", 0) is None:
+        if not (isinstance(entry, dict) and _REQUIRED <= entry.keys() <= _KNOWN):
             with located(f"row {position}"):
                 check_keys(entry, _ROW_KEYS, required=2)
-                key = "reward" if entry.get("reward", 0) is None else "cost"
-                raise InputError(
-                    f"{key}: null is not a number"
-                )  # JavaScript and pandas write NaN so
-        yield row
+        get = entry.get
+        reward = get("reward", 0)
+        if reward is None or get("cost", 0) is None:  # JavaScript and pandas write NaN so
+            key = "reward" if reward is None else "cost"
+            raise InputError(f"row {position}: {key}: null is not a number")
+        yield Row(entry["state"], entry["action"], reward, get("cost"), get("next"), get("step"))
 
 
 def _texts(value: object) -> object:

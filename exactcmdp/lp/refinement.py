@@ -8,6 +8,7 @@ coordinates, where floats see what to mend. Nothing here decides anything.
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import count, islice
 
 import numpy as np
 from flint import fmpq, fmpz
@@ -22,28 +23,36 @@ from exactcmdp.planning.steps import Floats
 from exactcmdp.support.progress import track
 
 _ROUNDS = 50  # or one for every 4 rows: where breakpoints converge, a round settles only a few
-# A program of up to this many rows times columns fits a dense tableau. If a few rounds leave it
-# unsolved, it goes on in floats of these many bits.
-_DENSE_CELLS, _ROUNDS_BEFORE_LONG_FLOATS, _LONG_FLOATS = 2**15, 3, (512, 4096)
+# A program of up to this many rows times columns fits a dense tableau. Where refinement fails on
+# it, it goes on in floats of these many bits.
+_DENSE_CELLS, _LONG_FLOATS = 2**16, (512, 4096)
+_ROUNDS_TO_FEASIBILITY = 3
 _FAR_BITS = 20  # a magnified number is cut to 2²⁰, so that errors of size 1 beside it still count
 _RELIABLE = 2.0**20  # an estimate this many times its error bound needs no exact value
 
 
 def float_start(form: StandardForm, floats: FloatProgram) -> BasicSolution | None:
     """The last basis that floats reach, or None if they find none."""
-    if len(form.lp.rhs) * len(form.lp.columns) > _DENSE_CELLS:
-        return _refined(form, floats, max(_ROUNDS, len(form.lp.rhs) // 4))
-    at = _refined(form, floats, _ROUNDS_BEFORE_LONG_FLOATS)
-    for bits in _LONG_FLOATS:
+    is_small = len(form.lp.rhs) * len(form.lp.columns) <= _DENSE_CELLS
+    at = _refined(form, floats, gives_up_early=is_small)
+    for bits in _LONG_FLOATS if is_small else ():
         if at and at.entering() is not None:
             with suppress(SingularError):
                 at = BasicSolution(form, improved_basis(form, at.variables, bits))
     return at
 
 
-def _refined(form: StandardForm, floats: FloatProgram, rounds: int) -> BasicSolution | None:
-    view, at, seen = _View(form, floats), None, set()
-    for _ in track(range(rounds), "refining a float basis"):
+def _refined(
+    form: StandardForm, floats: FloatProgram, *, gives_up_early: bool
+) -> BasicSolution | None:
+    at: BasicSolution | None = None
+    view, seen = _View(form, floats), set()
+
+    def what_is_left() -> str:
+        return at.what_is_left() if at else ""
+
+    rounds = islice(count(1), max(_ROUNDS, len(form.lp.rhs) // 4))
+    for done in track(rounds, "refining a float basis", note=what_is_left):
         basis = view.best_basis(at.variables if at else ())
         if not basis or frozenset(basis) in seen:
             break
@@ -53,6 +62,8 @@ def _refined(form: StandardForm, floats: FloatProgram, rounds: int) -> BasicSolu
         except SingularError:
             break
         if at.entering() is None:
+            break
+        if gives_up_early and done >= _ROUNDS_TO_FEASIBILITY and not at.feasible:
             break
         view.centre_on(at)
     return at

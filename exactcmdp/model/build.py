@@ -7,6 +7,7 @@ from numbers import Integral
 from typing import overload
 
 from exactcmdp.arithmetic.rationals import (
+    Ratio,
     Rational,
     named_ratio,
     one_input,
@@ -30,6 +31,9 @@ from exactcmdp.model.probabilities import ProbabilityReader
 from exactcmdp.support import progress
 from exactcmdp.support.display import describe
 from exactcmdp.support.limits import MAX_STEP_BITS
+
+# Most rows of a large model cost 0 or 1. They share these, where each would hold a dictionary.
+_USUAL_COSTS: dict[int, Mapping[str | None, Ratio]] = {c: {None: (c, 1)} for c in (0, 1)}
 
 
 class SpareTerminal(InputWarning, InputError):
@@ -164,6 +168,8 @@ def _read_row(row: Row, position: int, H: int | None, reader: ProbabilityReader)
         read.reward = named_ratio(row.reward, "reward")
         if type(cost) not in (str, int) and cost is not None and isinstance(cost, Mapping):
             read.costs = {to_name(k): named_ratio(c, f"cost {quoted(k)}") for k, c in cost.items()}
+        elif type(cost) is int and cost in _USUAL_COSTS:
+            read.costs = _USUAL_COSTS[cost]
         elif cost is not None:
             read.costs = {None: named_ratio(cost, "cost")}
         if H is None or (read.step or 1) < H:
@@ -256,7 +262,7 @@ def _report_own_rows(name: str, rows: Sequence[ReadRow]) -> None:
 
 def _check_blank_states(rows: Sequence[ReadRow], first: Sequence[str]) -> None:
     """An empty cell, as under a merged one, would take a row away from the state it belongs to."""
-    for row in {row.state: row for row in reversed(rows) if not str(row.state).strip()}.values():
+    for row in {row.state: row for row in reversed(rows) if not (row.state or "").strip()}.values():
         if row.state not in first and not any(row.state in other.successors for other in rows):
             raise InputError(f"{row}: the state's name is empty, and no row leads to it")
         warnings.warn(f"{row}: the state's name is empty", InputWarning, stacklevel=3)

@@ -26,7 +26,7 @@ _FLINT_DENSITY, _KEPT_FLINT_DENSITY = 1 / 8, 1 / 64
 
 def _whole_bits(column: Column) -> int:
     """About the bits before the point of its largest entry."""
-    return max(map(fmpz.bit_length, column.numerators)) - column.denominator.bit_length()
+    return column.numerator_bits() - column.denominator.bit_length()
 
 
 def _growth(step: Step, alpha: fmpq) -> fmpz:
