@@ -1,4 +1,4 @@
-"""The claims of "Plug-in Sample Complexity for Constrained Reinforcement Learning", decided."""
+"""The audit of "Plug-in Sample Complexity for Constrained Reinforcement Learning"."""
 
 from typing import TYPE_CHECKING
 

@@ -62,7 +62,7 @@ def audit(
 
 
 def _checked_by_coq(claims: list[Claim]) -> dict[str, str | None]:
-    """Each of their theorems, with Coq's objection or None."""
+    """{theorem: Coq's objection, or None} for all the theorems of these claims."""
     names = [x.name for x in FORMAL if any(x.claim == claim.id for claim in claims)]
     with building() as coq:
         return dict.fromkeys(names) | objections(coq, names)

@@ -29,7 +29,7 @@ class ClaimResult:
 
     @property
     def severity(self) -> Severity | None:
-        """Of the fault in the claim as printed, or None where the evidence shows none."""
+        """The severity of the claim's fault as printed, or None where the evidence shows none."""
         return self.printed.severity if self.printed else None
 
     @property

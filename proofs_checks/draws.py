@@ -30,7 +30,7 @@ class Setting:
     printed_v: bool = False
     zeta: Fraction | None = None
     grid: int | None = None
-    samples: int | None = None  # drawn in place of N, which the bounds go on using
+    samples: int | None = None  # how many to draw, if not N; the lemmas' bounds still use N
     noise: bool = True
     smoothing: bool = True
 
@@ -86,7 +86,7 @@ class Draw:
         return StagedRun(self.true, self.chosen, samples, self.family.rewards, self.seed)
 
     def perturb(self, model: Model) -> Model:
-        """With this draw's noise and smoothing, and B′ as the budget."""
+        """The model with this draw's noise and smoothing, and B′ as its budget."""
         return self.run.but(estimate=model).perturbed
 
     @cached_property

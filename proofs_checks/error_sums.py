@@ -8,7 +8,10 @@ _VARIANCE = 9 * H**2  # the proofs' bound on the sum of a run's variances
 
 
 def variance(name: str, N: Expression, v: Expression) -> Budget:
-    """The proofs bound the sum X by a concave function of X. It must be below X at 9H²."""
+    """The step that bounds a run's summed variances X by 9H².
+
+    The proofs show X ≤ f(X) for a concave f, so they need f(9H²) ≤ 9H².
+    """
     span = 2 * H + 2 * H * K * v
     model_error = 4 * sqrt(H * _VARIANCE * L / N) + 4 * H**2 * L / N + H**2 * v
     return Budget(name, span**2 + span * model_error, _VARIANCE)

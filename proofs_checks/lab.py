@@ -98,18 +98,18 @@ class Lab:
         return self._tally(families, max(self.trials, least), self.label)
 
     def controls(self, families: Mapping[str, Trial], least: int = 1) -> list[Tally]:
-        """The same for controls, which need fewer trials because most of theirs fail."""
+        """Run each control's trials. They need fewer, because most of them fail."""
         return self._tally(families, max(self.control_trials, least), f"{self.label}, controls")
 
     def once(self, work: Callable[..., _T], *arguments: Hashable) -> _T:
-        """Work that several claims need. It is shared within one audit, and never between two."""
+        """`work(*arguments)`, computed once for all the claims of one audit."""
         if (key := (work, *arguments)) not in self._known:
             self._known[key] = work(*arguments)
         result: _T = self._known[key]
         return result
 
     def shared(self, families: Mapping[str, JointTrial], label: str, part: int) -> list[Tally]:
-        """Run trials that each judge several claims, once an audit, and tally answer `part`."""
+        """Tally entry `part` of trials that answer for several claims. They run once an audit."""
         if label not in self._known:
             self._known[label] = self._run(families, self.trials, label)
         return [

@@ -15,7 +15,10 @@ from proofs_checks.lab import Check, Control, Lab, named_controls
 
 
 def most_tied_pairs(model: Model) -> int:
-    """Over all λ. A tie that lasts over an interval shows at that interval's ends."""
+    """The most (step, state) pairs that tie at any one λ.
+
+    A tie that lasts over an interval shows at that interval's ends.
+    """
     return max(len(stop.ties) for stop in Sweep(model, "Lemma 11").stops())
 
 

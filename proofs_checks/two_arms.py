@@ -39,7 +39,7 @@ def rising_probability(event: Callable[[int, int], bool], K: int) -> Fraction:
         return bisect_left(range(1, K + 1), True, low, high, key=lambda k2: event(k1, k2))
 
     def between(first: int, most: int, last: int, least: int) -> int:
-        """The misses of the rows strictly between two rows, from theirs."""
+        """Sum `misses` over the k₁ strictly between `first` and `last`, whose own are given."""
         if most == least or last - first < 2:
             return most * (last - first - 1)
         middle = (first + last) // 2

@@ -145,7 +145,7 @@ def to_ratio(value: object) -> tuple[fmpz, fmpz]:
 
 
 def refuse_bool(value: object) -> object:
-    """Where a person types a number, `true` is a slip. In an array it is a 1."""
+    """Refuse `True` where a person types a number. Elsewhere, as in an array, it counts as 1."""
     if isinstance(value, bool):
         raise InputError(f"{value} is not a number")
     return value
@@ -219,7 +219,8 @@ def _integer(digits: str) -> fmpz:
     return fmpz(digits)
 
 
-_denominator = functools.lru_cache(maxsize=64)(_integer)  # a file has few, and they may be long
+# Cached, since a file repeats a few long denominators.
+_denominator = functools.lru_cache(maxsize=64)(_integer)
 
 
 def _parse(text: str) -> tuple[fmpz, fmpz]:
@@ -267,7 +268,7 @@ def _parse_decimal(text: str) -> tuple[fmpz, fmpz]:
                     f"with {quoted(text)}, the exponents add up to more than the limit of "
                     f"{MAX_POWER_DIGITS:,} digits; use another unit"
                 )
-        rest = abs(shift) % _LONG_POWER  # near exponents share the slow part
+        rest = abs(shift) % _LONG_POWER  # so that nearby exponents share one cached power of ten
         power = _ten_to(abs(shift) - rest) * _ten_to(rest)
     return (digits * power, fmpz(1)) if shift >= 0 else (digits, power)
 
@@ -279,7 +280,10 @@ def _ten_to(exponent: int) -> fmpz:
 
 @contextmanager
 def one_input() -> Iterator[None]:
-    """Limit what all exponents read inside ask for: 1e2000000 takes 9 letters, but 830 kB."""
+    """Count all the exponents that are read in this block against one limit on their sum.
+
+    A short file can ask for huge numbers: 1e2000000 takes 9 letters, but 830 kB.
+    """
     token = _power_digits.set(_power_digits.get() or [0])
     try:
         yield
@@ -295,7 +299,10 @@ def _from_float(value: Any) -> tuple[fmpz, fmpz]:
 
 
 def _decimal_to_format(value: fmpq, precision: int) -> Decimal:
-    """Digits past `precision`, and a last 1 if any were cut, so that it rounds only once."""
+    """A `Decimal` that rounds to `precision` digits just as the exact value would.
+
+    It has spare digits, and ends in a 1 if any more were cut, so that it is never a false tie.
+    """
     leading_zeros = max(0, value.q.bit_length() - value.p.bit_length()) // 3
     places = precision + leading_zeros + 5
     digits, rest = divmod(abs(value.p) * fmpz(10) ** places, value.q)

@@ -5,8 +5,8 @@ from flint import fmpz
 from exactcmdp.arithmetic.column import Column
 from exactcmdp.arithmetic.rationals import Ratio
 
-DOUBT_BITS = 32  # a number fits a denominator that is accepted here by a chance of 2⁻³²
-_LEADING_BITS = 2000  # of long numbers, from which Lehmer's method takes many quotients at once
+DOUBT_BITS = 32  # a denominator is accepted only if chance would fit it once in 2³² times
+_LEADING_BITS = 2000  # Lehmer's method takes many quotients at once from this many leading bits
 
 
 def least_denominator(x: fmpz, bits: int, error: fmpz) -> fmpz:
@@ -32,7 +32,10 @@ def least_denominator(x: fmpz, bits: int, error: fmpz) -> fmpz:
 
 
 def _leading_steps(u: int, v: int) -> tuple[Ratio, Ratio] | None:
-    """The two combinations of u and v that Euclid's algorithm holds about halfway."""
+    """The coefficients (i, j) of the two remainders i·u + j·v halfway through Euclid's algorithm.
+
+    None if it makes no step.
+    """
     i, j, k, m = 1, 0, 0, 1
     while v.bit_length() > _LEADING_BITS // 2 + DOUBT_BITS:
         quotient, rest = divmod(u, v)

@@ -18,7 +18,7 @@ MAX_DENOMINATOR = 10**6
 CHANCE_BITS = 13
 
 _ULPS = 4  # arithmetic such as (1 − 1/3)/2 or (1 − 0.8)/2 errs by 1 or 2
-_SHORT_DIGITS = 12  # a float64 has so short a decimal by a chance of 10⁻⁴
+_SHORT_DIGITS = 12  # a random float64 prints with so few digits once in 10⁴ times
 
 
 def convergents(top: int, bottom: int) -> Iterator[tuple[int, int, int]]:
@@ -62,7 +62,11 @@ def meant_by(value: Any) -> tuple[int, int]:
 
 
 def _fraction(size: Any, ulp: Any, short_denominator: int | None) -> tuple[int, int] | None:
-    """A short decimal yields only to a simpler fraction that rounds to the very same float."""
+    """The simple fraction that a positive float stands for, or None.
+
+    If the float prints as a short decimal, whose denominator is `short_denominator`, only a simpler
+    fraction that rounds to the very same float is taken.
+    """
     top, bottom = size.as_integer_ratio()
     unit = ulp.as_integer_ratio()[1]
     room = unit >> CHANCE_BITS

@@ -68,7 +68,7 @@ def verify(
 def verify_document(
     model: Problem, document: Any, coq: str | os.PathLike[str] | None = None
 ) -> Verification:
-    """The same for JSON data of any shape: what is not a proof is rejected."""
+    """`verify` for JSON data of any shape. Whatever is not a proof is rejected."""
     if coq is not None:
         require_writable(coq)
         require_covered(model, is_about_lemmas(document))
@@ -91,7 +91,10 @@ def _checked(model: Problem, document: Any) -> Verification:
 
 
 def is_about_lemmas(document: Any) -> bool:
-    """Also for the `--json` output of `check` or `frontier`, so that its rejection says why."""
+    """Whether a document is for the lemmas' checker.
+
+    The `--json` output of `check` or `frontier` counts too, so that its rejection says why.
+    """
     if not isinstance(document, dict) or document.get("format") == checker.RESULT_FORMAT:
         return False
     return document.get("format") == checker.LEMMAS_FORMAT or bool(
@@ -104,14 +107,15 @@ def read_result(path: str) -> Any:
         return checker.read_json(path)
     except checker.Rejected as error:
         if os.path.isfile(path):
-            read_json(path)  # where it fails too, it says more of the cause
+            read_json(path)  # if this fails too, its message says more about the cause
         raise InputError(f"{path}: {error}") from None
 
 
 def _document(result: object) -> Any:
     if isinstance(result, str | os.PathLike):
         return read_result(os.fspath(result))
-    if isinstance(result, Mapping) and all(isinstance(key, str) for key in result):  # no Policy
+    # A Policy is a mapping too, but its keys are not strings.
+    if isinstance(result, Mapping) and all(isinstance(key, str) for key in result):
         return dict(result)
     document = result.to_json() if isinstance(result, _Result) else None
     if isinstance(document, dict) and document.get("format") == checker.RESULT_FORMAT:

@@ -21,9 +21,9 @@ from exactcmdp.planning.floats import FloatBackup
 from exactcmdp.planning.steps import steps_of
 from exactcmdp.support import progress
 
-_FLOAT_BITS = 48  # of the ends of a bracket that comes from floats
+_FLOAT_BITS = 48  # the ends of a bracket that floats find are multiples of 2^−this
 _BLOCK_ENTRIES = 2**18  # points × rows that are backed up at once
-_SAFETY = 8  # times the floats' error bound, and the drift
+_SAFETY = 8  # the margin, as a multiple of the floats' error bound and of the drift
 
 
 class Switch(NamedTuple):
@@ -41,7 +41,7 @@ class Bracket(NamedTuple):
 
 
 def _around(enclosure: tuple[fmpq, fmpq], bits: int) -> tuple[fmpq, fmpq]:
-    """Multiples of 2^−bits that are at least that far outside the enclosure."""
+    """The enclosure, widened on each side by at least 2^−bits, to multiples of that."""
     unit = fmpz(1) << bits
     low, high = enclosure
     return fmpq((low * unit).floor() - 1, unit), fmpq((high * unit).ceil() + 1, unit)
@@ -82,7 +82,7 @@ class Brackets:
         return bracket.precision <= lemma_checker.MAX_PRECISION
 
     def _try_floats(self, switches: Sequence[Switch]) -> Iterator[tuple[Point, Bracket]]:
-        """The checker's test with room to spare, for many points in one float induction."""
+        """The brackets that pass the checker's test with room to spare, in one float induction."""
         ends = [_around(self._sweep.enclosure(s.point, None), _FLOAT_BITS) for s in switches]
         lows, highs = np.array([[float(end) for end in pair] for pair in ends]).T
         noise = _SAFETY * self._floats.error[0].sum()

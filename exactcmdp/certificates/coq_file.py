@@ -45,7 +45,7 @@ def require_covered(model: Problem, is_about_lemmas: bool) -> None:
 
 
 def coq_lines(model: Problem, result: Mapping[str, Any]) -> Iterator[str]:
-    """`model` is ready for solving, and the checker has accepted `result` for it."""
+    """The text of the Coq file. The checker must have accepted `result` for this very `model`."""
     yield _HEAD
     yield from _model(model)
     if result["status"] == "optimal":
@@ -82,7 +82,10 @@ def _model(model: Problem) -> Iterator[str]:
 
 
 def _step(layer: Layer) -> tuple[str, str, str]:
-    """Its two units, and its rows. Layers that differ only by a discount get the same rows."""
+    """A layer in Coq: the unit of its payoffs, that of its chances, and its rows in those units.
+
+    Layers that differ only by a discount get the same rows.
+    """
     columns = layer.reward, *layer.costs
     whole = common_denominator(column.denominator for column in columns)
     payoffs = [[p * (whole // x.denominator) for p in x.numerators] for x in columns]
@@ -180,7 +183,7 @@ def _record(fields: Mapping[str, str]) -> str:
 
 
 def _list(items: Iterable[str], indent: int = 0) -> str:
-    """On one line, or with an `indent` one item a line."""
+    """A Coq list: on one line, or with an `indent` one item a line."""
     gap = "\n" + " " * indent if indent else " "
     return "[::" + ";".join(gap + item for item in items) + "]"
 

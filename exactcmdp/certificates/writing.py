@@ -123,7 +123,7 @@ def _points(sweep: Sweep, curve: Frontier | None) -> Iterator[dict[str, object]]
 
 
 def _changes(sweep: Sweep) -> Iterator[list[_Change]]:
-    """Each point's changes. At 0 that is every state, and at 1 nothing comes after."""
+    """For each point, the states whose optimal rows change there. At λ = 0 that is all of them."""
     current: dict[tuple[int, int], Rows] = {}
     for point in sweep.points:
         events = {(e.h, e.state): (e.at, e.after) for e in point.events}

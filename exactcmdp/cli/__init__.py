@@ -71,7 +71,7 @@ class _Commands(click.Group):
         return command
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
-        """click would keep the last of a repeated flag, and drop the others in silence."""
+        """Refuse a repeated flag. click would keep the last, and drop the others in silence."""
         name, command, rest = super().resolve_command(ctx, args)
         if command and not ctx.resilient_parsing:
             parser = command.make_parser(click.Context(command, ctx, name, resilient_parsing=True))

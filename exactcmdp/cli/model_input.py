@@ -43,7 +43,7 @@ def _with_flags(command: _Command, keyword: str, *, needs_horizon: bool = True) 
     def loading(model_source: str | None, **options: Any) -> None:
         flags = {name: options.pop(f"model_{name}") for name in _FLAGS}
         if "policy_file" in options and not os.path.exists(model_source or ""):
-            flags["encoding"] = None  # it is for the policy alone
+            flags["encoding"] = None  # the model is no file, so --encoding is for the policy alone
         # To a guarantee, a terminal state matters even if no sample has led to it.
         loaded = _load(model_source, flags, allows_spare=bool(options.get("guarantee")))
         model = loaded.model if isinstance(loaded, SampleLog) else loaded
@@ -107,7 +107,7 @@ def takes_model(command: _Command) -> _Command:
 
 
 def takes_any_model(command: _Command) -> _Command:
-    """The same, but `model` may also be a `DiscountedModel`."""
+    """As `takes_model`, but `model` may also be a `DiscountedModel`."""
     loading = _with_flags(command, "model", needs_horizon=False)
     return click.argument("model_source", metavar="MODEL")(loading)
 

@@ -1,4 +1,4 @@
-"""No output of a command may replace one of its inputs, or another of its outputs.
+"""The check that no output of a command replaces an input, or another output.
 
 The check reads the command's own parameters, so a new flag is covered as soon as it has its
 metavar: FILE and OUT are written, and MODEL and every positional argument are read.
@@ -26,7 +26,10 @@ class _File(NamedTuple):
 
 
 def refuse_overwrites(context: click.Context, also_written: Iterable[Path] = ()) -> None:
-    """`also_written` are the files and folders that --out fills."""
+    """Refuse a command that would write over one of its own files.
+
+    `also_written` are the files and folders that --out fills.
+    """
     files = []
     for parameter in context.command.params:
         path, is_option = context.params.get(parameter.name or ""), parameter.opts[0][0] == "-"
@@ -53,7 +56,7 @@ def refuse_overwrites(context: click.Context, also_written: Iterable[Path] = ())
 
 
 def is_same(first: str | int, second: str | int) -> bool:
-    """Under any spelling, link or descriptor. A device or a pipe holds nothing to lose."""
+    """Whether two paths or descriptors are one regular file. A device or a pipe never is."""
     try:
         one, other = os.stat(first), os.stat(second)
     except (OSError, ValueError):

@@ -12,7 +12,7 @@ from exactcmdp.support.files import require_writable
 
 
 def _checked(_context: click.Context, _option: click.Parameter, path: str | None) -> str | None:
-    """Refuse now what would otherwise fail only after the work is done."""
+    """Check the file's name and matplotlib now, so that neither fails after the work is done."""
     if path is None:
         return None
     from exactcmdp.plots.files import figure_format

@@ -18,7 +18,7 @@ from exactcmdp.support.display import labelled
 
 
 def _yes_or_no(result: Solution) -> str:
-    """For a property that has only bounds, and so no value. A policy proves a yes."""
+    """The summary for a property that has only bounds: whether some policy meets them all."""
     answer = labelled({"achievable": "yes" if result.status == "optimal" else "no"}, 12)
     rest = repr(replace(result, value=None)).split("\n")[1:]
     return "\n".join([answer, *rest])

@@ -16,7 +16,7 @@ def _is_closed_pipe(error: OSError) -> bool:
 
 
 class _Descriptor(io.FileIO):
-    """After one failure it discards what follows, so that the flush at exit cannot fail again."""
+    """A stream that discards all output after one failure, so the flush at exit cannot fail."""
 
     _has_failed = False
 

@@ -43,7 +43,7 @@ def command(model: Problem, result: str, coq: str | None, as_json: bool) -> None
     document = read_result(result)
     verdict = verify_document(model, document, coq)
     summary, budget = f"{'valid' if verdict else 'rejected'}: {verdict.reason}", None
-    if not is_about_lemmas(document):  # which hold or fail whatever the budget
+    if not is_about_lemmas(document):  # the lemmas do not depend on the budget
         model = model.for_solving()
         budget = model.per_constraint([constraint.text for constraint in model.constraints])
         summary += f"\nbudget checked: {budgets_text(model.constraints)}"

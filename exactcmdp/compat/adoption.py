@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 from functools import cache
 
-_CHECKED = 3  # trials of each kind: the first ones, and those that bring a new result
+_CHECKED = 3  # rerun this many of the first trials, and as many with distinct results
 
 
 def matching_campaign(
     run_trial: Callable[[int], str], old: Mapping[str, Mapping[int, str]]
 ) -> str | None:
-    """The first of `old`, {name: {trial: result}}, whose results come out the same again."""
+    """The name of the campaign in `old`, {name: {trial: result}}, that `run_trial` reproduces."""
     rerun = cache(run_trial)
     best: str | None = None
     for name, results in old.items():

@@ -29,7 +29,7 @@ def _entry(kind: str, own: Any) -> tuple[str, Any]:
 
 
 def former_class(cls: type) -> tuple[str, list[str] | None]:
-    """Its module in 0.2, and the fields that it had. Those are None for any other class."""
+    """A class's module and fields in version 0.2. For any other class, its module and None."""
     return _entry("classes", cls)
 
 

@@ -129,7 +129,7 @@ _PREFIX = "exactcmdp."
 
 
 def former_name(module: str, name: str) -> object:
-    """What `module.name` was in an earlier release."""
+    """The object that an earlier release called `module.name`, from its new place."""
     former = module.removeprefix(_PREFIX)
     moved = _MOVED.get(f"{former}:{name}") or _MOVED.get(f"{module}.{name}".removeprefix(_PREFIX))
     if moved is not None and ":" not in moved:  # the stand-in also knows the names that left it

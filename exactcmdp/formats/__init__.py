@@ -74,7 +74,7 @@ def _reader(source: str) -> _Reader:
 
 
 def _ending_by_content(source: str) -> str:
-    """Excel ends its Unicode tables in .txt, and Notepad adds that to any name."""
+    """The ending that the file's first line suggests, for a name such as Excel's table.txt."""
     start = ""
     if os.path.isfile(source):  # a pipe can be read only once, so it is taken for JSON
         with read_lines(source) as lines:

@@ -27,7 +27,7 @@ _FOREIGN = {
 
 
 def refuse_foreign(path: str) -> None:
-    """Go by the file's ending, unless it holds one of our formats after all."""
+    """Refuse a file with another tool's ending, unless it holds one of our formats after all."""
     ending = os.path.splitext(path)[1].lower()
     for endings, (name, remedy) in _FOREIGN.items():
         if ending in endings.split() and os.path.isfile(path) and not _is_ours(path):

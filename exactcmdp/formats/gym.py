@@ -140,7 +140,7 @@ def _row(
 
 
 def _entries(given: Any, place: str) -> list[tuple[Any, ...]]:
-    """Some tables have a cost in the place of `terminated`, so that must be true or false."""
+    """One action's outcomes in `P`. The fourth field must be true or false, and not a cost."""
     with suppress(TypeError, ValueError):
         entries = list(map(tuple, given))
         if all(len(x) in (4, 5) and _is_in_order(*x[3:]) for x in entries):
@@ -162,7 +162,7 @@ def _mean_cost(outcomes: Outcomes, costs: list[Any]) -> fmpq | dict[Any, fmpq]:
 
 
 def read(spec: str, *, horizon: object = None, discount: object = None, **flags: Any) -> Built:
-    """From `gym:FrozenLake-v1,map_name=8x8`."""
+    """The model of a spec such as `gym:FrozenLake-v1,map_name=8x8`."""
     name, texts = split_spec(spec)
     to_length(horizon, discount)
     gymnasium = import_extra("gymnasium", "gym")

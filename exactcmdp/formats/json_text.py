@@ -125,7 +125,7 @@ def read_document(path: PathLike) -> Any:
 
 
 def _check_nesting(text: str) -> None:
-    """Of valid JSON. Peeling its brackets is far faster than walking its objects."""
+    """Refuse valid JSON that is nested too deeply. Stripping brackets is faster than a walk."""
     data = text.encode(errors="surrogatepass")
     if b"\\" in data:
         data = data.replace(b"\\\\", b"").replace(b'\\"', b"")

@@ -34,7 +34,7 @@ def update(path: PathLike, model: Problem, flags: Mapping[str, Any]) -> None:
     if flags["discount"] is not None:
         document["discount"] = str(to_share(flags["discount"], "discount"))
     rows += [row for name in to_names(flags["terminal"]) for row in _stays(name, rows, model)]
-    with warnings.catch_warnings(action="ignore"):  # the first reading gave them
+    with warnings.catch_warnings(action="ignore"):  # the first reading has warned already
         if model_from_document({**document, "rows": rows}) != model:
             raise InputError(f"cannot put these flags into {path}; write another file")
     write_whole(path, document_lines(document, rows))

@@ -1,4 +1,4 @@
-"""A slip of the keyboard can pass for one more state or action, without any error."""
+"""Names that look mistyped. Unnoticed, each would be read as one more state or action."""
 
 import re
 import unicodedata
@@ -44,7 +44,7 @@ def warn_of_lookalikes(states: Iterable[str], actions: Iterable[str]) -> None:
 
 
 def warn_of_missing_values(states: Iterable[str]) -> None:
-    """In a log any text is a state, even what pandas or a spreadsheet writes for a missing one."""
+    """Warn of a state whose name is what pandas or a spreadsheet writes for a missing value."""
     if name := min(filter(_MISSING.fullmatch, states), default=None):
         message = f"{quoted(name)} was read as a state; if it means a missing one, empty its cell"
         warnings.warn(message, InputWarning, stacklevel=2)

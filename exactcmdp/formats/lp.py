@@ -102,7 +102,7 @@ def _flow(model: Problem, step: int) -> Iterator[str]:
 
 
 def _settling(model: DiscountedModel) -> DiscountedModel:
-    """The model of the policies with finite totals, in the user's signs."""
+    """The settling model, whose policies are those with finite totals, in the user's signs."""
     from exactcmdp.solving.stationary.settling import Cycles, Settling  # which imports SciPy
 
     cycles = Cycles(model)

@@ -28,7 +28,7 @@ _Key = str | tuple[int, str]  # a state at every step, or (step, state)
 
 
 def read(path: PathLike, ending: str) -> Any:
-    """`ending` is that of the format that the file holds."""
+    """The policy in a file, read in the format that `ending` names."""
     if ending == ".npy":
         return _from_npy(path)
     if ending in (".csv", ".tsv"):
@@ -37,7 +37,10 @@ def read(path: PathLike, ending: str) -> Any:
 
 
 def _policy(choices: dict[_Key, Any], settle: dict[str, Any], settled: dict[str, Any]) -> Any:
-    """Only a model can say at which steps a state stands, so without them it stays a mapping."""
+    """A `WithMemory`, or a `Policy` if every entry has a step, or else the plain mapping.
+
+    Only a model can say at which steps a state stands.
+    """
     if settle or settled:
         if any(isinstance(key, tuple) for key in choices):
             raise InputError("a policy that settles has no steps")
@@ -151,7 +154,7 @@ def _read_memory(line: Line, kind: str, memory: dict[str, dict[str, Any]]) -> No
 
 
 def _probability(line: Line) -> object:
-    """None for NaN, which pandas writes as an empty cell."""
+    """A line's probability. None for NaN, which pandas writes as an empty cell."""
     if "probability" not in line.cells:
         return 1
     if line.cells["probability"].lower() in ("", "nan"):

@@ -22,7 +22,8 @@ _CSV_DIGITS, _LATEX_DIGITS = 17, 4
 _LATEX_WHOLE_BELOW = 10**9
 _TEXT = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[*"},  # which `\\` would take as its own
+    # Or a preceding `\\` would take it as an option.
+    **{character: f"{{{character}}}" for character in "[*"},
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
     "~": r"\textasciitilde{}",

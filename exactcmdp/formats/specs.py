@@ -41,7 +41,7 @@ def split_bound(text: str) -> tuple[str | None, str]:
 
 
 def parse_budgets(texts: Sequence[str]) -> str | dict[str, str] | None:
-    """From each --budget: one bare budget, or any number of named ones."""
+    """The values of --budget as one bare budget, or as {name: budget}."""
     budgets: dict[str, str] = {}
     for name, bound in map(split_bound, texts):
         if name is None:
@@ -55,7 +55,7 @@ def parse_budgets(texts: Sequence[str]) -> str | dict[str, str] | None:
 
 
 def parse_initial(texts: Sequence[str]) -> str | dict[str, str] | None:
-    """From each --initial. One alone is a state, because a name such as x=1 is common."""
+    """The values of --initial as {state: probability}. One alone is a state, even if it is x=1."""
     if len(texts) < 2:
         return texts[0] if texts else None
     initial: dict[str, str] = {}

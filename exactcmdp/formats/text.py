@@ -91,19 +91,20 @@ def _decoded(data: bytes, encoding: str, is_whole: bool) -> str | None:
 
 
 def _warn(path: PathLike, message: str) -> None:
-    """From one place, so that a file that is opened twice gets the warning once."""
+    """Warn from this one line, so that a file that is opened twice gets the warning once."""
     warnings.warn(f"{os.fspath(path)} {message}", InputWarning, stacklevel=1)
 
 
 def _encoding(data: bytes, path: PathLike, *, is_whole: bool = True) -> str:
-    """A byte-order mark's, or else the user's, or else UTF, or else Windows-1252."""
+    """The file's encoding: by its byte-order mark, else the user's, else UTF, else Windows-1252."""
     _refuse_binary(data, path)
     named, found = _named_encoding.get(), json.detect_encoding(data)
     if found in _MARKED:
         if named and not named.startswith(found.removesuffix("-sig")):
             _warn(path, f"has the byte-order mark of {found}, which overrides --encoding")
     else:
-        # It expects ASCII first, as JSON has. A table's title may be in any script.
+        # `detect_encoding` expects ASCII first, as in JSON, but a table's title may be in any
+        # script.
         wide = _WIDE_ASCII.match(data[:4096].rstrip(b"\0"))
         found = json.detect_encoding(wide[1]) if wide else "utf-8"
         if named and not found.startswith(named):
@@ -152,7 +153,7 @@ def read_lines(path: PathLike, *, whole: bool = False) -> Iterator[Iterator[str]
         return
     with opened(path) as file:
         head = file.peek()
-        is_whole = len(head) == os.fstat(file.fileno()).st_size  # or it may end inside a character
+        is_whole = len(head) == os.fstat(file.fileno()).st_size  # else it may stop mid-character
         try:
             with io.TextIOWrapper(file, _encoding(head, path, is_whole=is_whole)) as text:
                 # Files joined end to end keep their byte-order marks.

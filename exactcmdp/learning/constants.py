@@ -98,7 +98,7 @@ class Parameters:
         return f"K = {K}, v = α = {v}" if self.v == self.alpha else f"K = {K}, v = {v}, α = {alpha}"
 
     def to_json(self, *names: str) -> dict[str, object]:
-        """The numbers of those names, or all, and where they and the noise come from."""
+        """The numbers in `names`, or all of them, and which constants and which noise were used."""
         values = {name: getattr(self, name) for name in names or _NUMBERS}
         texts = {
             k: exact_text(x) if isinstance(x, int) else numbers_json(x) for k, x in values.items()
@@ -133,7 +133,7 @@ def _no_constraint(purpose: str) -> InputError:
 
 
 def require_noise(constants: object) -> None:
-    """For work that is about the perturbation itself."""
+    """Refuse the counted constants for work on the perturbation itself, since they add none."""
     if isinstance(constants, str) and constants == "counted":
         raise InputError("the counted constants add no noise; choose printed, repaired or sharp")
 

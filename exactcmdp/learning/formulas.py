@@ -124,7 +124,7 @@ def theorem_g_samples(model: Problem, delta: fmpq, e: fmpq, e0: fmpq) -> int:
 
 def _theorem_g_roots(model: Problem, delta: fmpq) -> tuple[arb, arb]:
     """√((L₀ + ln P)/2) and √(L₀/2), where the model has P deterministic policies."""
-    states_with: Counter[int] = Counter()  # that many actions
+    states_with: Counter[int] = Counter()  # {number of actions: how many (step, state) have it}
     for layer, steps in Counter(model.layers).items():
         for first, stop in pairwise(layer.starts):
             states_with[stop - first] += steps
@@ -139,7 +139,10 @@ def ceiling_of_logarithm(factor: fmpq, x: fmpq) -> int:
 
 
 def _ceiling(number: Callable[[], arb]) -> int:
-    """Compute in ever smaller balls until the ceiling is certain. It is irrational, or exact."""
+    """The ceiling of a number, from ever smaller balls around it.
+
+    The number must be irrational or computed exactly, or this may never end.
+    """
     precision = 128
     while True:
         with ctx.workprec(precision):

@@ -122,7 +122,7 @@ def guarantee_of(run: StagedRun) -> Guarantee:
     if run.policy is not None:
         mixture = Mixture([run.policy])  # each part has its own bound, and they all hold together
         parts = [_plays(model, policy) for policy in mixture.policies]
-        for i, sign in enumerate([-model.sign, *model.signs[1:]]):  # the way that each is worse
+        for i, sign in enumerate([-model.sign, *model.signs[1:]]):  # +1 where more is worse
             weights = [fmpq(sign * (i == j)) for j in range(len(model.signs))]
             (most,) = mixture.mean([plausible.most(weights, plays)] for plays in parts)
             totals.append(to_rational(sign * rounded_up(to_fmpq(most))))
@@ -138,7 +138,10 @@ def guarantee_of(run: StagedRun) -> Guarantee:
 
 
 def _plays(model: Problem, policy: Policy | StationaryPolicy) -> Plays:
-    """Empty where the policy says nothing. The bounds then hold whatever is played there."""
+    """The policy as {row: probability} for each (step, state).
+
+    That is empty where the policy says nothing, and the bounds then hold whatever is played there.
+    """
     steps = (policy.one_step if isinstance(policy, StationaryPolicy) else policy).on_rows(model)
     return lambda h, state: steps[h].get(state, {})
 

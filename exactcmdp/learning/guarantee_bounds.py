@@ -86,7 +86,10 @@ class PlausibleModels:
     def _settled(
         self, gamma: fmpq, payoffs: Sequence[fmpq | None], best: fmpz, plays: Plays | None
     ) -> list[fmpz]:
-        """Back up from the greatest possible total, until the digits that are shown stand still."""
+        """Upper bounds on the discounted totals from each state.
+
+        It backs up from the greatest possible total, until the digits that are shown stand still.
+        """
         greatest = (best / (1 - gamma)).ceil()
         V = [greatest] * len(self._model.layers[0].states)
         for _ in track(range(_MAX_SWEEPS), "bounds"):
@@ -98,7 +101,7 @@ class PlausibleModels:
         return V
 
     def _padded(self, h: int, V: list[fmpz], greatest: fmpz) -> list[fmpz]:
-        """The values of all that may follow step h: a state without samples may get the most."""
+        """V, extended to the states without samples: each gets `greatest`, or 0 if it is an end."""
         absent = self._absent[self._following[h]]
         return V + [fmpz(0) if state in self._ends else greatest for state in absent]
 

@@ -41,7 +41,10 @@ class Intervals:
         return self._known[key]
 
     def _confirmed(self, mean: fmpq, radius: arb) -> fmpz:
-        """kl rises beyond the mean, so a point there with kl ≥ radius lies outside the interval."""
+        """The upper end times `unit`: a proposal, raised until balls prove that kl ≥ radius there.
+
+        kl rises beyond the mean, so no point of the interval lies above that.
+        """
         if mean == 1:
             return self.unit
         proposal = (_proposal(arb(mean), radius) * self.unit).mid().floor().unique_fmpz()

@@ -21,7 +21,8 @@ def is_exact(oracle: str | AnyOracle) -> bool:
 
 def require_suited(oracle: str | AnyOracle, model: Problem) -> None:
     if isinstance(oracle, str) and not isinstance(model, Model) and oracle not in _ENDLESS:
-        chosen_oracle("simplex" if oracle in EXTREMES else oracle, None)  # a slip of the pen?
+        # Refuse an unknown name first, with its own message.
+        chosen_oracle("simplex" if oracle in EXTREMES else oracle, None)
         raise InputError(
             f"the {oracle} oracle needs a horizon; with a discount, choose {' or '.join(_ENDLESS)}"
         )
@@ -47,7 +48,7 @@ def chosen_oracle(oracle: str | AnyOracle, true: Model | None) -> AnyOracle:
 
 
 def _by_knapsack(end: str, empirical: Model) -> Policy | None:
-    """Example 1's optimal face has too many vertices to search, but its extremes have a formula."""
+    """The worst or best policy on Example 1, by a formula: it has too many vertices to search."""
     from exactcmdp.oracles.knapsack import extreme_policies
 
     found = extreme_policies(empirical)

@@ -39,7 +39,7 @@ class RowSums:
         return [sum(sums, _ZERO) / self.N for sums in zip(*self._payoffs.values(), strict=True)]
 
     def variance(self, weights: Sequence[fmpq], later: Sequence[fmpq]) -> fmpq:
-        """Of y = weights·x + later[successor], with the divisor N."""
+        """The variance of y = weights·x + later[successor], with the divisor N."""
         total, squares = _ZERO, _ZERO
         for (i, j), product in self._products.items():
             squares += weights[i] * weights[j] * product * (1 if i == j else 2)

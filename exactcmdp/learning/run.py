@@ -35,7 +35,10 @@ _NEEDS = {
 
 
 def revised(revision: int, samples: int | None, *choices: Parameters) -> int:
-    """A campaign's revision, raised where version 0.2 gave a user's perturbation the wrong N."""
+    """A campaign's revision for its journal, plus 1 where version 0.2 gave other results.
+
+    That version told a user's perturbation the theorem's N, and not the number of samples drawn.
+    """
     return revision + any(x.perturbation and samples not in (None, x.N) for x in choices)
 
 
@@ -119,7 +122,7 @@ class StagedRun:
 
     @cached_property
     def optimum(self) -> Rational | None:
-        """Of the true model. None if that is unknown or infeasible."""
+        """The true model's optimum. None if that model is unknown or infeasible."""
         return None if self.true is None else solve(self.true).value
 
     @cached_property

@@ -52,7 +52,7 @@ class Settings:
 
 
 class KeywordsButGrid(TypedDict, total=False):
-    """For a function whose `grid` may be a list."""
+    """The fields of `Settings` but `grid`, for a function whose own `grid` may be a list."""
 
     epsilon: Number
     delta: Number

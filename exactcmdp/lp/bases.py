@@ -91,7 +91,7 @@ class StandardForm:
         return cost * duals.denominator - fmpq(price, entries.denominator)
 
     def candidates(self, duals: Column, phase_2: bool) -> Iterable[int]:
-        """In order, the variables that may enter, less those that floats prove to lose."""
+        """The variables that may enter, less those whose reduced cost floats prove negative."""
         if not (self.floats and filters_enabled()):
             return self.may_enter
         costs = self.float_costs if phase_2 else np.zeros(len(self.variables))

@@ -22,11 +22,12 @@ _OPTIONS = {
     "primal_feasibility_tolerance": 1e-9,
     "dual_feasibility_tolerance": 1e-9,
 }
-_ITERATIONS = 20  # for each row and column. A cap that is not a time keeps the result repeatable.
+# HiGHS may pivot this often for each row and column. A cap on time would not be repeatable.
+_ITERATIONS = 20
 
 
 def floats_of(values: Collection[fmpq]) -> Floats:
-    """Each within one unit of the last place, and infinite past the range of floats."""
+    """The values as floats, each within one ulp, and infinite past the range of floats."""
     try:
         return np.fromiter(map(float, values), float, len(values))
     except OverflowError:

@@ -68,7 +68,11 @@ class LinearSystem:
 
 
 def _plan(rows: Sequence[Line], columns: Sequence[Line]) -> _Plan:
-    """Take the equation with the fewest open unknowns. All but one of them become parameters."""
+    """The order of substitution, and the unknowns that must become parameters.
+
+    Each step takes the equation with the fewest open unknowns. It gives one of them, and the others
+    become parameters.
+    """
     plan, unknown = _Plan([], [], []), set(range(len(columns)))
     counts = list(map(len, rows))
     ready = [i for i, count in enumerate(counts) if count == 1]
@@ -180,7 +184,7 @@ class _SharedDenominators:
         return groups
 
     def _lifted(self, unknowns: Iterable[int]) -> list[fmpz_poly]:
-        """Their numerators over the last denominator."""
+        """The numerators of these unknowns, brought over the latest denominator."""
         last = len(self._denominators) - 1
         for j in unknowns:
             if (depth := self._over[j]) != last:

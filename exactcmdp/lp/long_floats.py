@@ -9,11 +9,11 @@ from flint import arb, arb_mat, ctx
 from exactcmdp.lp.bases import Basis, StandardForm, is_artificial
 from exactcmdp.support.progress import track
 
-_PIVOTS = 30  # for each row. It only ends a cycle.
+_PIVOTS = 30  # the cap on pivots for each row, which is only there to end a cycle
 
 
 def improved_basis(form: StandardForm, start: Basis, bits: int) -> Basis:
-    """Where pivots at this precision end. Anything below 2^(−bits/2) counts as 0."""
+    """The basis that pivots from `start` reach at this precision. Below 2^(−bits/2) counts as 0."""
     with ctx.workprec(bits):
         try:
             tableau = _Tableau(form, start, arb(2) ** (-bits // 2))
@@ -82,7 +82,7 @@ class _Tableau:
         return True
 
     def _leaving(self, levels: list[arb], falls: list[arb], gain: arb) -> int | None:
-        """The first to block. A negative variable may rise past 0 while the step still gains."""
+        """The position that leaves. A negative variable may pass 0 while the step still gains."""
         blocking = sorted(
             ((x / fall).mid(), -abs(fall), i)
             for i, (j, x, fall) in enumerate(zip(self.basic, levels, falls, strict=True))

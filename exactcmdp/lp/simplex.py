@@ -139,7 +139,7 @@ def _triangular_columns(lp: LinearProgram) -> dict[int, int]:
 
 
 def _usable(form: StandardForm, variables: Basis) -> BasicSolution | None:
-    """None unless these variables are a basis in which none is negative."""
+    """The basic solution of these variables. None if they are no basis, or one is negative."""
     if len(variables) != len(form.lp.rhs) or not set(form.variables).issuperset(variables):
         return None
     try:

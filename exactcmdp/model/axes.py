@@ -10,7 +10,7 @@ Menu: TypeAlias = Mapping[str, Sequence[str]]
 
 
 def menu_of(states: Sequence[str], starts: Sequence[int], actions: Sequence[str]) -> Menu:
-    """From those three fields of a layer."""
+    """{state: its actions}, from a layer's `states`, `starts` and `actions`."""
     return {state: actions[starts[i] : starts[i + 1]] for i, state in enumerate(states)}
 
 
@@ -25,7 +25,10 @@ def number_of(name: str) -> int | None:
 
 
 def is_forced(actions: Sequence[str]) -> bool:
-    """One action, without a number: an added terminal state's, say. An array need not hold it."""
+    """Whether a state has one action that is not named by a number, as an added terminal has.
+
+    An array of a policy may leave such a state out.
+    """
     return len(actions) == 1 and number_of(actions[0]) is None
 
 
@@ -46,7 +49,10 @@ class Axis:
         self.size = max(numbers) + 1 if is_numbered else len(self._order)
 
     def positions(self, names: Sequence[str], size: int) -> list[int] | None:
-        """For those of the names that one step or state has. None if `size` does not fit."""
+        """Where one step's states, or one state's actions, stand on an axis of length `size`.
+
+        None if no reading fits that length.
+        """
         numbers = [n for n in map(number_of, names) if n is not None and n < size]
         if len(numbers) == len(names):
             return numbers
@@ -73,7 +79,10 @@ class Axes:
         self.state_count = self._chosen.size + len(self._after) if is_numbered else self._all.size
 
     def lines(self, menu: Menu, size: int) -> dict[str, int] | None:
-        """{state: its position}. Those with one action and no number may have none."""
+        """{state: its position} on an axis of length `size`, or None if no reading fits that.
+
+        A state with one action and no number may be left out.
+        """
         needed = [state for state, actions in menu.items() if _needs_line(state, actions)]
         after = self._after if size == self.state_count else {}
         if None not in map(number_of, needed) and (needed or after):

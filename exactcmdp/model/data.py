@@ -170,7 +170,7 @@ class Problem:
         return self
 
     def _with_layers(self, change: Callable[[Layer], Layer], **fields: Any) -> Self:
-        """Steps that share a layer go on sharing it."""
+        """A copy with `change` applied to each layer. Steps that share a layer go on sharing it."""
         changed = {layer: change(layer) for layer in set(self.layers)}
         return replace(self, layers=tuple(map(changed.__getitem__, self.layers)), **fields)
 
@@ -239,14 +239,14 @@ class Problem:
         return tuple(to_rational(x * sign) for x, sign in zip(totals, self.signs, strict=True))
 
     def following(self, step: int) -> Layer | None:
-        """The layer that step 1, 2, … leads to. A model without a horizon has just one."""
+        """The layer that `step`, from 1, leads to. None after the last step."""
         return self.layers[step] if step < len(self.layers) else None
 
     def rows(self, *, per_step: bool = False) -> Iterator[Row]:
         raise NotImplementedError
 
     def _length(self) -> object:
-        """What says how long the process runs."""
+        """What says how long the process runs, such as the horizon. Equal models agree on it."""
         raise NotImplementedError
 
     def _header(self) -> tuple[object, ...]:

@@ -81,7 +81,7 @@ def require_model(value: object, purpose: str) -> None:
 
 
 def require_horizon(value: object, purpose: str) -> None:
-    """The same, and refuse a model that has no horizon too."""
+    """Refuse anything but a model with a horizon, as the first argument of `purpose`."""
     require_model(value, purpose)
     if isinstance(value, DiscountedModel):
         kind = "is discounted and has" if value.discount < 1 else "has"

@@ -27,7 +27,10 @@ def map_layers(
     row: Callable[[Distribution], Distribution],
     label: str,
 ) -> _Problem:
-    """Steps that share a layer or its transitions go on sharing them."""
+    """Apply `column` to the rewards and costs, and `row` to each row's transitions.
+
+    Steps that share a layer or its transitions go on sharing them.
+    """
     transitions = {
         key: tuple(map(row, rows)) or None
         for key, rows in track(_shared_transitions(model).items(), label)

@@ -63,7 +63,7 @@ def to_share(value: object, name: str) -> Rational:
 
 
 def with_discount(model: Model, discount: object, *, endless: bool) -> Built:
-    """Step t weighs γᵗ⁻¹. If `endless`, the first layer leads to itself and is played for ever."""
+    """The model in which step t weighs γᵗ⁻¹. If `endless`, its first layer is played for ever."""
     gamma = Rational(1) if discount is None else to_share(discount, "discount")
     if endless:
         if gamma == 1 and model.smoothing:

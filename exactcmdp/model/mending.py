@@ -43,7 +43,10 @@ def is_dust(value: object, weight: int, total: int) -> bool:
 
 
 def mended(weights: list[int], total: int, values: Collection[object]) -> Weights:
-    """The simple fractions that the row was rounded from, or else the largest entry gives way."""
+    """A row that sums to 1: the simple fractions that this one was rounded from, if there are any.
+
+    Otherwise its largest entry absorbs the difference. A row that misses by too much is refused.
+    """
     miss, narrow = sum(weights) - total, any(map(_is_float32, values))
     slack = _FLOAT32_SLACK if narrow else _SLACK
     if abs(miss) * slack > total or not all(map(is_decimal, values)):
@@ -77,7 +80,7 @@ def _over(ratios: Sequence[tuple[int, int]], common: int) -> Weights:
 
 
 def _nearest_fractions(weights: Sequence[int], total: int) -> Weights | None:
-    """For digits from a file. Denominators that share nothing end the search at once."""
+    """The nearest simple fraction to each decimal. None if their common denominator is long."""
     ratios, common = [], 1
     for weight in weights:
         exact = Fraction(weight, total)
@@ -91,7 +94,7 @@ def _nearest_fractions(weights: Sequence[int], total: int) -> Weights | None:
 
 
 def _simplest_fractions(weights: Sequence[int], total: int, reach: int) -> Weights | None:
-    """For floats, where chance cannot explain the match.
+    """The simple fraction near each float, or None if chance could explain the match.
 
     If n entries sum to 1, then n − 1 are free. Each lies within d of a multiple of 1/Q with a
     chance of 2dQ, and there are Q such denominators to try.

@@ -33,7 +33,7 @@ def to_name(value: object) -> str:
 
 
 def _plain(part: object) -> object:
-    """A tuple in Python's own types, since numpy's print otherwise."""
+    """A tuple, or a part of one, in Python's own types: numpy's would print as np.int64(1)."""
     if isinstance(part, tuple):
         return tuple(map(_plain, part))
     plain = part.item() if getattr(part, "ndim", None) == 0 else part  # type: ignore[attr-defined]
@@ -45,7 +45,7 @@ def _plain(part: object) -> object:
 
 
 def to_names(given: Iterable[object]) -> list[str]:
-    """From one name, or several."""
+    """A list of distinct names, from one name or several."""
     several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     return list(dict.fromkeys(map(to_name, several)))
 

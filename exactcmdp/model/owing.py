@@ -13,7 +13,10 @@ from exactcmdp.model.names import suggestion, to_name, to_names
 
 
 def with_owing(model: Built, owes: object) -> DiscountedModel:
-    """From {"reward": states, "cost": states}. Named constraints take {name: states}."""
+    """The model with its owing states, which `owes` gives as {"reward": states, "cost": states}.
+
+    With named constraints, "cost" holds {name: states}.
+    """
     with located("owes"):
         if not isinstance(model, DiscountedModel) or model.discount < 1:
             raise InputError("it applies only without a horizon and without a discount below 1")

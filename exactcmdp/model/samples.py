@@ -31,7 +31,7 @@ class SampleLog:
     model: Built
     counts: Mapping[Pair, int]  # 0 for a pair that the log lists without a sample
     outside_unit: str | None = None  # the first reward or cost that is not in [0, 1], in words
-    # What the model leaves out, and a guarantee needs.
+    # The fields below hold what the empirical model forgets, but a guarantee needs.
     named_states: frozenset[str] = frozenset()  # all that the file names, even if never reached
     terminal: frozenset[str] = frozenset()  # without samples, but the user says the process ends
     end: str | None = None  # the state that is added for the column `done`, if there is that column

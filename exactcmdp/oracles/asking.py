@@ -46,7 +46,7 @@ def _completed(model: Problem, answer: object) -> Policy | StationaryPolicy:
 
 
 def _of_its_kind(model: Problem, given: Policy) -> object:
-    """A discounted model takes a policy by state alone."""
+    """The policy in the form that the model takes: by state alone if it has no horizon."""
     if isinstance(model, DiscountedModel):
         return {state: actions for (_, state), actions in given.items()}
     return given

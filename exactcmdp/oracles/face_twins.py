@@ -31,7 +31,7 @@ def _successors(model: Model, h: int, row: int) -> Collection[int]:
 
 
 def without_twins(face: OptimalFace, true: Model) -> OptimalFace:
-    """The face with the first action of each set of twins."""
+    """The face with only the first action of each set of twins."""
     empirical = face.model
     all_sampled = set(true.start.successors) <= set(empirical.start.successors) and all(
         set(_successors(true, h, row)) <= set(_successors(empirical, h, row))

@@ -15,7 +15,7 @@ _ZERO = fmpq(0)
 
 
 def lowest_index_policy(face: OptimalFace) -> Policy:
-    """For a model with one constraint."""
+    """The policy of the face's lexicographically greatest occupancy. It needs one constraint."""
     model = face.model
     ties = sum(len(rows) - 1 for layer in face.rows for rows in layer)
     if ties == 0 or (ties == 1 and face.binding[0] and face.basic_policy.randomised):

@@ -33,7 +33,7 @@ class _End(NamedTuple):
 
 
 def sweep_policy(model: Model) -> Policy | None:
-    """For a canonical model with one constraint. None if it is infeasible."""
+    """The oracle's policy for a canonical model with one constraint. None if it is infeasible."""
     planner, budget = Planner(model), to_fmpq(model.require_budgets()[0])
     mu = optimal_multipliers(planner)
     if mu is None:

@@ -110,7 +110,7 @@ def count_text(count: int) -> str:
 
 
 def log10(value: object) -> float:
-    """Of a positive number of any size.
+    """The logarithm of a positive number of any size.
 
     >>> round(log10("1e-5000"), 6)
     -5000.0
@@ -132,7 +132,7 @@ def label_as_powers(axes: "Axes", which: Literal["x", "y"]) -> None:
 
 
 def label_counts(axes: "Axes", counts: Iterable[int]) -> None:
-    """Tick such an x axis at the counts that were drawn, if their labels have room."""
+    """Tick an x axis of log10 coordinates at these counts, if their labels have room."""
     ticks = sorted(set(counts))
     places, labels = [log10(count) for count in ticks], [count_text(count) for count in ticks]
     room = (places[-1] - places[0]) * max(map(len, labels)) / _LETTERS_ON_AN_AXIS

@@ -11,11 +11,14 @@ if TYPE_CHECKING:
 
     from exactcmdp.studies.lemma_rates import FailureCount, FailureRates
 
-_SIDESTEP = 0.008  # of the axis, so that equal rates of the two lemmas do not hide each other
+_SIDESTEP = 0.008  # the two lemmas' marks move apart by this share of the axis
 
 
 def plot_failure_rates(rates: "FailureRates") -> "Figure":
-    """Both axes are logarithmic. Where no draw failed, a triangle marks the upper bound."""
+    """Each lemma's failure rate against K, with its 95% interval, on logarithmic axes.
+
+    Where no draw failed, a triangle marks the upper bound.
+    """
     figure = canvas.new_figure(6.8, 4.2)
     axes = figure.subplots()
     rows = sorted(rates.rows, key=lambda row: row.parameters.K)

@@ -60,7 +60,7 @@ def as_policy(model: Problem, given: Any) -> Policy:
 
 
 def _named(choice: Any, actions: Sequence[str], axes: Axes) -> object:
-    """An action or {action: probability}, from those, an action's position or a vector."""
+    """A choice as an action's name or {name: probability}. It may come as an index or a vector."""
     if np.ma.is_masked(choice):  # a masked probability is 0, and a masked action is missing
         choice = choice.filled(0) if choice.ndim else None
     if hasattr(choice, "__array__"):
@@ -93,12 +93,12 @@ def _named(choice: Any, actions: Sequence[str], axes: Axes) -> object:
 
 
 def _is_vector(choice: tuple[Any, ...]) -> bool:
-    """A tuple of integers is more likely an action's name, even where the state lacks it."""
+    """Whether a tuple holds probabilities. Without a float, it is taken for an action's name."""
     return any(isinstance(x, float | np.floating) for x in choice)
 
 
 def _from_mapping(given: Mapping[Any, Any], menus: Sequence[Menu], endless: bool) -> _Entries:
-    """A key is (step, state), or a state for every step that has it."""
+    """The entries of a mapping. A key that is a state alone holds at every step that has it."""
     states = {state for menu in {id(menu): menu for menu in menus}.values() for state in menu}
     has_tuples = any(state.startswith("(") for state in states)
     for key, choice in given.items():
@@ -151,7 +151,7 @@ def _accepts(function: Callable[..., Any], argument_count: int) -> bool:
 
 
 def _from_function(function: Callable[..., Any], menus: Sequence[Menu], endless: bool) -> _Entries:
-    """Of (state) or of (step, state). It is not asked about a state that a reader added."""
+    """The entries of f(state) or f(step, state). It is not asked about an added terminal state."""
     takes_step = not _accepts(function, 1)
     if takes_step and not _accepts(function, 2):
         raise InputError("policy: the function must take (state), or (step, state)")

@@ -54,7 +54,7 @@ class ChosenRows(Mapping[Pair, Choice]):
                 yield (h + 1, state), self._overrides.get((h, index)) or actions[row]
 
     def overridden(self) -> dict[Pair, Choice]:
-        """In order. Every pair that randomises is among these."""
+        """The overriding choices by (step, state), in order. Every pair that randomises is here."""
         return {(h + 1, self._layout[h][0][i]): x for (h, i), x in self._overrides.items()}
 
     def excerpt(self, count: int) -> tuple[dict[Pair, Choice], int]:

@@ -217,7 +217,7 @@ def _compact(rows: "Iterable[int] | NDArray[Any]") -> Sequence[int]:
 
 
 def _lines(choices: Mapping[Pair, Choice]) -> Iterator[tuple[str, str, str, str]]:
-    """A state, a run of steps over which it plays the same, an action, and a remark."""
+    """The table's lines: (state, a run of steps at which it plays alike, action, remark)."""
     by_state: dict[str, list[int]] = {}
     for step, state in choices:
         by_state.setdefault(state, []).append(step)
@@ -235,7 +235,7 @@ def _lines(choices: Mapping[Pair, Choice]) -> Iterator[tuple[str, str, str, str]
 
 
 def place_in_policy(step: object, state: object) -> str:
-    """For a message. The step is None where the model has no horizon."""
+    """ "policy at step …, state …", for a message. `step` is None without a horizon."""
     return f"policy at {'' if step is None else f'step {quoted(step)}, '}state {quoted(state)}"
 
 

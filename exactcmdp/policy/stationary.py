@@ -34,7 +34,7 @@ _ONE = fmpq(1)
 
 
 class MostlySure(Sequence[Mapping[int, fmpq]]):
-    """`Plays` without a mapping for each state: it plays its one of `rows` unless `mixed`."""
+    """`Plays` stored compactly: state s plays `rows[s]` for sure, unless it is in `mixed`."""
 
     def __init__(self, rows: Sequence[int], changed: Mapping[int, Mapping[int, fmpq]]) -> None:
         """`changed` overrides `rows`."""
@@ -156,7 +156,7 @@ class StationaryPolicy(Mapping[str, dict[str, Rational]]):
 
 
 class WithMemory(NamedTuple):
-    """A policy with memory as a file gives it: {state: …} three times, as in `StationaryPolicy`."""
+    """A policy with memory, as read from a file. `StationaryPolicy` explains the fields."""
 
     actions: Mapping[str, Any]
     settle: Mapping[str, Any]
@@ -172,7 +172,7 @@ class ReadPolicy(NamedTuple):
 
 
 def read_for(model: DiscountedModel, policy: object) -> ReadPolicy:
-    """From any form that a user may hold a policy in. Refuses what the model does not have."""
+    """A policy of any form by this model's indexes. Refuses a state or action that it lacks."""
     layer, actions, settle, settled = model.layer, policy, {}, {}
     if isinstance(policy, StationaryPolicy | WithMemory) and (
         model.discount == 1 or not policy.settle

@@ -84,7 +84,7 @@ class LearningCurve:
 
     @property
     def theorem_N(self) -> int | None:
-        """None with a discount, which no theorem covers."""
+        """The N of the constants. None with a discount, which no theorem covers."""
         return None if "discount" in dict(self.caveats) else self.parameters.N
 
     @property

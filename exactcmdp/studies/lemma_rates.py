@@ -64,7 +64,7 @@ class FailureCount:
         return f"{self.failures:,}{undecided}", str(self.interval)
 
     def columns(self, name: str) -> TableRow:
-        """The same for a table in a file."""
+        """The counts and the interval, as columns of `--table` that begin with `name`."""
         return {
             f"{name}_failures": self.failures,
             f"{name}_undecided": self.undecided,

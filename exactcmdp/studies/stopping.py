@@ -55,7 +55,7 @@ class StoppingTrials:
         }
 
     def table_rows(self) -> list[TableRow]:
-        """Runs that reached the cap have no N."""
+        """How many runs were certified at each N. Those that reached the cap have None for it."""
         runs = [*self.stops.items(), *[(None, self.undecided)] * bool(self.undecided)]
         return [{"certified_at": N, "runs": count} for N, count in runs]
 
@@ -86,7 +86,10 @@ def stopping_trials(doubling: Doubling, count: int, seed: Seed, runner: Runner) 
 def _trial(
     doubling: Doubling, optimum: Rational | None, seed: Seed
 ) -> tuple[str | None, bool, bool]:
-    """N in hexadecimal or None at the cap, whether the certificate is false, and any bound."""
+    """One run: its N in hexadecimal, whether its certificate is false, and whether any bound is.
+
+    N is None if the run reached the cap.
+    """
     true, wrong = cast(Model, doubling.source), False
     for done in doubling.rounds(seed):
         grade = Grade.of(true, done.plan and done.plan.policy, optimum, doubling.epsilon)

@@ -1,1 +1,1 @@
-"""What any part of the toolkit may need, and what knows nothing of MDPs."""
+"""Helpers that know nothing of MDPs: display, files, memory, progress and limits."""

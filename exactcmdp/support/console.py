@@ -13,14 +13,14 @@ _SPELLINGS = _SIGNS | _LETTERS | {"λ": "lambda", "μ": "mu", "′": "'"}
 
 
 def for_console(text: str) -> str:
-    """What the output's encoding lacks is spelt out in ASCII, or else escaped."""
+    """The text, with each character that the output cannot encode spelt in ASCII or escaped."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     lacking = {ord(x): word for x, word in _SPELLINGS.items() if not x.encode(encoding, "ignore")}
     return text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def printed(method: Callable[[_T], str]) -> Callable[[_T], str]:
-    """For a `__repr__` that users print."""
+    """Decorate a `__repr__` so that its text goes through `for_console`."""
 
     @functools.wraps(method)
     def fitting(self: _T) -> str:

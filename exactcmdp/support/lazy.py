@@ -8,7 +8,7 @@ from exactcmdp.compat.moved import former_name
 
 
 def lazy_names(package: str, homes: Mapping[str, str], submodules: Collection[str] = ()) -> None:
-    """`homes` is {module: its names, with spaces between}."""
+    """Make `package` import each public name on first use. `homes` is {module: "name name …"}."""
     home_of = {name: home for home, names in homes.items() for name in names.split()}
 
     def find(name: str) -> object:

@@ -11,7 +11,8 @@ from pathlib import Path, PurePosixPath
 
 from exactcmdp.errors import LimitReached
 
-SMALL_BYTES = 16 * 2**20  # less is granted unseen, so quick work never pays 20 ms to import psutil
+# Requests are not checked until they add up to this, so quick work never imports psutil.
+SMALL_BYTES = 16 * 2**20
 
 _OBJECT_BYTES = 80  # a Python object, GMP's header and a pointer to them
 _MEMBERSHIP, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
@@ -80,6 +81,6 @@ def _group_room() -> Iterator[int]:
 
 
 def _cached_files(group: Path, prefix: str) -> int:
-    """They count as used, but the kernel gives them up before it kills a process."""
+    """The bytes of a group's file cache. They count as used, but the kernel can free them."""
     sizes = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
     return sum(int(sizes.get(prefix + key, 0)) for key in ("active_file", "inactive_file"))

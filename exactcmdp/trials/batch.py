@@ -72,7 +72,7 @@ class Campaign:
 
     @cached_property
     def packed(self) -> bytes:
-        """For a worker. cloudpickle also carries functions defined in a script or a notebook."""
+        """The campaign as bytes for a worker. cloudpickle also carries a script's functions."""
         import cloudpickle
 
         try:

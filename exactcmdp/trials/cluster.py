@@ -52,7 +52,7 @@ class Cluster:
         return future
 
     def collect(self, future: Future[Batch]) -> Batch:
-        """A trial's own error comes inside its batch, so whatever is raised here is Dask's."""
+        """The finished batch. A trial's error comes inside it, so any error here is Dask's."""
         try:
             return future.result()
         except self._distributed.KilledWorker:

@@ -49,7 +49,7 @@ def _prepare_worker(parent: int, gc_threshold: int) -> None:
 
 @contextmanager
 def _ctrl_c_held_back() -> Iterator[None]:
-    """Until the workers have started: half a start leaves tracebacks from all of them."""
+    """Delay Ctrl-C while workers start, since each half-started one would print a traceback."""
     with ExitStack() as undo:
         # Another thread may take the signal, and Python would still raise it in the main one.
         if threading.current_thread() is threading.main_thread() and signal.getsignal(SIGINT):
@@ -67,7 +67,7 @@ def _ctrl_c_held_back() -> Iterator[None]:
 
 @contextmanager
 def _quiet_tracker() -> Iterator[None]:
-    """loky's tracker frees the semaphores of a killed run, and would call each one a leak."""
+    """Silence loky's tracker, which warns of a leak for each semaphore of a killed run."""
     before = os.environ.get("PYTHONWARNINGS")
     os.environ["PYTHONWARNINGS"] = ",".join(filter(None, [before, "ignore:resource_tracker"]))
     try:

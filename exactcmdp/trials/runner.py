@@ -24,9 +24,9 @@ from exactcmdp.trials.processes import Processes, core_count
 
 MAX_TRIALS = 100_000_000
 _JOBS_PER_CORE = 4  # more would only cost memory
-_PROBE_SECONDS = 0.25  # of trials in this process, before their speed is judged
-_WORTH_WORKERS_SECONDS = 2.0  # of work left; a worker takes some tenths of a second to start
-_BATCH_SECONDS = 0.2  # hides the cost of a message, and is little to lose with a worker
+_PROBE_SECONDS = 0.25  # run trials in this process for so long, to judge their speed
+_WORTH_WORKERS_SECONDS = 2.0  # start workers only for this much work, as starting takes time
+_BATCH_SECONDS = 0.2  # a batch this long hides the cost of a message, and is cheap to rerun
 
 
 class _Workers(Protocol):

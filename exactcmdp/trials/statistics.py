@@ -12,7 +12,7 @@ from exactcmdp.errors import InputError, located
 from exactcmdp.support.display import describe
 
 CONFIDENCE = Rational(95, 100)
-_EXTRA_DIGITS = 6  # of a bound, beyond those of the number of trials
+_EXTRA_DIGITS = 6  # a bound has this many more digits than the number of trials
 
 
 class Interval(NamedTuple):
@@ -59,7 +59,7 @@ def trials_needed(rate: Fraction, confidence: Fraction = CONFIDENCE) -> int:
     >>> trials_needed(Fraction(1, 10))
     36
     """
-    count = math.floor(math.log((1 - confidence) / 2) / math.log1p(-rate))  # never too many
+    count = math.floor(math.log((1 - confidence) / 2) / math.log1p(-rate))  # a lower bound
     while clopper_pearson(0, count, confidence).upper > rate:
         count += 1
     return count

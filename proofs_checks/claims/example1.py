@@ -57,7 +57,7 @@ def _compare(regime: Regime, trials: int, seed: int, runner: Runner) -> OracleCo
 
 
 def compared(lab: Lab, regime: Regime = _SAMPLED) -> OracleComparison:
-    """Both claims and the report's figure read the same trials."""
+    """The oracles' trials in one regime, run once for both claims and the report's figure."""
     return lab.once(_compare, regime, lab.trials, lab.seed, lab.runner)
 
 

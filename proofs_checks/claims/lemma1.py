@@ -23,7 +23,7 @@ _STATEMENT = (
 
 
 def _enumerated(states: int, K: int) -> Fraction:
-    """On Example 1, from the exact check of every draw of the noise."""
+    """The exact chance that Lemma 1 fails on Example 1, by checking every draw of the noise."""
     model = example1(states)
     chosen = replace(PRINTED, grid=K).parameters(model, EXAMPLE_1.epsilon)
     return probability(lambda drawn: not check(drawn).lemma1.holds, every_draw(model, chosen))

@@ -77,7 +77,7 @@ def _chance(error: Callable[[StagedRun], Fraction], arms: NoisyArms) -> Fraction
 
 
 def assumed_events(arms: NoisyArms, k1: int, k2: int) -> list[Comparison]:
-    """That one draw is in the events of Lemmas 4 and 6, on which Lemmas 7 and 8 are stated."""
+    """The checks that the draw (k₁, k₂) is in the events of Lemmas 4 and 6, as 7 and 8 assume."""
     true, perturbed = arms.true, arms.perturbed(k1, k2)
     broken = events(true, arms.estimated, perturbed, arms.chosen).count(False)
     gap = largest_gap(true, perturbed)

@@ -36,7 +36,7 @@ def _fails(as_printed: bool, draw: Draw) -> bool:
 
 
 def _small_models(other_starts: Sequence[str]) -> Iterator[Model]:
-    """Two steps, with a choice at `start`, x and y. Its first action there is any 0–1 arm."""
+    """All 64 models of two steps where a1, at `start`, x and y, has reward and cost 0 or 1."""
     for arms in itertools.product(itertools.product((0, 1), (0, 1)), repeat=3):
         rows = [
             Row("start", "a1", *arms[0], {"x": 1}, 1),

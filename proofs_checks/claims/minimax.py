@@ -48,7 +48,7 @@ class _Coins:
         self.stated = formulas.paper(self.easy, targets, K=1, repaired=True).N
 
     def within_the_rate(self, name: str) -> Comparison:
-        """In units of Theorem 1's N, with 10⁸ in its numerator."""
+        """The check that the coins need no more samples than the repaired Theorem 1 asks for."""
         sentence = f"{name} needs {{}} times the repaired Theorem 1's N"
         return Comparison(name, Fraction(self.needed, self.stated), "≤", 1, sentence=sentence)
 

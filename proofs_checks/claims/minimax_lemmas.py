@@ -119,7 +119,7 @@ def _ladder_costs(live: int, actions: int, H: int) -> tuple[list[Comparison], Co
 
 
 def _site_errors() -> Iterator[tuple[Comparison, Comparison]]:
-    """Each step with its control, which allows the site two votes fewer."""
+    """Checks that the best test at a site errs at least err(k, γ), each with a control at k − 2."""
     for H, N in (4, 3), (4, 5), (8, 6):
         right, wrong = next(iter(_sites(ladder(1, 2, H, _ZETA, _GAMMA)).values()))
         found, k = (

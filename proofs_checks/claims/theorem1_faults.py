@@ -87,7 +87,10 @@ assert loss == Fraction("{loss}") > c.epsilon
 
 
 def one_sample_witness(name: str, setting: Setting, meaning: str) -> Counterexample:
-    """The printed N is 1 here, so the estimate has two outcomes. `meaning` gets the probability."""
+    """The witness that the printed N is too small. It is 1 here, so the estimate has two outcomes.
+
+    `meaning` is a sentence with {} for the failure probability.
+    """
     chosen = setting.parameters(_COIN, EPSILON)
     heads, tails = (NoisyArms(_COIN, chosen, bandit((1, cost), (0, 0))) for cost in (1, 0))
     probability = _HEADS * heads.failure_probability() + (1 - _HEADS) * tails.failure_probability()
@@ -131,7 +134,9 @@ def noise_witness(
     repair: str = "constants",
     deltas: int = 1,
 ) -> Counterexample:
-    """On the sure arms, the `chance` of failure passes `deltas`·δ until the constants are repaired.
+    """The witness that the printed noise is too large, on two arms whose payoffs are certain.
+
+    Their `chance` of failure passes `deltas`·δ until the constants are repaired.
 
     `event` defines `fails(k1, k2)` for the replay. Lemmas 6 and 7 fail on the same arms.
     """

@@ -1,4 +1,4 @@
-"""`exactcmdp example1`."""
+"""exactcmdp example1"""
 
 from collections.abc import Callable
 from typing import Any

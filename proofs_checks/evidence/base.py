@@ -14,7 +14,7 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 @dataclass(frozen=True)
 class Evidence(ABC):
-    """`setup` tells a reader what was done, and the other fields hold what came out.
+    """One piece of evidence. `setup` says what was done, and the other fields what came out.
 
     `meaning` says in a sentence what follows. It is shown only if the evidence is conclusive.
     """

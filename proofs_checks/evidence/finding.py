@@ -64,7 +64,7 @@ class Finding:
 
     @property
     def severity(self) -> Severity | None:
-        """Of the gravest fault that a witness shows. A contradicted witness shows none."""
+        """The gravest severity of any witness that other evidence does not contradict."""
         shown = (x for x in self._witnesses if not x.earns or self.verdict == x.earns)
         return min((x.severity for x in shown), key=SEVERITIES.index, default=None)
 

@@ -32,7 +32,7 @@ PERTURBATIONS = ("none", "printed", "repaired", "sharp")
 DEFAULT_PERTURBATIONS = ("none", "printed", "repaired")
 DEFAULT_STATES, DEFAULT_SAMPLES, DEFAULT_TRIALS = 128, 4_000_000, 20
 _NOISE = ("grid", "v", "alpha", "perturbation")  # the settings that only perturbed rows use
-# Past these (step, state, action) triples, each would take most of a default run.
+# Past this many (step, state, action) triples, the oracle is slow and runs only if named.
 _SLOW_PAST = {"simplex": 600, "highs": 10_000}
 
 Numbers: TypeAlias = Number | Iterable[Number]
@@ -141,7 +141,7 @@ def _kinds(perturbations: object, constants: object, by_theorem: bool) -> tuple[
     is_own = not (constants is None or isinstance(constants, str))
     name = "own" if is_own else constants
     if perturbations is None:
-        own_rows = ("none",) if name == "counted" else ("none", name)  # which add no noise
+        own_rows = ("none",) if name == "counted" else ("none", name)  # `counted` adds no noise
         perturbations = DEFAULT_PERTURBATIONS if name is None else own_rows
     kinds = _names("perturbations", perturbations, (*PERTURBATIONS, *["own"] * is_own))
     if name is not None and not by_theorem and not {"none", name} & set(kinds):

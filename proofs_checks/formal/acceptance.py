@@ -84,7 +84,10 @@ def objections(coq: Coq, names: Iterable[str]) -> dict[str, str]:
 
 
 def _objections(coq: Coq, chosen: dict[str, Theorem]) -> dict[str, str]:
-    """Listing assumptions is slow, so ask for all at once, and halve only after a failure."""
+    """{theorem: why Coq rejects it}. It asks about all at once, and halves after a failure.
+
+    That is because listing a proof's assumptions is slow.
+    """
     modules = " ".join(sorted({module for theorem in chosen.values() for module in theorem}))
     typed = (f"@{x.proved_in}.{name}_holds : {x.stated_in}.{name}" for name, x in chosen.items())
     try:

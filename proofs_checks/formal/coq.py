@@ -129,6 +129,6 @@ class Coq:
 
 @contextmanager
 def building(keep: str | os.PathLike[str] | None = None, sources: Path = SOURCES) -> Iterator[Coq]:
-    """Unless a folder is kept, nothing is built yet: Coq checks each proof that this run uses."""
+    """A `Coq` that builds in `keep`, or else in an empty folder, so that nothing is reused."""
     with tempfile.TemporaryDirectory(prefix="exactcmdp-") as temporary:
         yield Coq(Path(temporary if keep is None else keep), sources)

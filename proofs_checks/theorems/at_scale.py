@@ -53,7 +53,7 @@ def an_extreme_fails(run: StagedRun) -> bool:
 
 
 def search(lab: Lab, setup: str, check: Check, setting: Setting, control: Control) -> Search:
-    """A few trials and as many of the control: too few to bound a rate."""
+    """Search for a failure in a few trials, with a control. They are too few to bound a rate."""
     few = replace(lab, trials=min(lab.trials, _TRIALS))
     found, failing = few.tally(on_each(check, [LARGE], setting) | named_controls(check, [control]))
     return Search(setup, DELTA, [found], [failing])

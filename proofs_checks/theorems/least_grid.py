@@ -15,7 +15,7 @@ from exactcmdp.errors import InputError, located
 
 
 def failure_probability(states: int, K: int) -> Rational:
-    """For any noise of at most 1, whatever the smoothing.
+    """The chance that Lemma 1 fails on Example 1, for any noise of at most 1 and any smoothing.
 
     >>> failure_probability(2, 2)
     11/16

@@ -24,7 +24,7 @@ from proofs_checks.theorems.tiny import FOUR_ARMS, THREE_ARMS, TWINS, TWO_STEPS,
 
 SHARP = Setting("sharp")
 
-# With each, a K at which its bound is below 1.
+# Models whose every draw is listed, each with a K at which the theorem's bound is below 1.
 _LISTED = (
     ("three arms", THREE_ARMS, 12),
     ("two steps", TWO_STEPS, 5),

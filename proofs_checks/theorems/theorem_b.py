@@ -24,7 +24,7 @@ from proofs_checks.theorems.algebra import H, Inequality, at_least, up_to
 from proofs_checks.theorems.theorem_a import net_steps
 from proofs_checks.theorems.tiny import FOUR_ARMS, THREE_ARMS, TWO_STEPS, mean_over_noise
 
-_BELOW_E = Fraction(2718, 1000)  # so a mean within a bound with this is within the bound with e
+_BELOW_E = Fraction(2718, 1000)  # just below e, so it only makes the bound harder to meet
 _TENT_HORIZON = 16  # the least at which the tent has more policies than the bound allows
 _LISTED = {"three arms": THREE_ARMS, "two steps": TWO_STEPS, "two constraints": FOUR_ARMS}
 

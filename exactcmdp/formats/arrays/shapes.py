@@ -30,7 +30,7 @@ class Array:
         return self.tensor.rows.get(flat, {})
 
     def entry(self, index: Mapping[str, int]) -> Any:
-        """For an array that does not vary by successor."""
+        """The number at `index`, in an array that has no axis of successors."""
         return self.row(index).get(index.get(self.layout[-1], 0), 0)
 
 

@@ -31,7 +31,7 @@ Columns = Mapping[Expression, Sequence[Any]]  # the value of each variable, at e
 
 _BALL_BITS = 512
 _MAX_POWER_BITS = 10**7
-_CLOSED: dict[str, Callable[..., Any]] = {  # they keep integers and truths such
+_CLOSED: dict[str, Callable[..., Any]] = {  # these never turn an integer into a fraction
     **{"=": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le},
     **{">": operator.gt, ">=": operator.ge, "+": operator.add, "-": operator.sub},
     **{"*": operator.mul, "min": min, "max": max, "!": operator.not_},
@@ -175,7 +175,7 @@ def _with_balls(sign: str, a: Any, b: Any = None) -> Any:
 
 
 def _with_infinity(sign: str, *values: Any) -> Any:
-    """Beside ±∞ or NaN, only the sign of a finite number matters."""
+    """An operation on values that include ±∞ or NaN. Only the finite ones' signs matter."""
     if any(isinstance(value, arb) for value in values):
         return None
     signs = [x if isinstance(x, float) else float((x > 0) - (x < 0)) for x in values]

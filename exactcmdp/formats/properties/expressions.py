@@ -29,12 +29,12 @@ _ARITIES = {"floor": 1, "ceil": 1, "round": 1, "pow": 2, "mod": 2, "log": 2, "mi
 
 
 def number(value: fmpq) -> int | fmpq:
-    """As an `int` if it is whole."""
+    """The value as an expression: an `int` if it is whole."""
     return int(value) if value.q == 1 else value
 
 
 def joined(operator: str, *operands: Expression) -> Expression:
-    """An "&" or an "|". A chain is one node, so that a long one is not a deep one."""
+    """The operands joined by "&" or "|", in one flat node, so that a long chain is not deep."""
     flat = [y for x in operands for y in (x[1:] if is_call(x, operator) else [x])]  # type: ignore[index]
     if len(flat) > 1:
         return (operator, *flat)
@@ -91,7 +91,7 @@ def bracketed(expression: Expression) -> str:
 
 
 def _number_text(value: fmpq) -> str:
-    """A decimal point makes Storm take a number for a rational, which may have any size."""
+    """A number in PRISM's syntax. A long one gets a decimal point, so Storm reads it exactly."""
     if value.q == 1:
         return f"{value}.0" if value.p.bit_length() > 63 else str(value)
     if value.height_bits() < 40 and 10**12 % value.q == 0:

@@ -10,9 +10,9 @@ REACH = "reach:"
 
 
 class Target(NamedTuple):
-    """The until `hold` U `goal`. It is decided at the first state where `goal` or not `hold`."""
+    """`hold` U `goal`. The first state where `goal` is true or `hold` is false decides it."""
 
-    name: str  # as the names of states remember it
+    name: str  # as it appears in the names of states, such as [reached door]
     goal: Expression
     hold: Expression = TRUE
 
@@ -41,7 +41,7 @@ class Limit(NamedTuple):
 
 @dataclass(frozen=True)
 class Question:
-    """Without an objective, it asks whether the limits can be met."""
+    """An objective and its limits. Without an objective, it asks whether the limits can be met."""
 
     objective: Quantity | None
     minimize: bool = False

@@ -99,7 +99,7 @@ class NumberReader:
         return self._with_point(text, cell, line)
 
     def without_thousands(self, cell: str) -> str:
-        """For a count, 1,200 is in no doubt, as 1.2 is not whole. But 1,000 still is."""
+        """A count without its thousands separator. 1,000 keeps it, since that could mean 1."""
         separator = "," if self._assumed else "."
         is_grouped = (match := _GROUPED.fullmatch(cell)) and match[2] == separator and not match[3]
         return cell.replace(separator, "") if is_grouped and not cell.endswith("000") else cell
@@ -134,7 +134,7 @@ class NumberReader:
 
 
 def _is_safe_to_fold(cell: str) -> bool:
-    """Full-width digits and no-break spaces fold to plain ones, but 10² must not become 102."""
+    """Whether NFKC may turn the cell's digits and spaces into plain ones. It would make 10² 102."""
     return not any(unicodedata.category(letter) == "No" for letter in cell)
 
 

@@ -72,7 +72,7 @@ _Batch: TypeAlias = dict[tuple[str, ...], list[int]]  # cells: [their first line
 class _Column(NamedTuple):
     role: str  # such as "state" or "cost:NAME", or "" for a column that is not read
     percent: bool = False
-    yields: bool = False  # to another column with the same role
+    yields: bool = False  # another column with the same role takes precedence
 
 
 def _column(header: str) -> _Column:
@@ -156,7 +156,7 @@ class Table:
         return next(self._header[i] for i, column in self._columns.items() if column.role == role)
 
     def lines(self, *, in_order: bool = False) -> Iterator[Line]:
-        """Repeats of a line, in any episode, are counted into its first, unless `in_order`."""
+        """The lines of data. Unless `in_order`, equal lines may come as one with `repeats`."""
         wanted = [i for i, x in self._columns.items() if in_order or x.role != "episode"]
         pick, parsed = itemgetter(*wanted), self._parser(wanted)
         least, most = wanted[-1] + 1, len(self._header)
@@ -187,7 +187,7 @@ class Table:
             raise InputError("the table has a header, but no data")
 
     def _warn_of_doubts(self, record: Sequence[str], number: int) -> None:
-        """Once each: data under no name, and data that may be meant as a comment."""
+        """Warn once of data in a nameless column, and once of data that looks like a comment."""
         doubts = []
         for index in [i for i in self._nameless if i < len(record) and record[i].strip()]:
             self._nameless.remove(index)
@@ -199,7 +199,7 @@ class Table:
             warnings.warn(f"{self._source}: line {number}: {doubt}", InputWarning, stacklevel=2)
 
     def _fits(self, record: Sequence[str], least: int, number: int) -> bool:
-        """Whether a line of odd length holds data. One that would be misread is an error."""
+        """Whether a line with too few or too many cells is data. An unclear one is an error."""
         filled = [index for index, cell in enumerate(record) if cell.strip(" \t\xa0\0\x1a")]
         if not filled or record[0].startswith(("#", "```")):
             return False
@@ -245,8 +245,8 @@ def _csv_cause(error: csv.Error) -> str:
 
 @contextmanager
 def open_table(path: PathLike, roles: Sequence[str]) -> Iterator[Table]:
-    """`roles` are the columns to read. With "cost" among them, named costs are read too."""
-    # The csv module's limit is the host program's too, so it is put back.
+    """Open a table to read the columns `roles`. With "cost", named costs are read too."""
+    # The csv module's limit on a cell is shared with the calling program, so it is put back.
     before = csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_DIGITS + 16))
     try:
         with read_lines(path) as lines:

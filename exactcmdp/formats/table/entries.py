@@ -63,7 +63,7 @@ class Entries:
         return [line.exact(x)[1] if line.cells.get(x) else _ZERO for x in self.payoffs]
 
     def _ends(self, line: Line) -> bool:
-        """`done` is often true at a time-out too, which is no end. `terminated` means an end."""
+        """Whether the episode ends here. A time-out overrides `done`, but not `terminated`."""
         if "done" not in line.cells or not line.truth("done"):
             return False
         return not (_times_out(line) and "done" in self._table.heading("done").casefold())
@@ -127,7 +127,7 @@ class Entries:
 
 
 def _follows(earlier: Line, line: Line) -> bool:
-    """False where the steps start again. Lines that are out of order are an error."""
+    """Whether `line` continues the episode of `earlier`. Steps out of order are an error."""
     last, step = _step(earlier), _step(line)
     if step is None or last is None or step == last + 1:
         return True

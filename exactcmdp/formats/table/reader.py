@@ -55,7 +55,7 @@ def read(
                 "--unseen-terminal is for a log of samples, and this table has probabilities; "
                 "name its last states with --terminal"
             )
-        # Refuse now what a long log would otherwise be read through for.
+        # Check the horizon and the discount before a long log is read.
         H = None if horizon is None and has_steps else to_length(horizon, discount)
         pool = is_log and has_steps and is_infinite(horizon)
         entries = Entries(table, pool=pool, needs_next=H != 1)
@@ -78,7 +78,7 @@ def read(
     _rename_successors(summaries.values(), names)
     states = states.union(*(summary.next for summary in summaries.values()))
     named |= {names.get(name, name) for name in entries.successors - {NOWHERE}}
-    # The flag would let a mistyped successor pass for a state where the process ends.
+    # Under --unseen-terminal, a mistyped successor would pass for a terminal state.
     spelt = named if unseen_terminal else (pair.state for pair in pairs)
     warn_of_lookalikes(spelt, (pair.action for pair in pairs))
     warn_of_missing_values(named if is_log else ())

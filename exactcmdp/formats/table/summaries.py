@@ -15,7 +15,8 @@ from exactcmdp.model.probabilities import ProbabilityReader, Shares
 from exactcmdp.model.samples import Pair
 from exactcmdp.support.display import describe
 
-_PLAIN_SHARE = re.compile(r"[0-9]{1,20}/[1-9][0-9]{0,19}|[01]")  # needs no reading of its own
+# A probability so plain that it is passed on as text.
+_PLAIN_SHARE = re.compile(r"[0-9]{1,20}/[1-9][0-9]{0,19}|[01]")
 
 
 @dataclass(slots=True)

@@ -122,7 +122,7 @@ class Doubling:
         return cast(Model, model_of(self.source))
 
     def rounds(self, seed: Seed) -> Iterator[Round]:
-        """Up to the first round that certifies its policy, or the last one within the cap."""
+        """Run rounds until one certifies its policy, or the next would pass the cap."""
         N = _first_size(self.shape.horizon, to_fmpq(self.epsilon))
         earlier = Batch.drawn(self.source, N, self.rewards, nth(seed, 0)).estimate
         for k in count(1):

@@ -61,7 +61,7 @@ def untried_bits(rows: Sequence[RoundedRun], proof: Proof, delta: Rational) -> l
 
 
 def _last_unproved(rows: Sequence[RoundedRun], proof: Proof) -> int:
-    """The b before the proved one. Where no b is proved, the last that the rows reach."""
+    """The finest b that trials must cover: one below the proved b, or else the finest tried."""
     proved = _proved_bits(proof)
     return int(1 / rows[-1].theta).bit_length() - 1 if proved is None else proved - 1
 
@@ -76,7 +76,7 @@ def _coarsest_passing(rows: Sequence[RoundedRun], delta: Rational) -> RoundedRun
 
 
 def passes(run: Run, delta: Rational) -> bool:
-    """Whether trials show that each thing required of it fails within δ."""
+    """Whether trials show that the grade and each required lemma fail at a rate within δ."""
     counts = run.failure_counts.values()
     return bool(counts) and all(count.is_within(delta) for count in counts)
 

@@ -1,4 +1,4 @@
-"""Solving the altered forms of one draw, and grading each policy in the true model."""
+"""Solving one draw after it is rounded or cast to floats, and grading each policy."""
 
 import math
 import warnings
@@ -26,7 +26,7 @@ from exactcmdp.support.display import bit_size
 
 
 def altered(run: StagedRun, alter: Callable[[Model], Model]) -> tuple[Model, Model]:
-    """`alter` of the estimate with B′, and of the perturbed estimate.
+    """Apply `alter`, a rounding or a cast, to the estimate with B′ and to the perturbed estimate.
 
     The paper's noise leaves the transitions, which are most of a model, so those are altered once.
     """
@@ -90,7 +90,7 @@ class Grader:
         )
 
     def _noise_bits(self, model: Model, kind: FloatFormat) -> int:
-        """⌊log₂⌋ of the levels of noise that floats tell apart at the largest reward or cost."""
+        """How many bits of the noise survive in these floats, beside the largest reward or cost."""
         columns = (column for layer in model.layers for column in (layer.reward, *layer.costs))
         largest = max(fmpq(max(map(abs, c.numerators)), c.denominator) for c in columns)
         chosen = self._run.parameters

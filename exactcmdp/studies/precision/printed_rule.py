@@ -1,4 +1,7 @@
-"""The paper rounds 1/N to a multiple of θ. A row then sums to 1 only if θ divides 1/N."""
+"""A row that the paper's rounding breaks.
+
+The paper rounds 1/N to a multiple of θ. A row then sums to 1 only if θ divides 1/N.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

@@ -95,7 +95,7 @@ class Prover:
         return not unmet_premises(self._true, self._chosen, self._N, rounding, self._rewards)
 
     def _uniform_gap(self, theta: fmpq) -> str | None:
-        """What keeps the bound on every policy from proving the grade, if anything does."""
+        """Why the bound on every policy does not prove the grade at this θ. None if it does."""
         chosen, H = self._chosen, self._true.horizon
         noise = H * to_fmpq(chosen.v) * chosen.K  # the most by which it flatters a total
         room, error = H * to_fmpq(chosen.slater or 0), self.uniform_error(theta)

@@ -120,7 +120,7 @@ class FloatRun(Run):
 
     name: str
     alpha_lost: bool | None = None
-    noise_bits: int | None = None  # of log₂ K, that survive beside the largest reward or cost
+    noise_bits: int | None = None  # how many of the noise's log₂ K bits survive in floats
     warning: str | None = None  # such as the coefficients that HiGHS dropped
 
     def to_json(self) -> dict[str, object]:
@@ -129,14 +129,18 @@ class FloatRun(Run):
 
 @dataclass(frozen=True)
 class Margins:
-    """What rounding must respect. A gap needs one constraint and two breakpoints."""
+    """The small distances that rounding could erase.
+
+    A gap is None unless there are one constraint and at least two breakpoints.
+    """
 
     smallest_gap: Rational | None  # between breakpoints of the perturbed model
     unperturbed_gap: Rational | None
     v: Rational
     largest_noise: Rational  # Kv
     budget_margin: Rational  # by which B′ is tighter than B; the least, if there are several
-    safe_bits: int | None  # from which the bound, plus θ for B′, is within half of that margin
+    # From this b on, the bound on rounding, plus θ for B′, is within half of that margin.
+    safe_bits: int | None
 
     def to_json(self) -> dict[str, object]:
         return record_json(self)

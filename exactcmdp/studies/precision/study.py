@@ -39,7 +39,7 @@ from exactcmdp.trials import Runner
 DEFAULT_BITS = (1, 2, 4, 7, 10, 14, 20, 30, 40)
 MAX_BITS = 1_000_000
 MAX_THETAS = 1_000
-MAX_BETWEEN = 200  # bits that trials fill in unasked, at one stage
+MAX_BETWEEN = 200  # the most values of b that trials add to a stage, between those asked for
 
 
 @shows_keywords(Settings)

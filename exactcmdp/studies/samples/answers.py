@@ -150,7 +150,7 @@ class SampleSweep:
 
     @property
     def exponent_text(self) -> str:
-        """With the interval rounded outwards."""
+        """The fitted exponent, with its interval rounded outwards."""
         if self.fit is None:
             return "no exponent"
         low, high = self.fit.interval
@@ -210,7 +210,7 @@ class SampleSweep:
 
 
 def _fitted(places: Sequence[float], logs: Sequence[Sequence[float]]) -> Fit:
-    """`logs` has the estimate, the lower end and the upper end at each place."""
+    """The slope of `logs` against `places`. Each of `logs` is (estimate, lower end, upper end)."""
     centred = [x - sum(places) / len(places) for x in places]
     weights = [x / sum(x * x for x in centred) for x in centred]
     terms = [[weight * y for y in ys] for weight, ys in zip(weights, logs, strict=True)]

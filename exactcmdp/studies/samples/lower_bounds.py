@@ -10,7 +10,7 @@ from exactcmdp.examples.hard import FRAME_ZETA, ladder_stake
 from exactcmdp.learning.formulas import Targets
 
 _HALF = fmpq(1, 2)
-_KEPT_BITS = 64  # a longer bound is rounded down after these
+_KEPT_BITS = 64  # a longer bound is rounded down to this many leading bits
 
 
 def worst_case_samples(H: int, targets: Targets) -> int | None:
@@ -38,7 +38,7 @@ def coin_samples(H: int, targets: Targets) -> int | None:
 
 
 def ladder_samples(H: int, targets: Targets) -> int | None:
-    """From the votes that a site needs, if the chance of a wrong action may be 1/5."""
+    """The ladder's bound in its computable form, with f₀ = 1/5. None where it does not apply."""
     epsilon, delta, zeta = targets
     if H < 3 or epsilon >= H or delta >= _HALF:
         return None

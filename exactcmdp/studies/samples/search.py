@@ -26,7 +26,8 @@ MAX_POINTS = 10
 POINT_CONFIDENCE = Rational(99, 100)
 SCOUT_STRIDE = 8
 _SCOUT_HALVINGS = 3  # which leave a factor of 8^(1/8) ≈ 1.3
-_FIRST_STRIDE = Rational(4, 3)  # away from the rough threshold; each further stride is its square
+# The least factor by which N moves outwards. Each later factor is the square of the last.
+_FIRST_STRIDE = Rational(4, 3)
 _NARROW = Rational(3, 2)  # two N within this factor get no other between them
 
 
@@ -114,7 +115,7 @@ def search(scout: Measure, measure: Measure, delta: Rational, start: int, most: 
 def _scouted(
     scout: Measure, delta: Rational, start: int, most: int
 ) -> tuple[int, tuple[CurvePoint, ...]]:
-    """A rough threshold. Going down from a safe N keeps a lucky small N from passing for it."""
+    """A rough threshold and its trials. It comes down from above, as a small N may be lucky."""
     points: dict[int, CurvePoint] = {}
 
     def fails(N: int) -> bool:
@@ -140,7 +141,10 @@ def _scouted(
 
 
 def _next_size(found: Measured, most: int) -> int | None:
-    """Outwards until one N is shown to be enough and one too few, and then inwards from those."""
+    """The next N to try, or None to stop.
+
+    It goes outwards until one N is shown to be enough and one too few, and then between those.
+    """
     sizes, too_few, enough = list(map(_size, found.points)), found.too_few, found.enough
     if enough is None:
         return None if sizes[-1] >= most else min(most, _beyond(sizes[-2:]))
@@ -152,7 +156,7 @@ def _next_size(found: Measured, most: int) -> int | None:
 
 
 def _beyond(last: Sequence[int], downwards: bool = False) -> int:
-    """The next N after the one or two that were last in this direction."""
+    """The next N outwards. `last` holds the outermost one or two so far, the outermost last."""
     stride = max(_FIRST_STRIDE, Rational(max(last), min(last)) ** 2)
     N = last[-1]
     if downwards:
@@ -174,7 +178,7 @@ def _interpolated(failing: CurvePoint, passing: CurvePoint, delta: Rational) -> 
 
 
 def _rounded(N: int) -> int:
-    """To three digits, since no trials tell more."""
+    """N to three significant digits, since no trials can tell more."""
     return round(N, min(0, 3 - len(exact_text(N))))
 
 

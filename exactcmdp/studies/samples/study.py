@@ -130,7 +130,7 @@ def _measured(
 def _stops(
     run: StagedRun, count: int, cap: int | None, seed: Seed, runner: Runner
 ) -> StoppingTrials:
-    """Theorem F takes ε, δ and the rewards from the run, and none of its other settings."""
+    """Where adaptive sampling stops, over `count` runs with this run's ε, δ and rewards."""
     assert run.true is not None
     return learning_curve(
         run.true,

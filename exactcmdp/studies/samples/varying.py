@@ -29,7 +29,7 @@ class ModelSource:
 
     @property
     def options(self) -> list[str]:
-        """Those that are still open. Any input but a built-in model has only its horizon."""
+        """The options that have no value yet. Only a built-in model has any but its horizon."""
         known, given = ["horizon"], {name for name, x in self.flags.items() if x is not None}
         if self.source.startswith("builtin:"):
             name, typed = split_spec(self.source)
@@ -57,7 +57,10 @@ class Case(NamedTuple):
 def cases(
     model: AnyModel, vary: Vary | None, settings: Mapping[str, Any]
 ) -> tuple[str | None, list[Case]]:
-    """The name that varies, and a case for each value. A model's own `zeta` goes before ζ."""
+    """The name that varies, and a case for each value.
+
+    Where the model has an option `zeta`, that name means the option, and not the setting ζ.
+    """
     if isinstance(model, str | os.PathLike):
         model = ModelSource(os.fsdecode(model))
     if vary is None:
