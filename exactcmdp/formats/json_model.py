@@ -51,7 +51,7 @@ def read(path: PathLike, **overrides: Any) -> Built:
 
 
 def model_from_document(document: Any, taking: Any = iter, /, **overrides: Any) -> Built:
-    """A model from parsed JSON, `taking` its rows in turn. Each override replaces a key."""
+    """A model from parsed JSON. Each override replaces a key, and `taking` iterates the rows."""
     # The format comes first: it explains the unknown keys of a result or of a later version.
     if isinstance(document, dict) and document.get("format", MODEL_FORMAT) != MODEL_FORMAT:
         raise InputError(f"format: expected {MODEL_FORMAT!r}, not {quoted(document['format'])}")

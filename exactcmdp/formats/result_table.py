@@ -22,7 +22,7 @@ _CSV_DIGITS, _LATEX_DIGITS = 17, 4
 _LATEX_WHOLE_BELOW = 10**9
 _TEXT = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
-    # Or a preceding `\\` would take it as an option.
+    # Braces keep a preceding `\\` from taking these as its option.
     **{character: f"{{{character}}}" for character in "[*"},
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",

@@ -103,8 +103,7 @@ def _encoding(data: bytes, path: PathLike, *, is_whole: bool = True) -> str:
         if named and not named.startswith(found.removesuffix("-sig")):
             _warn(path, f"has the byte-order mark of {found}, which overrides --encoding")
     else:
-        # `detect_encoding` expects ASCII first, as in JSON, but a table's title may be in any
-        # script.
+        # `detect_encoding` expects ASCII first, but a table's title may be in any script.
         wide = _WIDE_ASCII.match(data[:4096].rstrip(b"\0"))
         found = json.detect_encoding(wide[1]) if wide else "utf-8"
         if named and not found.startswith(named):

@@ -22,7 +22,9 @@ from exactcmdp.lp.long_floats import improved_basis
 from exactcmdp.planning.steps import Floats
 from exactcmdp.support.progress import track
 
-_ROUNDS = 50  # or one for every 4 rows: where breakpoints converge, a round settles only a few
+# The cap on rounds is this, or one for every 4 rows: where breakpoints converge, a round settles
+# only a few.
+_ROUNDS = 50
 # A program of up to this many rows times columns fits a dense tableau. Where refinement fails on
 # it, it goes on in floats of these many bits.
 _DENSE_CELLS, _LONG_FLOATS = 2**16, (512, 4096)

@@ -89,14 +89,15 @@ def build_model(
     <Model: S = 1, A = 2, H = 1, budget 1/2>
     """
     length = to_length(horizon, discount)
-    H = length or 2  # of two steps with the same rows, the first leads to its own states
+    # Without a horizon, build two equal steps: the first is then a layer that leads to itself.
+    H = length or 2
     alpha, minimize = to_share(smoothing, "smoothing"), to_switch(minimize, "minimize")
     if isinstance(rows, Row | str) or not isinstance(rows, Iterable):
         raise InputError(f"rows: expected a list of exactcmdp.Row, not {quoted(rows)}")
     reader = ProbabilityReader()
     numbered: Iterable[tuple[int, Row]] = enumerate(progress.track(rows, "reading rows"), start=1)
     ends, mentioned = to_names(terminal), set[object]()
-    if ends:  # a successor of the last step, or of probability 0, is not kept, but is no slip
+    if ends:  # note every successor that is named, even at the last step or with probability 0
         numbered = ((position, _noting(row, mentioned)) for position, row in numbered)
     with one_input():
         read = [_read_row(row, position, length, reader) for position, row in numbered]
@@ -219,7 +220,10 @@ def _terminal_rows(
     mentioned: set[object],
     H: int,
 ) -> list[ReadRow]:
-    """One for each step at which a terminal state has none. A name that does nothing is a slip."""
+    """The `stay` rows of the terminal states, for each step at which they have no rows.
+
+    A name that changes nothing is reported, as it is probably mistyped.
+    """
     if not ends:
         return []
     known = {name for name in mentioned if isinstance(name, str)}
@@ -261,7 +265,10 @@ def _report_own_rows(name: str, rows: Sequence[ReadRow]) -> None:
 
 
 def _check_blank_states(rows: Sequence[ReadRow], first: Sequence[str]) -> None:
-    """An empty cell, as under a merged one, would take a row away from the state it belongs to."""
+    """Refuse a state with an empty name to which nothing leads, and warn of any other.
+
+    It is probably an empty cell, as under a merged one, whose row belongs to another state.
+    """
     for row in {row.state: row for row in reversed(rows) if not (row.state or "").strip()}.values():
         if row.state not in first and not any(row.state in other.successors for other in rows):
             raise InputError(f"{row}: the state's name is empty, and no row leads to it")

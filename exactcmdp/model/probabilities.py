@@ -20,7 +20,8 @@ from exactcmdp.support.display import describe
 
 _read_integers = json.JSONDecoder().raw_decode  # the fastest parser at hand
 _REMEMBERED, _FEW_ENTRIES = 4096, 8  # a written model repeats a few short distributions
-_TYPED = (str, int, float, Decimal)  # hashing a fraction would cost more than reading it
+# The types whose rows are cached; hashing a fraction costs more than reading it.
+_TYPED = (str, int, float, Decimal)
 _ONLY_TEXT = frozenset([str])
 _SHORT_TOTAL = 2**256  # past it, FLINT finds a common denominator, and limits its size
 
@@ -51,8 +52,9 @@ class ProbabilityReader:
 
     def __init__(self) -> None:
         self._changed: dict[str, tuple[int, str]] = {}  # {message: (count, first place)}
-        self.changes = 0  # how many it has made so far
-        # By the values and their types: a float may equal a Decimal, yet be read as another number.
+        self.changes = 0  # the number of mendings so far
+        # Rows already read, by their values and types: a float may equal a Decimal, yet be read as
+        # another number.
         self._known: dict[tuple[object, ...] | None, tuple[tuple[int, ...], int]] = {}
 
     def read(self, names: Sequence[str], values: Collection[object], place: object) -> Weights:
@@ -133,7 +135,7 @@ def _reduced(weights: list[int], total: int) -> Weights:
 
 
 def _short_ratios(values: Collection[object]) -> Weights | None:
-    """A whole row of "count/N" texts at once: most of a large file is this."""
+    """Read a row of short "count/N" texts in one call, or give None if it is anything else."""
     try:
         text = ",".join(values)  # type: ignore[arg-type]
         marks = text.encode().translate(None, b"0123456789") + b","
