@@ -23,8 +23,8 @@ def run_highs(solver: Any) -> None:
             done.set()
 
     solver.HandleUserInterrupt = True
-    threading.Thread(target=run, daemon=True).start()
     try:
+        threading.Thread(target=run, daemon=True).start()
         while not done.wait(_WAKE_SECONDS):
             pass
     finally:

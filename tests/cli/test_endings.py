@@ -70,8 +70,11 @@ cli.run()
 
 
 @posix_only
-def test_ctrl_c_cancels_highs():
+def test_ctrl_c_cancels_highs(request):
     from exactcmdp.lp.highs_thread import run_highs
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's & ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
 
     class Endless:
         cancelled = False
