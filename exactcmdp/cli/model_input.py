@@ -1,6 +1,7 @@
 """The MODEL argument and the flags that complete it."""
 
 import functools
+import gc
 import os
 import warnings
 from collections.abc import Callable
@@ -76,7 +77,13 @@ def _load(
                 raise InputError(f"{_spelt(name)} needs --model")
         return None
     with warnings.catch_warnings(action=None if allows_spare else "error", category=SpareTerminal):
-        return load_source(source, **_parsed(flags))
+        # A large model is millions of objects and lives to the end, so no collection need scan it.
+        gc.disable()
+        try:
+            return load_source(source, **_parsed(flags))
+        finally:
+            gc.freeze()
+            gc.enable()
 
 
 def _parsed(flags: dict[str, Any]) -> dict[str, Any]:
