@@ -34,8 +34,7 @@ from typing import Any, NamedTuple
 RESULT_FORMAT, LEMMAS_FORMAT = "exactcmdp-result/1", "exactcmdp-lemmas/1"
 MAX_EXPONENT, MAX_HORIZON, MAX_STEP_ROWS = 2_000_000, 1_000_000, 50_000_000
 MAX_POWER_DIGITS = 10**9  # that one file's exponents, from 1,000 up, may ask for together
-# Measured: `contenders` breaks even at 1,000 to 3,000 bits, and halves the time at 8,000.
-LONG_BITS = 2000
+LONG_BITS = 2000  # `contenders` broke even at 1,000 to 3,000 bits, and halved the time at 8,000
 Ratio = tuple[int, int]  # a numerator and a positive denominator, not reduced: a gcd is slow
 Vector = tuple[list[int], int]  # a numerator for each state, and their one denominator
 Mixture = tuple[Sequence[int], Sequence[int], int]  # indices, their positive weights, and the sum
@@ -282,7 +281,8 @@ def by_state(model: Problem, entries: Any, what: str, *, whole: bool = False) ->
     """For each step, a list's entries by their state. None is there twice; if `whole`, all are."""
     require(isinstance(entries, list), f"{what} is not a list")
     found: list[dict[str, Any]] = [{} for _ in model.steps]
-    index = {k: h for h in range(len(found)) for k in (h + 1, str(h + 1)) if not model.discount}
+    H = 0 if model.discount else len(model.steps)
+    index: dict[object, int] = {step: h for h in range(H) for step in (h + 1, str(h + 1))}
     for place, entry in enumerate(entries, 1):
         if not isinstance(entry, dict):
             raise Rejected(f"{what} entry {place} is not a JSON object")
@@ -290,7 +290,7 @@ def by_state(model: Problem, entries: Any, what: str, *, whole: bool = False) ->
         if type(step) not in (str, int) or (h := index.get(step)) is None or type(state) is not str:
             at = f"{what} entry {place}"  # not spelt as usual, so it needs a closer look
             require(step is None or not model.discount, f"{at}: the model has no steps")
-            h = 0 if model.discount else whole_number(step, f"{at}: step", len(found)) - 1
+            h = 0 if model.discount else whole_number(step, f"{at}: step", H) - 1
             state = name(state, f"{at}: state")
         if state in found[h] or state not in model.steps[h].states:
             cause = "it is given twice" if state in found[h] else "the model has no such state"
