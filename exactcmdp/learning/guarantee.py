@@ -1,7 +1,7 @@
 """Theorem E: what the samples at hand prove about a policy, however few they are."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flint import fmpq
 
@@ -45,6 +45,8 @@ class Guarantee:
     costs: tuple[Rational, ...]
     optimum: Rational
     assumptions: tuple[str, ...]
+    # As `optimum`, for the policies that play only a log's sampled actions. None unless tighter.
+    sampled_optimum: Rational | None = field(default=None, kw_only=True)
 
     @property
     def certified_feasible(self) -> bool:
@@ -54,9 +56,12 @@ class Guarantee:
 
     @property
     def loss_at_most(self) -> Rational | None:
+        return self._loss(self.optimum)
+
+    def _loss(self, optimum: Rational) -> Rational | None:
         if self.value is None:
             return None
-        return to_rational((self.optimum - self.value) * (-1 if self.minimize else 1))
+        return to_rational((optimum - self.value) * (-1 if self.minimize else 1))
 
     def _bounds(self) -> Iterator[tuple[str, bool, str | None, Rational | None]]:
         """What is bounded, whether from below, a constraint's name, and the bound."""
@@ -65,6 +70,9 @@ class Guarantee:
             yield "cost", bound.at_least, bound.name, self.costs[i] if self.costs else None
         yield "optimum", self.minimize, None, self.optimum
         yield "loss", False, None, self.loss_at_most
+        if self.sampled_optimum is not None:
+            yield "sampled_optimum", self.minimize, None, self.sampled_optimum
+            yield "sampled_loss", False, None, self._loss(self.sampled_optimum)
 
     def __getattr__(self, key: str) -> Rational | dict[str, Rational | None] | None:
         """The bounds by their JSON keys, such as `value_at_least`."""
@@ -87,8 +95,11 @@ class Guarantee:
     def __repr__(self) -> str:
         lines = [f"With probability at least {brief(self.confidence)}, in the true model:"]
         for what, from_below, name, x in self._bounds():
+            if what == "sampled_optimum":
+                lines.append("Among the policies that play a sampled action wherever there is one:")
             if x is not None:  # a short decimal, so that it prints exactly
-                label = f"  {what}" if name is None else f"  cost {printable(name)} "
+                word = what.removeprefix("sampled_")
+                label = f"  {word}" if name is None else f"  cost {printable(name)} "
                 digits = x.numerator.bit_length() + x.denominator.bit_length()
                 lines.append(
                     labelled({label: f"{'≥' if from_below else '≤'} {decimal_text(x, digits)}"})
@@ -126,13 +137,17 @@ def guarantee_of(run: StagedRun) -> Guarantee:
             weights = [fmpq(sign * (i == j)) for j in range(len(model.signs))]
             (most,) = mixture.mean([plausible.most(weights, plays)] for plays in parts)
             totals.append(to_rational(sign * rounded_up(to_fmpq(most))))
+    best = sampled = rounded_up(_dual_bound(model, plausible))
+    if plausible.lacks_actions:
+        sampled = rounded_up(_dual_bound(model, plausible.with_sampled_actions()))
     return Guarantee(
         confidence=to_rational(1 - delta),
         minimize=model.minimize,
         constraints=model.constraints,
         value=next(iter(totals), None),
         costs=tuple(totals[1:]),
-        optimum=to_rational(model.sign * rounded_up(_dual_bound(model, plausible))),
+        optimum=to_rational(model.sign * best),
+        sampled_optimum=to_rational(model.sign * sampled) if sampled < best else None,
         assumptions=tuple(_assumptions(run, random_payoffs)),
     )
 

@@ -6,6 +6,7 @@ that holds the true row. Values are integers in the intervals' unit, and are alw
 """
 
 from collections.abc import Sequence
+from copy import copy
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from flint import fmpq, fmpz
 
 from exactcmdp.arithmetic.rationals import to_fmpq
 from exactcmdp.learning.guarantee_intervals import Intervals
-from exactcmdp.model import DiscountedModel, Problem
+from exactcmdp.model import DiscountedModel, Layer, Problem
 from exactcmdp.model.samples import Pair, SampleLog
 from exactcmdp.planning.evaluation import Plays
 from exactcmdp.support.progress import track
@@ -66,8 +67,25 @@ class PlausibleModels:
         self._intervals = Intervals(max(self.J, 1), delta, bits, any_count=any_count)
         self.scale = 10 ** (self.largest_count.bit_length() // 6 + 3)  # three digits past 1/√N
         self._boxes: dict[int, _Box] = {}
+        self._any_action = True
         if log and log.end:
             self._end_index = {x: [*x.states, *y].index(log.end) for x, y in self._absent.items()}
+
+    @property
+    def lacks_actions(self) -> bool:
+        """Whether some state of a log's model is without one of the log's actions."""
+        layers = set(self._model.layers)
+        return any(self._lacks_action(x, s) for x in layers for s in range(len(x.states)))
+
+    def _lacks_action(self, layer: Layer, s: int) -> bool:
+        named = len(self._log.actions) if self._log else 0
+        return layer.states[s] not in self._ends and len(layer.rows_of(s)) < named
+
+    def with_sampled_actions(self) -> "PlausibleModels":
+        """The same models, but a state that has samples may play only the actions that do."""
+        narrower = copy(self)
+        narrower._any_action = False
+        return narrower
 
     def most(self, weights: Sequence[fmpq], plays: Plays | None = None) -> fmpq:
         """An upper bound on weights·(reward, cost, …): under `plays`, or under any policy."""
@@ -144,7 +162,7 @@ class PlausibleModels:
                 value = fmpq(0)
             elif plays and (played := plays(h, s)):
                 value = sum((p * q(row) for row, p in played.items()), fmpq(0))
-            elif self._log and len(rows) < len(self._log.actions):
+            elif self._any_action and self._lacks_action(layer, s):
                 value = unknown
             else:
                 value = max(map(q, rows))

@@ -231,3 +231,22 @@ def test_a_mixture_s_bounds_are_the_mean_of_its_parts():
     bet, stop = (bounds({"s": action}).cost_at_most for action in ("bet", "pass"))
     mixed = bounds(Mixture([{"s": "bet"}, {"s": "pass"}], ["1/4", "3/4"])).cost_at_most
     assert bet > stop and abs(mixed - (bet + 3 * stop) / 4) < 1e-3
+
+
+@pytest.mark.parametrize("minimize", [None, "reward"])
+def test_the_sampled_actions_have_a_bound_of_their_own(tmp_path, minimize):
+    lines = ["a,left,b,0.25,0", "a,right,b,0.75,0", "b,back,a,0.5,0"]
+    text = "state,action,next,reward,cost,count\n" + "".join(f"{x},1e6\n" for x in lines)
+    bounds = bounds_from(tmp_path, text, horizon=2, initial="a", minimize=minimize)
+    sign, side, best = (-1, "least", 0.75) if minimize else (1, "most", 1.25)
+    assert bounds.loss_at_most > 0.7  # 'back' at 'a', and the others at 'b', may be better
+    assert 0 < sign * (getattr(bounds, f"sampled_optimum_at_{side}") - best) < 0.01
+    assert 0 < Fraction(bounds.to_json()["sampled_loss_at_most"]) < 0.02
+    assert "Among the policies that play a sampled action" in repr(bounds)
+
+
+def test_that_bound_covers_a_state_without_samples_and_is_left_out_where_it_adds_nothing(tmp_path):
+    text = "state,action,next,reward,cost,count\na,go,b,0,0,1e6\na,jump,b,0,0,0\n"
+    bounds = bounds_from(tmp_path, text, horizon=2, initial="a", unseen_terminal=True)
+    assert 1 <= bounds.sampled_optimum_at_most < 1.01 and bounds.optimum_at_most == 2
+    assert "sampled" not in str(bounds_from(tmp_path, NEVER_DONE, **LONG).to_json())
