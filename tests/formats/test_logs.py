@@ -75,7 +75,8 @@ def test_states_where_episodes_were_cut_off(tmp_path):
     command = ["solve", written(tmp_path, "l.csv", CUT_OFF), "--discount=9/10", "--initial=a"]
     refused = run_cli(*command, "--budget=1/2")
     assert refused.exit_code == 2
-    assert all(word in refused.stderr for word in ("'c'", "'d'", "--unseen-terminal"))
+    assert "'c' (from line 3), 'd' (from line 6)" in refused.stderr
+    assert "--unseen-terminal" in refused.stderr
     assert run_json(*command, "--budget=1/2", "--unseen-terminal")["value"] == "19/20"
 
 
@@ -177,3 +178,11 @@ def test_the_flag_hides_no_slip_in_a_successor(tmp_path, name, doubt):
 def test_states_in_a_spreadsheet_s_scientific_format(tmp_path):
     text = "obs,action,next_obs\n1E+00,go,1\n"
     assert moves(tmp_path, text, initial=1, unseen_terminal=True) == {("1E+00", "go"): {"1E+00": 1}}
+
+
+@pytest.mark.parametrize("flags", [{}, {"horizon": 1}])
+def test_an_error_says_that_it_counts_steps_from_one_where_the_file_does_not(tmp_path, flags):
+    for first in 0, 1:
+        text = f"step,state,action,next\n{first},a,go,b\n{first + 1},a,go,a\n"
+        message = refusal(load, written(tmp_path, "l.csv", text), **flags)
+        assert ("the file's step 0 is step 1 here" in message) == (first == 0)

@@ -1,10 +1,12 @@
 """Tables: one line a transition with its probability, or one line a sample."""
 
 import os
+import re
 import unicodedata
 import warnings
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from numbers import Integral
 from typing import TypeVar
@@ -64,7 +66,7 @@ def read(
         else:
             summaries = from_transitions(entries)
     without_next = entries.without_next
-    if 0 in entries.early_states:
+    if from_zero := 0 in entries.early_states:
         summaries, counts, without_next = _later(summaries), _later(counts), _later(without_next)
     pairs = list(counts or summaries)
     if horizon is None:
@@ -91,21 +93,21 @@ def read(
     # A terminal state to which only lines that are `done`, or impossible, lead needs no rows.
     starts = to_names(initial if isinstance(initial, Mapping) else [initial])
     stopping = [name for name in ends if name in states or name in starts or name not in named]
-    if is_log and (unseen := _unseen(summaries, {end, *ends}, H)):
-        if not unseen_terminal:
-            raise _unseen_error(unseen, summaries)
-        stopping += unseen
+    unseen = _unseen(summaries, {end, *ends}, H) if is_log else {}
     ends_early = any(end in x.next and _moves_on(at, H) for at, x in summaries.items())
     added = [Row(end, TERMINAL_ACTION, next={end: 1})] if ends_early else []
     rows = (_row(*item, entries.payoffs[1:], H, without_next) for item in summaries.items())
-    model = build_model(
-        chain(rows, added),
-        horizon=horizon,
-        discount=discount,
-        initial=initial,
-        terminal=stopping,
-        minimize=minimize is not None,
-    )
+    with _explaining_steps(from_zero):
+        if unseen and not unseen_terminal:
+            raise _unseen_error(unseen, summaries)
+        model = build_model(
+            chain(rows, added),
+            horizon=horizon,
+            discount=discount,
+            initial=initial,
+            terminal=[*stopping, *unseen],
+            minimize=minimize is not None,
+        )
     if not is_log:
         return model
     log = SampleLog(
@@ -141,6 +143,17 @@ def _later(by_pair: Mapping[Pair, _T]) -> dict[Pair, _T]:
         pair if pair.step is None else pair._replace(step=pair.step + 1): value
         for pair, value in by_pair.items()
     }
+
+
+@contextmanager
+def _explaining_steps(from_zero: bool) -> Iterator[None]:
+    """An error names a step as the model counts it, which may not be as the file does."""
+    try:
+        yield
+    except InputError as error:
+        if not (from_zero and re.search(r"\bstep:? [0-9]", str(error))):
+            raise
+        raise InputError(f"{error} (the file's step 0 is step 1 here)") from None
 
 
 def _moves_on(pair: Pair, H: int | None) -> bool:
@@ -242,7 +255,7 @@ def _unseen_error(unseen: Mapping[str, Pair], summaries: Mapping[Pair, Summary])
     listed = ", ".join(
         quoted(name)
         + (f" at step {pair.step + 1}" if pair.step else "")
-        + f" (from line {summaries[pair].line})"
+        + f" (from line {summaries[pair].lines.get(name, summaries[pair].line)})"
         + ("" if name in states or position > 9 else suggestion(name, states))
         for position, (name, pair) in enumerate(unseen.items())
     )

@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from flint import fmpq
 
@@ -26,6 +26,7 @@ class Summary:
     line: int
     payoffs: list[fmpq]  # the mean reward, and then each mean cost
     next: Shares
+    lines: dict[str, int] = field(default_factory=dict)  # in a log, the first to each successor
 
 
 def from_transitions(entries: Entries) -> dict[Pair, Summary]:
@@ -68,6 +69,7 @@ def from_samples(entries: Entries) -> tuple[dict[Pair, Summary], dict[Pair, int]
             if (seen := sums.get(pair)) is None:
                 seen = sums[pair] = Summary(line.number, [fmpq(0)] * len(roles), Shares({}, 0))
             seen.next.weights[successor] = seen.next.weights.get(successor, 0) + count
+            seen.lines.setdefault(successor, line.number)
             seen.payoffs = [x + count * y for x, y in zip(seen.payoffs, payoffs, strict=True)]
     if gap:  # in a log that is more often a missing measurement than a 0
         message = f"empty cells count as samples of 0; the first is {gap}"
