@@ -167,7 +167,8 @@ def prepare_adaptive(source: Source, max_samples: Number | None, options: RunKey
     if to_switch(options.get("pool", False), "pool"):
         raise not_covered("Theorem F, behind adaptive sampling,", "these are pooled")
     for name, value in options.items():
-        if name not in ADAPTIVE_KEYWORDS and value != defaults[name]:
+        is_default = isinstance(value, str | int | None) and value == defaults[name]
+        if name not in (*ADAPTIVE_KEYWORDS, "pool") and not is_default:
             raise InputError(f"{name} {UNUSED_BY_ADAPTIVE}")
     given: dict[str, Any] = defaults | options
     return Doubling.of(source, max_samples, **{name: given[name] for name in ADAPTIVE_KEYWORDS})

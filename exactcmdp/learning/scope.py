@@ -28,5 +28,5 @@ def require_poolable(model: Problem) -> None:
     if len(set(model.layers)) > 1:
         raise InputError(
             "pool needs a stationary model, whose rows are given once for all steps; this one has "
-            "rows by step"
+            "rows by step, or a discount on top of its horizon, which weighs each step differently"
         )

@@ -18,6 +18,7 @@ from exactcmdp.learning.scope import require_bounded, require_poolable
 from exactcmdp.learning.seeds import Seed, branch
 from exactcmdp.model import Built, Row, build_model
 from exactcmdp.model.build import to_horizon, to_name
+from exactcmdp.model.length import is_infinite
 from exactcmdp.support.display import describe
 from exactcmdp.support.limits import MAX_STEP_ROWS
 from exactcmdp.support.progress import track
@@ -60,8 +61,9 @@ class Simulator:
         if not callable(sample):
             raise InputError(f"a simulator needs a function to call, not {quoted(sample)}")
         self._sample = sample
+        horizon = None if is_infinite(horizon) else horizon
         if (horizon is None) == (discount is None):
-            raise InputError("a simulator needs either a horizon or a discount")
+            raise InputError("a simulator needs either a horizon or a discount, and not both")
         H = None if horizon is None else to_horizon(horizon)
         if H is None and isinstance(states, Mapping):
             raise InputError("states: with a discount they cannot depend on the step")

@@ -59,7 +59,8 @@ def trials_needed(rate: Fraction, confidence: Fraction = CONFIDENCE) -> int:
     >>> trials_needed(Fraction(1, 10))
     36
     """
-    count = math.floor(math.log((1 - confidence) / 2) / math.log1p(-rate))  # a lower bound
+    # Start from a lower bound. A float cannot tell a rate near 1 from 1, so there it is 0.
+    count = 0 if 2 * rate > 1 else math.floor(math.log((1 - confidence) / 2) / math.log1p(-rate))
     while clopper_pearson(0, count, confidence).upper > rate:
         count += 1
     return count

@@ -94,6 +94,9 @@ def test_no_theorem_is_cited_outside_its_assumption():
         ("builtin:ladder --vary horizon=4,8 --horizon 4", "'horizon' cannot vary here"),
         ("builtin:ladder --vary epsilon=1,2 --epsilon 1", "also given by itself"),
         ("builtin:ladder --trials 50", "at least 51"),
+        ("builtin:ladder --delta 1e-30", "more than the limit"),
+        ("builtin:ladder --delta 1e-30 --trials 100", "more than the limit"),
+        ("builtin:coin --vary horizon=2,64 --max-samples 2000", "with --adaptive-runs 0"),
         ("builtin:gridworld --discount 1/2", "horizon"),
         ("builtin:gridworld --budget -1 --zeta 1/9", "no policy keeps the budget"),
     ],
@@ -115,3 +118,28 @@ def test_a_files_horizon_can_vary(tmp_path):
     (tmp_path / "m.json").write_text(json.dumps(document))
     sweep = samples_needed(tmp_path / "m.json", vary="horizon=1,2", max_samples=8, **QUICK)
     assert [(row.horizon, row.measured.N) for row in sweep.rows] == [(1, 1), (2, 1)]
+
+
+def test_a_function_is_given_numbers_and_truth_values_and_not_their_text():
+    given = []
+
+    def family(size):
+        given.append(size)
+        return example1(1)
+
+    sweep = samples_needed(family, vary="size=2,1/2,False,Wide", max_samples=1, **QUICK)
+    assert [(x, type(x).__name__) for x in given] == [
+        (2, "int"),
+        (0.5, "Rational"),
+        (False, "bool"),
+        ("Wide", "str"),
+    ]
+    assert "for H = 2, ε = 1/10, δ = 1/3, ζ = 1/4" in repr(sweep)
+    assert "and an exact oracle" in words(repr(sweep))
+    with pytest.raises(InputError, match=r"given only what varies.*'size'"):
+        samples_needed(family, vary="epsilon=1,2")
+
+
+def test_a_delta_that_a_float_takes_for_one():
+    options = QUICK | {"delta": "0." + "9" * 20, "b_prime": 1, "max_samples": 100}
+    assert samples_needed(example1(1), **options).measured.N is None

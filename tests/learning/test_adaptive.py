@@ -2,6 +2,7 @@ import json
 import statistics
 from fractions import Fraction
 
+import numpy as np
 import pytest
 from flint import fmpq
 
@@ -197,6 +198,8 @@ def test_what_theorem_f_has_no_use_for_is_refused(flags, message):
 def test_python_refuses_the_same():
     with pytest.raises(InputError, match="theta has no effect"):
         learn(example1(2), samples="adaptive", theta="1/8")
+    with pytest.raises(InputError, match="b_prime has no effect"):
+        learn(example1(2), samples="adaptive", b_prime=np.array([1, 2]))
     with pytest.raises(InputError, match="max_samples is the cap"):
         learn(example1(2), max_samples=10)
     with pytest.raises(InputError, match="needs a horizon"):

@@ -122,3 +122,14 @@ def test_pooling_is_a_broken_premise():
     flags = "learn", "builtin:gridworld", "--constants", "sharp", "--pool"
     assert run_json(*flags)["unmet_premises"] == ["independent samples for each step"]
     assert "does not cover" in run_cli(*flags, "--trials", 1, "--jobs", 1).stdout
+
+
+def test_a_discount_on_top_of_a_horizon_is_named_as_a_cause_against_pooling():
+    with pytest.raises(InputError, match="or a discount on top of its horizon"):
+        learn(build_model(ROWS, horizon=3, discount="1/2", initial="new", budget=1), pool=True)
+
+
+def test_a_simulator_takes_an_infinite_horizon_as_none():
+    assert simulator(horizon="inf", discount="1/2").shape.discount == Fraction(1, 2)
+    with pytest.raises(InputError, match="not both"):
+        simulator(horizon=3, discount="1/2")

@@ -82,7 +82,9 @@ class LearnedAdaptively(Learned):
         lines = {"adaptive": str(self.parameters)}
         lines["samples"] = f"{drawn}, in {len(self.rounds)} round{'s' * (len(self.rounds) > 1)}"
         if self.status == "undecided":
-            lines["undecided"] = "no policy is certified, and another round would pass the cap"
+            lines["undecided"] = (
+                "no policy is certified ε-optimal, and another round would pass the cap"
+            )
         return lines
 
     def _grade_lines(self) -> dict[str, str]:

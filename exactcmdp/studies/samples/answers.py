@@ -28,6 +28,7 @@ _ANOTHER_MODEL = (
     "The lower bound is about another model: under any algorithm, some model with this H and ζ "
     "needs at least that many. Yours may need far fewer."
 )
+_PROVED = "A theorem's N is enough with its own constants, unchanged, and an exact oracle."
 _ASSUMED = (
     "The search assumes one threshold: that runs fail more often than δ below it, and no more "
     "often from it on. If so, the interval holds it with 95% confidence. Success need not rise "
@@ -81,19 +82,16 @@ class SampleNeeds:
 
     @printed
     def __repr__(self) -> str:
-        chosen = self.parameters
-        targets = {"ε": chosen.epsilon, "δ": chosen.delta, "ζ": chosen.zeta}
-        given = ", ".join(f"{name} = {brief(x)}" for name, x in targets.items())
         points = [
             (samples_text(p.N), f"{p.failures:,} of {p.trials:,}", str(failure_interval(p)))
             for p in self.measured.points
         ]
         blocks = (
-            f"Samples of each (step, state, action), for H = {self.horizon:,}, {given}",
+            _title([self]),
             table(self._answers()),
             _paragraphs(f"Plug-in ran with {self.method_text}. {_SUCCESS}"),
             table(points, ("N", "failures", "rate, 99% interval")),
-            _paragraphs(*_cautions(self.measured), _ASSUMED, _ANOTHER_MODEL),
+            _paragraphs(*_cautions(self.measured), _ASSUMED, _ANOTHER_MODEL, _PROVED),
         )
         return "\n\n".join(blocks)
 
@@ -189,11 +187,11 @@ class SampleSweep:
             for text in _cautions(row.measured)
         )
         blocks = (
-            "Samples of each (step, state, action)",
+            _title(self.rows),
             table(lines, (*headers, *theorems)),
             _paragraphs(self._growth(), *cautions),
             _paragraphs(f"Plug-in ran with {first.method_text}. {_SUCCESS}"),
-            _paragraphs(_ASSUMED, _ANOTHER_MODEL),
+            _paragraphs(_ASSUMED, _ANOTHER_MODEL, _PROVED),
         )
         return "\n\n".join(blocks)
 
@@ -207,6 +205,16 @@ class SampleSweep:
             "least-squares slope on log axes, over these values alone. Its interval has every "
             "slope that the rows' intervals allow, so it holds if they all do."
         )
+
+
+def _title(rows: Sequence[SampleNeeds]) -> str:
+    """It names those of H, ε, δ and ζ that all the rows share."""
+    settings = (
+        (x.horizon, x.parameters.epsilon, x.parameters.delta, x.parameters.zeta) for x in rows
+    )
+    columns = zip("Hεδζ", zip(*settings, strict=True), strict=True)
+    shared = ", ".join(f"{name} = {brief(xs[0])}" for name, xs in columns if len(set(xs)) == 1)
+    return f"Samples of each (step, state, action), for {shared}"
 
 
 def _fitted(places: Sequence[float], logs: Sequence[Sequence[float]]) -> Fit:

@@ -29,6 +29,7 @@ _SCOUT_HALVINGS = 3  # which leave a factor of 8^(1/8) ≈ 1.3
 # The least factor by which N moves outwards. Each later factor is the square of the last.
 _FIRST_STRIDE = Rational(4, 3)
 _NARROW = Rational(3, 2)  # two N within this factor get no other between them
+_BELOW_ONE = math.nextafter(1, 0)
 
 
 _interval = lru_cache(maxsize=1024)(clopper_pearson)  # the search asks again after each N
@@ -171,7 +172,7 @@ def _between(low: int, high: int) -> int:
 def _interpolated(failing: CurvePoint, passing: CurvePoint, delta: Rational) -> int:
     """Where a line through two rates meets δ, on the scales of log N and the normal quantile."""
     rates = ((p.failures + 0.5) / (p.trials + 1) for p in (failing, passing))
-    above, below, target = map(NormalDist().inv_cdf, (*rates, float(delta)))
+    above, below, target = map(NormalDist().inv_cdf, (*rates, min(float(delta), _BELOW_ONE)))
     share = min(1.0, max(0.0, (above - target) / (above - below)))
     bits = share * (math.log2(_size(passing)) - math.log2(_size(failing)))
     return _rounded(math.ceil(_size(failing) * 2 ** int(bits) * Rational(2 ** (bits % 1))))

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 from typing import Unpack
 
-from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_fmpq
+from exactcmdp.arithmetic.rationals import Number, Rational, to_count, to_fmpq, to_switch
 from exactcmdp.errors import InputError, located
 from exactcmdp.formats.result_table import require_table, with_table
 from exactcmdp.formats.text import PathLike
 from exactcmdp.learning import formulas
-from exactcmdp.learning.algorithm import prepare
+from exactcmdp.learning.adaptive.doubling import Doubling
+from exactcmdp.learning.algorithm import prepare, prepare_adaptive
 from exactcmdp.learning.constants import require_constrained
 from exactcmdp.learning.formulas import Targets
 from exactcmdp.learning.run import StagedRun
@@ -19,15 +20,16 @@ from exactcmdp.learning.settings import OwnConstants, RunKeywords, refuse_unknow
 from exactcmdp.learning.simulator import Simulator
 from exactcmdp.model import Model
 from exactcmdp.model.samples import SampleLog
-from exactcmdp.studies.learning_curve import CurvePoint, curve_point, learning_curve
+from exactcmdp.studies.learning_curve import CurvePoint, curve_point
 from exactcmdp.studies.samples.answers import SampleNeeds, SampleSweep
 from exactcmdp.studies.samples.lower_bounds import worst_case_samples
 from exactcmdp.studies.samples.search import Measured, least_trials, search
 from exactcmdp.studies.samples.varying import AnyModel, Case, Vary, cases
-from exactcmdp.studies.stopping import StoppingTrials
+from exactcmdp.studies.stopping import stopping_trials
 from exactcmdp.support.display import brief
 from exactcmdp.trials import Runner
 from exactcmdp.trials.batch import trial_seed
+from exactcmdp.trials.runner import MAX_TRIALS
 
 DEFAULT_CONSTANTS, DEFAULT_ADAPTIVE_RUNS = "sharp", 9
 # The trials at one N are as many as would have this many failures at the threshold.
@@ -64,7 +66,7 @@ def samples_needed(  # type: ignore[misc]  # `constants` has a default of its ow
     """
     refuse_unknown(samples_needed, options)
     require_table(table)
-    if options.get("pool"):
+    if to_switch(options.get("pool", False), "pool"):
         raise InputError("pool: the bounds are for samples of each step; use learning_curve")
     with located("adaptive_runs"):
         runs = to_count(adaptive_runs)
@@ -73,8 +75,9 @@ def samples_needed(  # type: ignore[misc]  # `constants` has a default of its ow
     name, listed = cases(model, vary, {"constants": constants, **options})
     # Every case is checked before the first trial, so that a bad last value costs nothing.
     prepared = [_prepared(case, trials) for case in listed]
+    stopping = [_stopping_rule(run, cap) if runs else None for run, _ in prepared]
     running, rows = runner or Runner(), []
-    for case, (run, count) in zip(listed, prepared, strict=True):
+    for case, (run, count), rule in zip(listed, prepared, stopping, strict=True):
         assert run.true is not None
         chosen = run.parameters
         targets = Targets(*map(to_fmpq, (chosen.epsilon, chosen.delta, chosen.zeta)))
@@ -88,7 +91,7 @@ def samples_needed(  # type: ignore[misc]  # `constants` has a default of its ow
                 parameters=chosen,
                 oracle=run.oracle if isinstance(run.oracle, str) else "your own",
                 worst_case_at_least=worst_case_samples(run.true.horizon, targets),
-                adaptive=_stops(run, runs, cap, seed, running) if runs else None,
+                adaptive=rule and stopping_trials(rule, runs, seed, running),
                 measured=_measured(run, count, start, most, seed, running),
                 sufficient={k: N if _is_covered(run, k) else None for k, N in enough.items()},
             )
@@ -107,6 +110,8 @@ def _prepared(case: Case, trials: Number | None) -> tuple[StagedRun, int]:
     delta = run.parameters.delta
     with located("trials"):
         count = to_count(math.ceil(_EXPECTED_FAILURES / delta) if trials is None else trials)
+        if (count if trials is None else 1 / delta) > MAX_TRIALS:
+            raise InputError(f"δ = {brief(delta)} takes more than the limit of {MAX_TRIALS:,}")
         if count < (least := least_trials(delta)):
             raise InputError(f"it takes at least {least:,} to show a rate within {brief(delta)}")
     return run, count
@@ -127,22 +132,14 @@ def _measured(
     return search(scout, measure, delta, start, most)
 
 
-def _stops(
-    run: StagedRun, count: int, cap: int | None, seed: Seed, runner: Runner
-) -> StoppingTrials:
-    """Where adaptive sampling stops, over `count` runs with this run's ε, δ and rewards."""
-    assert run.true is not None
-    return learning_curve(
-        run.true,
-        samples="adaptive",
-        trials=count,
-        max_samples=cap,
-        epsilon=run.parameters.epsilon,
-        delta=run.parameters.delta,
-        rewards=run.rewards,
-        seed=seed,
-        runner=runner,
-    )
+def _stopping_rule(run: StagedRun, cap: int | None) -> Doubling:
+    """Theorem F takes ε, δ and the rewards from the run, and none of its other settings."""
+    chosen = run.parameters
+    taken: RunKeywords = {"epsilon": chosen.epsilon, "delta": chosen.delta, "rewards": run.rewards}
+    try:
+        return prepare_adaptive(run.source, cap, taken)
+    except InputError as error:
+        raise InputError(f"{error}; or leave Theorem F out, with --adaptive-runs 0") from None
 
 
 def _theorems_samples(model: Model, targets: Targets) -> dict[str, int]:

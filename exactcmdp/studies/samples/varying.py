@@ -36,7 +36,8 @@ class ModelSource:
             known, given = builtin_options(name), given | set(typed)
         return [option for option in known if option not in given]
 
-    def __call__(self, **option: str) -> object:
+    def __call__(self, **given: object) -> object:
+        option = {name: str(x).lower() for name, x in given.items()}
         if self.source.startswith("builtin:"):
             spec = "".join([self.source, *(f",{name}={x}" for name, x in option.items())])
             return load_source(spec, **self.flags)
@@ -64,7 +65,7 @@ def cases(
     if isinstance(model, str | os.PathLike):
         model = ModelSource(os.fsdecode(model))
     if vary is None:
-        return None, [Case(None, model() if callable(model) else model, dict(settings))]
+        return None, [Case(None, _made(model), dict(settings))]
     with located("vary"):
         name, values = _read(vary)
         options = _options(model)
@@ -79,9 +80,26 @@ def cases(
                 f"what is given of it, the choices are {', '.join(known)}{hint}"
             )
     if callable(model) and name in options:
-        return name, [Case(x, model(**{name: str(x)}), dict(settings)) for x in values]
-    fixed = model() if callable(model) else model
+        return name, [Case(x, _made(model, **{name: _argument(x)}), dict(settings)) for x in values]
+    fixed = _made(model)
     return name, [Case(x, fixed, {**settings, name: x}) for x in values]
+
+
+def _made(model: object, /, **option: object) -> object:
+    if not callable(model):
+        return model
+    try:
+        inspect.signature(model).bind(**option)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the model's function is given only what varies: {error}") from None
+    return model(**option)
+
+
+def _argument(value: Value) -> object:
+    """What a model's function gets: a whole number as an int, and a truth value as a bool."""
+    if isinstance(value, str):
+        return {"true": True, "false": False}.get(value, value)
+    return int(value) if value.denominator == 1 else value
 
 
 def _options(model: object) -> list[str]:
@@ -113,7 +131,7 @@ def _read(vary: object) -> tuple[str, list[Value]]:
 def _values(item: object) -> list[Value]:
     word = str(item).strip().lower() if isinstance(item, str | bool) else None
     if word is not None and word.isalpha():
-        return [word]
+        return [word if word in ("true", "false") else str(item).strip()]
     if word is None or ".." not in word:
         return [to_rational(refuse_bool(item))]
     ends, _, step = word.partition(":")
