@@ -4,7 +4,8 @@ import functools
 import gc
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -76,14 +77,20 @@ def _load(
             if value not in (None, (), False):
                 raise InputError(f"{_spelt(name)} needs --model")
         return None
-    with warnings.catch_warnings(action=None if allows_spare else "error", category=SpareTerminal):
-        # A large model is millions of objects and lives to the end, so no collection need scan it.
-        gc.disable()
-        try:
-            return load_source(source, **_parsed(flags))
-        finally:
-            gc.freeze()
-            gc.enable()
+    action: Any = None if allows_spare else "error"
+    with warnings.catch_warnings(action=action, category=SpareTerminal), without_collection():
+        return load_source(source, **_parsed(flags))
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """For reading a large file: its millions of objects live to the end, so need no scanning."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _parsed(flags: dict[str, Any]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import click
 
 from exactcmdp.certificates import is_about_lemmas, read_result, verify_document
 from exactcmdp.cli import EXIT_NEGATIVE
-from exactcmdp.cli.model_input import takes_any_model
+from exactcmdp.cli.model_input import takes_any_model, without_collection
 from exactcmdp.cli.output import emit, json_option
 from exactcmdp.model import Problem
 from exactcmdp.model.per_constraint import budgets_text
@@ -40,7 +40,8 @@ def command(model: Problem, result: str, coq: str | None, as_json: bool) -> None
       exactcmdp frontier builtin:gridworld --certificate frontier.json
       exactcmdp verify builtin:gridworld frontier.json
     """
-    document = read_result(result)
+    with without_collection():
+        document = read_result(result)
     verdict = verify_document(model, document, coq)
     summary, budget = f"{'valid' if verdict else 'rejected'}: {verdict.reason}", None
     if not is_about_lemmas(document):  # the lemmas do not depend on the budget
