@@ -204,3 +204,13 @@ def test_python_refuses_the_same():
         learn(example1(2), max_samples=10)
     with pytest.raises(InputError, match="needs a horizon"):
         learn(exactcmdp.load("builtin:gridworld,discount=1/2"), samples="adaptive")
+
+
+def test_rounding_the_bounds_does_not_delay_the_stop_at_a_tiny_epsilon():
+    """With no variance, the bounds narrow like 1/N, and so N grows like 1/ε."""
+    arms = [Row("s", "bold", reward="2/3", cost=1), Row("s", "idle")]
+    model = build_model(arms, horizon=1, initial="s", budget="1/3")
+    coarse, fine = (
+        learn(model, samples="adaptive", epsilon=x) for x in (Fraction(1, 16), Fraction(1, 2**60))
+    )
+    assert fine.guarantee.certified_optimal and len(fine.rounds) <= len(coarse.rounds) + 1

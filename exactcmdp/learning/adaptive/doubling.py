@@ -157,6 +157,8 @@ class Doubling:
         odds = (len(signs) + 1) * k * (k + 1) / to_fmpq(self.delta)
         L = fmpq(ceiling_of_logarithm(fmpq(1000), odds), 1000)
         scale = 10 ** (batch.N.bit_length() // 6 + 3)  # three digits past 1/√N
+        while scale * self.epsilon < 100:  # or the rounding alone could keep the loss above ε
+            scale *= 10
 
         def outwards(sign: int, bound: fmpq) -> Rational:
             """From an upper bound on sign·x, a short decimal bound on x."""

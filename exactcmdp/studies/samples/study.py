@@ -91,7 +91,7 @@ def samples_needed(  # type: ignore[misc]  # `constants` has a default of its ow
                 parameters=chosen,
                 oracle=run.oracle if isinstance(run.oracle, str) else "your own",
                 worst_case_at_least=worst_case_samples(run.true.horizon, targets),
-                adaptive=rule and stopping_trials(rule, runs, seed, running),
+                adaptive=stopping_trials(rule, runs, seed, running) if rule else None,
                 measured=_measured(run, count, start, most, seed, running),
                 sufficient={k: N if _is_covered(run, k) else None for k, N in enough.items()},
             )
