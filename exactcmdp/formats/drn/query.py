@@ -46,13 +46,14 @@ class Query:
             raise InputError(f"--property: expected a text, not {quoted(self.property)}")
         for flag in ("horizon", "discount", "maximize", "minimize", "limit"):
             if getattr(self, flag) not in (None, (), {}):
+                hint = ". A step bound, as in F<=10 or C<=10, is its horizon" * (flag == "horizon")
                 raise InputError(
                     f"--property already says what to optimise, under which bounds and for how "
-                    f"long; leave out --{flag}"
+                    f"long; leave out --{flag}{hint}"
                 )
 
     def names(self) -> set[str]:
-        """Every name by which these flags may mean a reward model."""
+        """Every name by which these flags may mean a reward model or a label."""
         given = [x for x in (self.maximize, self.minimize, *self.limit) if isinstance(x, str)]
         return {*given, *(split_bound(text)[0] or "" for text in given)}
 

@@ -41,6 +41,16 @@ def _written(assignment: _Node) -> str:
     return target
 
 
+def _calls(node: Any, scope: Scope) -> Iterator[str]:
+    """The functions of the scope that a part of the file calls, directly or through others."""
+    if isinstance(node, dict) and node.get("op") == "call" and node["function"] in scope.functions:
+        yield node["function"]
+        yield from _calls(scope.functions[node["function"]][0]["body"], scope)
+    if isinstance(node, dict | list):
+        for part in node.values() if isinstance(node, dict) else node:
+            yield from _calls(part, scope)
+
+
 def _location(automaton: _Node, name: str) -> Expression:
     places = [location["name"] for location in automaton["locations"]]
     return ("=", f"location of {automaton['name']}", places.index(name))
@@ -79,12 +89,21 @@ class Jani(Source):
                     self._writes[variable].append(_Write(name, write, "transient-values" in node))
         indexes = (x.node.get("index", 0) for own in self._writes.values() for x in own)
         self._first_index = min(indexes, default=0)
+        self._read = {
+            name
+            for own in self._writes.values()
+            for write in own
+            for key in ("ref", "value")
+            if key == "value" or not isinstance(write.node[key], str)
+            for name in names_in(self._scopes[write.automaton].read(write.node[key]))
+        }
 
     def _scope_of(self, automaton: _Node) -> Scope:
         """Storm calls a local variable AUTOMATON_NAME."""
         names = (variable["name"] for variable in automaton.get("variables", []))
         own = {name: f"{automaton['name']}_{name}" for name in names}
-        for function, scope in self.scope.functions.values():
+        called = set(_calls(automaton, self.scope))
+        for function, scope in (x for name, x in self.scope.functions.items() if name in called):
             unbound = scope.binding({parameter["name"]: 0 for parameter in function["parameters"]})
             # The body is written out at each call, where the local variable would capture it.
             for name in own.keys() & names_in(unbound.read(function["body"])):
@@ -112,6 +131,13 @@ class Jani(Source):
                 "would ignore the value that its locations give it"
             )
         return value
+
+    def _is_unused(self, name: str) -> bool:
+        """Whether it is a reward or a label that neither the question nor an assignment reads."""
+        variable = self._variables[name]
+        is_array = isinstance(variable["type"], dict) and variable["type"]["kind"] == "array"
+        is_read = name in self._read or name in self.asked or f'"{name}"' in self.asked
+        return bool(variable.get("transient")) and not (is_array or is_read)
 
     def _holders(self) -> Iterator[tuple[_Node, Scope]]:
         yield self.document, self.scope
@@ -183,13 +209,13 @@ class Jani(Source):
         node = {k: x for k, x in node.items() if k not in ("constants", "functions", "properties")}
         node["variables"] = [dict(variable) for variable in node.get("variables", [])]
         for variable in node["variables"]:
-            variable["type"] = self._type(variable["type"], rewriter)
+            kind, is_unused = variable["type"], self._is_unused(str(scope.read(variable["name"])))
+            variable["type"] = _base(kind) if is_unused else self._type(kind, rewriter)
             if "initial-value" in variable:
                 value = {"ref": variable["name"], "value": variable["initial-value"]}
                 variable["initial-value"] = self._assignment(value, scope, rewriter, TRUE)["value"]
         if "restrict-initial" in node:
-            with rewriter.off_states("the initial condition"):
-                condition = rewriter.whole(scope.read(node["restrict-initial"]["exp"]))
+            condition = rewriter.initial(scope.read(node["restrict-initial"]["exp"]))
             node["restrict-initial"] = {"exp": to_node(condition, self._spelling)}
         return node
 
@@ -209,10 +235,16 @@ class Jani(Source):
             index = to_node(rewriter.whole(scope.read(target["index"]), when), self._spelling)
             return target | {"exp": place(target["exp"]), "index": index}
 
-        name, is_later = _written(node), node.get("index", 0) > self._first_index
-        is_real = _base(self._variables[str(scope.read(name))]["type"]) == "real"
+        name, is_later = str(scope.read(_written(node))), node.get("index", 0) > self._first_index
+        kind = self._variables[name]["type"]
+        if self._is_unused(name):
+            return node | {"value": False if _base(kind) == "bool" else 0}
+        rewrite = rewriter.real if _base(kind) == "real" else rewriter.whole
+        is_bounded = _base(kind) == "int" and isinstance(kind, dict) and "lower-bound" in kind
+        if is_bounded and not self._variables[name].get("transient"):
+            rewrite = partial(rewriter.update, name)
         with rewriter.off_states("an assignment of a later index" * is_later):
-            value = (rewriter.real if is_real else rewriter.whole)(scope.read(node["value"]), when)
+            value = rewrite(scope.read(node["value"]), when)
             return node | {"ref": place(node["ref"]), "value": to_node(value, self._spelling)}
 
     def _automaton(self, given: _Node, rewriter: Rewriter) -> _Node:
@@ -228,8 +260,9 @@ class Jani(Source):
         def assigning(node: _Node, when: Expression) -> _Node:
             if "probability" in node:
                 chance = substituted(scope.read(node["probability"]["exp"]), self._in_state)
-                chance = rewriter.real(chance, when)
-                node = node | {"probability": {"exp": to_node(chance, self._spelling)}}
+                rewritten = to_node(rewriter.real(chance, when), self._spelling)
+                node = node | {"probability": {"exp": rewritten}}
+                when = joined("&", when, ("!=", chance, 0))
             values = [assign(x, when=when) for x in node.get("assignments", [])]
             return node | {"assignments": values} if values else node
 

@@ -18,6 +18,7 @@ from exactcmdp.formats.prism.integers import TRUTHS
 from exactcmdp.formats.prism.rewriting import UNBOUNDED, Rewriter
 from exactcmdp.formats.prism.source import Source, given_constants, require_discrete
 from exactcmdp.formats.properties.expressions import (
+    FALSE,
     TRUE,
     Expression,
     Tokens,
@@ -37,7 +38,6 @@ _UNBUILT = {
     r"system$": "a system … endsystem block",
     r"\[\w*\] .*(->|\+) \[": "an interval of probabilities",
     r"\[\w*\] [^:]* -> .*[^ ]: ": "a reward on a transition",
-    r".*\b(atLeastOneOf|atMostOneOf|exactlyOneOf)\(": "a predicate over a list",
 }
 
 
@@ -161,6 +161,16 @@ class Program(Source):
             module = line[7:] if line.startswith("module ") else module * (line != "endmodule")
             yield module, line
 
+    def _with_asked_rewards(self) -> Iterator[tuple[str, str]]:
+        rewards, is_kept = iter(self.rewards()), True
+        for module, line in self._in_modules():
+            if line.split()[0] == "rewards":
+                _, key = next(rewards)
+                line, is_kept = f'rewards "{key}"', key in self.asked
+            if is_kept:
+                yield module, line
+            is_kept |= line == "endrewards"
+
     def _expression(self, text: str, module: str = "") -> Expression:
         return self.resolved(_read(Tokens(text, printed=True)), module)
 
@@ -175,8 +185,8 @@ class Program(Source):
                     rewriter.ranges[name] = TRUTHS if kind == "bool" else UNBOUNDED
 
     def _rewritten(self, rewriter: Rewriter) -> Iterator[str]:
-        enabled, rewards, previous = self._enabled(), iter(self.rewards()), ""
-        for module, line in self._in_modules():
+        enabled, previous = self._enabled(), ""
+        for module, line in self._with_asked_rewards():
             word = line.split()[0]
             if match := _VARIABLE.fullmatch(line):
                 scope, name, kind, low, _, first = match.groups()
@@ -184,10 +194,9 @@ class Program(Source):
                 value = first and to_text(rewriter.whole(self._expression(first, module)))
                 yield f"{scope or ''}{name}: {kind}{f' init {value}' if first else ''};"
             elif previous == "init":
-                with rewriter.off_states("the initial condition"):
-                    yield to_text(rewriter.whole(self._expression(line)))
+                yield to_text(rewriter.initial(self._expression(line)))
             elif not line.endswith(";"):
-                yield f'rewards "{next(rewards)[1]}"' if word == "rewards" else line
+                yield line
             elif word not in ("const", "formula", "label"):
                 tokens = Tokens(line, printed=True)
                 action, guard = self._head(tokens, module)
@@ -200,7 +209,8 @@ class Program(Source):
                     yield f"{head} -> {' + '.join(self._updates(tokens, module, rewriter, when))};"
             previous = line
         for name, expression in self._labels.items():
-            yield f"label {name} = {to_text(rewriter.whole(self.resolved(expression)))};"
+            holds = rewriter.whole(self.resolved(expression)) if name in self.asked else FALSE
+            yield f"label {name} = {to_text(holds)};"
 
     def _head(self, tokens: Tokens, module: str) -> tuple[str, Expression]:
         """The action of a command or a reward, in its brackets, and the guard."""
@@ -225,13 +235,14 @@ class Program(Source):
         self, tokens: Tokens, module: str, rewriter: Rewriter, when: Expression
     ) -> Iterator[str]:
         while tokens.accept("->", "+"):
-            chance = rewriter.real(self.resolved(_read(tokens), module), when)
+            given = self.resolved(_read(tokens), module)
+            chance, taken = rewriter.real(given, when), joined("&", when, ("!=", given, 0))
             assignments = []
             while tokens.accept(":", "&") and not tokens.accept("true"):
                 tokens.expect("(")
                 name = tokens.next()
                 tokens.expect("'", "=")
-                value = rewriter.whole(self.resolved(_read(tokens), module), when)
+                value = rewriter.whole(self.resolved(_read(tokens), module), taken)
                 tokens.expect(")")
                 assignments.append(f"({name}' = {to_text(value)})")
             yield f"{bracketed(chance)} : {' & '.join(assignments) or 'true'}"

@@ -25,7 +25,7 @@ class Request(NamedTuple):
     is_jani: bool
     constants: dict[str, str]
     property: str | None
-    rewards: set[str]  # those that the flags may name. The others' values are not sent back.
+    names: set[str]  # the rewards, and each reach:LABEL, that the flags may mean
     may_stop: bool  # whether the states beyond a property's targets can be left out
 
 

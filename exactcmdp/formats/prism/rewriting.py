@@ -31,7 +31,9 @@ from exactcmdp.formats.properties.expressions import (
     TRUE,
     Expression,
     is_call,
+    joined,
     names_in,
+    substituted,
     to_text,
 )
 
@@ -62,6 +64,7 @@ class Rewriter:
         self._gaps = 0  # how often a table was used that may lack a value
         self._doubts: dict[tuple[Expression, Expression], _Accepts] = {}
         self._off_states = ""
+        self.trapped: set[Expression] = set()  # see `update`
 
     def integer(self, expression: Expression) -> int:
         """The value of a variable's bound, or the like."""
@@ -82,6 +85,37 @@ class Rewriter:
             self._doubt(expression, when, _is_whole)
         assert part.scaled is not None
         return part.scaled
+
+    def update(self, name: str, expression: Expression, when: Expression) -> Expression:
+        """For the new value of a variable whose range Storm checks.
+
+        Off the states, a missing value becomes one below that range, so that using it is an error.
+        """
+        try:
+            return self.whole(expression, when)
+        except InputError:
+            part = self._part(expression, tables=False)
+            if not self._off_states or (keys := self._all_inputs(part)) is None:
+                raise
+        values = _tabulated(part, keys, _is_whole)[1]
+        self.trapped.add(expression)
+        outside = self.ranges[name][0] - 1
+        entries = zip(keys, (x if _is_whole(x) else outside for x in values), strict=True)
+        return _tree(part.inputs(), list(entries))
+
+    def initial(self, condition: Expression) -> Expression:
+        """For the condition on the initial states, which Storm solves without building any."""
+        parts = joined("&", condition, TRUE)[1:]  # type: ignore[index]
+        equations = [self._part(x, tables=False).given for x in parts]
+        fixed = {
+            x[1]: x[2]
+            for x in equations
+            if isinstance(x, tuple) and x[0] == "=" and x[1] in self.ranges and type(x[2]) is int
+        }
+        # Knowing those variables keeps the tables of the other parts small.
+        others = substituted(condition, lambda name: fixed.get(name, name))
+        with self.off_states("the initial condition"):
+            return self.whole(joined("&", *(("=", *pair) for pair in fixed.items()), others))
 
     def real(self, expression: Expression, when: Expression = TRUE) -> Expression:
         """For a probability or a reward. Storm computes those in rationals, but for conditions."""
@@ -206,13 +240,15 @@ class Rewriter:
     def _closed_table(self, part: Part, accepts: _Accepts) -> tuple[Expression | None, list[Any]]:
         """A table for all inputs in range, and its values. None if there would be too many."""
         if (key := (part.given, accepts)) not in self._tables:
-            ranges = [x.range for x in part.inputs()]
-            is_small = math.prod(high - low + 1 for low, high in ranges) <= MAX_TABLE
-            is_known = all(name in self.ranges for name in names_in(part.given))
-            axes = (TRUTHS if low is False else range(low, high + 1) for low, high in ranges)
-            can = is_small and is_known
-            self._tables[key] = _tabulated(part, product(*axes), accepts) if can else (None, [])
+            self._tables[key] = _tabulated(part, self._all_inputs(part) or [], accepts)
         return self._tables[key]
+
+    def _all_inputs(self, part: Part) -> list[_Inputs] | None:
+        ranges = [x.range for x in part.inputs()]
+        is_small = math.prod(high - low + 1 for low, high in ranges) <= MAX_TABLE
+        is_known = all(name in self.ranges for name in names_in(part.given))
+        axes = (TRUTHS if low is False else range(low, high + 1) for low, high in ranges)
+        return list(product(*axes)) if is_small and is_known else None
 
     def _table(self, part: Part, accepts: _Accepts, filler: Expression) -> Expression:
         for name in names_in(part.given):
@@ -236,7 +272,9 @@ def _fault(value: object) -> str:
     if is_exact(value):
         size = "past 2^53" if isinstance(value, int) else "no integer"
         return f"is {str(value)[:40]}, which is {size},"
-    return "divides by zero" if isinstance(value, float) else "has no exact rational value"
+    if isinstance(value, float):
+        return "divides by zero, or is otherwise infinite or undefined,"
+    return "has no exact rational value"
 
 
 def _is_rational(part: Part) -> bool:

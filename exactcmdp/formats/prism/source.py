@@ -13,6 +13,10 @@ from exactcmdp.formats.properties.expressions import Expression, number
 
 
 class Source(ABC):
+    # The rewards that the question uses, by Storm's names, and its variables and labels in quotes.
+    # Other rewards and labels keep only their names, so they need not have exact values.
+    asked: Collection[str] = ()
+
     @abstractmethod
     def resolved(self, expression: Expression) -> Expression:
         """With the definitions of constants and formulas in place of their names."""

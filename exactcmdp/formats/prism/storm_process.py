@@ -17,7 +17,7 @@ from itertools import accumulate
 from typing import Any
 
 from exactcmdp.arithmetic.rationals import to_fmpq
-from exactcmdp.errors import InputError
+from exactcmdp.errors import InputError, quoted
 from exactcmdp.formats.drn.explicit import Explicit, Rewards
 from exactcmdp.formats.drn.query import reading_property
 from exactcmdp.formats.prism.jani import Jani
@@ -27,8 +27,8 @@ from exactcmdp.formats.prism.reader import Answer, Request
 from exactcmdp.formats.prism.rewriting import Rewriter
 from exactcmdp.formats.prism.source import Source
 from exactcmdp.formats.properties.evaluation import Columns, evaluate
-from exactcmdp.formats.properties.expressions import Expression, joined, names_in, number
-from exactcmdp.formats.properties.question import Question
+from exactcmdp.formats.properties.expressions import Expression, joined, names_in, number, to_text
+from exactcmdp.formats.properties.question import REACH, Question
 from exactcmdp.formats.properties.syntax import parse_property
 
 _MAX_BUILDS = 20
@@ -55,22 +55,31 @@ def _answer(storm: Any, request: Request) -> Answer:
             else:
                 question = parse_property(request.property).mapped(source.resolved)
     stop = _stop(question, source, rewriter) if question and request.may_stop else None
+    used = {name for t in question.targets for name in names_in(t.decided)} if question else set()
+    labels = {f'"{name.removeprefix(REACH)}"' for name in request.names if name.startswith(REACH)}
+    wanted = _wanted(source.rewards(), question, request.names)
+    source.asked = used | labels | wanted
     model, names, columns = _build(storm, source, rewriter, stop)
-    used = {name for t in question.targets for name in names_in(t.decided)} if question else ()
     explicit = _explicit(model, names)
     for name, values in columns.items():
         is_real = isinstance(values[0], storm.Rational)  # as a transient variable of JANI may be
         own = (number(to_fmpq(str(x))) for x in values) if is_real else values
         explicit.variables[name] = list(own) if name in used else ()
-    wanted = (
-        {q.reward for q in question.quantities if q.kind == "R"} if question else request.rewards
-    )
     built = model.reward_models
     for name, key in source.rewards():
-        is_wanted = name in wanted or not all(isinstance(x, str) for x in wanted)
-        if key in built:
-            explicit.rewards.append(_rewards(name, built[key] if is_wanted else None))
+        if key in built or key not in wanted:
+            explicit.rewards.append(_rewards(name, built[key] if key in wanted else None))
     return Answer(explicit, question)
+
+
+def _wanted(rewards: list[tuple[str, str]], question: Question | None, names: set[str]) -> set[str]:
+    """Storm's names of the reward models that the property or the flags may mean."""
+    asked = {q.reward for q in question.quantities if q.kind == "R"} if question else names
+    return {
+        key
+        for position, (name, key) in enumerate(rewards, 1)
+        if name in asked or position in asked or (position == 1 and None in asked)
+    }
 
 
 def _stop(question: Question, source: Source, rewriter: Rewriter) -> Expression | None:
@@ -98,6 +107,11 @@ def _build(
         try:
             model = build(description, options=options)
         except RuntimeError as error:
+            if rewriter.trapped and "out-of-bounds" in str(error):
+                listed = " or ".join(sorted(quoted(to_text(x)) for x in rewriter.trapped))
+                raise InputError(
+                    f"a variable leaves its range, or {listed} is no integer where it is used"
+                ) from None
             if not rewriter.has_doubts:
                 raise
             # A gap in a table may be the cause. Build past the fault, and let the states tell.

@@ -1,7 +1,7 @@
 """The exact value of an expression, at many states at once.
 
 A value is a truth, an integer or a fraction, or one of these:
-- ±∞ or NaN, as floats, from a division by 0. They compare as they do in PRISM and Storm.
+- ±∞ or NaN, as floats, from 1/0, log(0, 2) and the like. They compare as in PRISM and Storm.
 - A ball around a number that is not known to be rational, such as log(3, 2).
 - None, where there is no value or the balls cannot decide it. It spreads unless it cannot
   matter, as in `false & …`.
@@ -10,6 +10,7 @@ A value is a truth, an integer or a fraction, or one of these:
 import math
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
 from typing import Any
@@ -42,9 +43,17 @@ _CLOSED: dict[str, Callable[..., Any]] = {  # these never turn an integer into a
 _NULLARY: dict[str, Callable[[], Any]] = {
     "true": lambda: True,
     "false": lambda: False,
-    "π": arb.pi,
-    "e": arb.const_e,
+    "π": lambda: _Ball(arb.pi(), ("π",)),
+    "e": lambda: _Ball(arb.const_e(), ("e",)),
 }
+
+
+@dataclass(frozen=True)
+class _Ball:
+    """Two are equal if the same operations made them from the same numbers."""
+
+    enclosure: arb = field(compare=False)
+    origin: tuple[Any, ...]
 
 
 def is_exact(value: object) -> bool:
@@ -117,8 +126,8 @@ def _apply(sign: str, *values: Any) -> Any:
         return array[index] if type(index) is int and 0 <= index < len(array) else None
     if any(isinstance(value, float) for value in values):
         return _with_infinity(sign, *values)
-    if sign in ("sin", "cos") or any(isinstance(value, arb) for value in values):
-        return _with_balls(sign, *map(arb, values))
+    if sign in ("sin", "cos") or any(isinstance(value, _Ball) for value in values):
+        return _with_balls(sign, *values)
     result = _CLOSED[sign](*values) if sign in _CLOSED else _rational(sign, *map(fmpq, values))
     return number(result) if isinstance(result, fmpq) else result
 
@@ -133,14 +142,16 @@ def _rational(sign: str, a: fmpq, b: fmpq = fmpq(0)) -> Any:  # noqa: B008
     if sign == "log":
         return _logarithm(a, b)
     if not b:
-        return None
+        return math.nan
     # PRISM's "mod" is never negative. JANI's "rem" has the sign of the dividend, as in Storm.
     return a - abs(b) * ((a / abs(b)).ceil() if sign == "rem" and a < 0 else (a / abs(b)).floor())
 
 
 def _power(base: fmpq, exponent: fmpq) -> Any:
-    if (base == 0 and exponent < 0) or (base < 0 and exponent.q > 1):
-        return None
+    if base == 0 and exponent < 0:
+        return math.inf
+    if base < 0 and exponent.q > 1:
+        return math.nan
     if exponent.q == 1:
         fits = (base.height_bits() - 1) * abs(exponent.p) <= _MAX_POWER_BITS
         return base ** int(exponent) if fits else None
@@ -148,20 +159,28 @@ def _power(base: fmpq, exponent: fmpq) -> Any:
         root = fmpq(base.p.root(degree), base.q.root(degree))
         if root**degree == base:
             return _power(root, fmpq(exponent.p))
-    return _with_balls("pow", arb(base), arb(exponent))
+    return _with_balls("pow", base, exponent)
 
 
 def _logarithm(x: fmpq, base: fmpq) -> Any:
-    if (ball := _with_balls("log", arb(x), arb(base))) is None:
-        return None
-    guess = fmpq(*Fraction(float(ball)).limit_denominator(64).as_integer_ratio())
+    if x <= 0 and 0 < base != 1:
+        return math.nan if x else -math.inf if base > 1 else math.inf
+    if not isinstance(ball := _with_balls("log", x, base), _Ball):
+        return ball
+    guess = fmpq(*Fraction(float(ball.enclosure)).limit_denominator(64).as_integer_ratio())
     power = _power(base, guess)
     return guess if is_exact(power) and power == x else ball
 
 
-def _with_balls(sign: str, a: Any, b: Any = None) -> Any:
+def _with_balls(sign: str, *values: Any) -> Any:
+    a, b = (x.enclosure if isinstance(x, _Ball) else arb(x) for x in (values[0], values[-1]))
+    order = -1 if a < b else 1 if a > b else 0 if values[0] == values[-1] else None
     if sign in COMPARISONS:
-        return _CLOSED[sign](-1 if a < b else 1, 0) if a < b or a > b else None
+        return None if order is None else _CLOSED[sign](order, 0)
+    if sign in ("min", "max") and order is not None:
+        return values[(order > 0) == (sign == "min")]
+    if sign == "-" and order == 0:
+        return 0
     if sign in ("floor", "ceil"):
         whole = getattr(a, sign)().unique_fmpz()
         return None if whole is None else int(whole)
@@ -171,14 +190,21 @@ def _with_balls(sign: str, a: Any, b: Any = None) -> Any:
         **{"/": lambda: a / b, "pow": lambda: a**b, "log": lambda: a.log() / b.log()},
     }
     ball = operations[sign]() if sign in operations else None
-    return ball if ball is not None and ball.is_finite() else None
+    if ball is None or not ball.is_finite():
+        return None
+    if ball.is_exact() and abs(ball) < 2**_BALL_BITS and (whole := ball.unique_fmpz()) is not None:
+        return int(whole)  # such as 0·π
+    return _Ball(ball, (sign, *values))
 
 
 def _with_infinity(sign: str, *values: Any) -> Any:
     """An operation on values that include ±∞ or NaN. Only the finite ones' signs matter."""
-    if any(isinstance(value, arb) for value in values):
+    if sign in ("floor", "ceil"):
+        return values[0]
+    near = [x.enclosure if isinstance(x, _Ball) else x for x in values]
+    if any(isinstance(x, arb) and x.contains(0) for x in near):
         return None
-    signs = [x if isinstance(x, float) else float((x > 0) - (x < 0)) for x in values]
+    signs = [x if isinstance(x, float) else float((x > 0) - (x < 0)) for x in near]
     if sign in ("min", "max") and not any(map(math.isnan, signs)):
         return values[signs.index(_CLOSED[sign](signs))]
     if sign == "/" and signs[1]:

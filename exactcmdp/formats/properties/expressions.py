@@ -26,6 +26,7 @@ _TOKEN = r'"[^"]*"|\d*\.?\d+(?:[eE][+-]?\d+)?|\w+|<=>|[<>!]=|=>|->|\.\.|\|\||\S'
 _LEVELS = ("=>", "<=>", "|", "&", "!", "= !=", "< <= > >=", "+ -", "* /", "^ %")
 _LEVEL = {sign: level for level, signs in enumerate(_LEVELS) for sign in signs.split()}
 _ARITIES = {"floor": 1, "ceil": 1, "round": 1, "pow": 2, "mod": 2, "log": 2, "min": 0, "max": 0}
+_COUNTS = {"atLeastOneOf": ">=", "atMostOneOf": "<=", "exactlyOneOf": "="}  # of truths, against 1
 
 
 def number(value: fmpq) -> int | fmpq:
@@ -188,14 +189,18 @@ class Tokens:
             return inner
         if word[0] in "0123456789.":
             return number(to_fmpq(word))
-        if word in _ARITIES and self.accept("("):
+        if (word in _ARITIES or word in _COUNTS) and self.accept("("):
             return self._call(word)
         return (word,) if word in ("true", "false") else word
 
     def _call(self, function: str) -> Expression:
         operands = [self.expression()]
-        while len(operands) != _ARITIES[function] and self.accept(","):
+        while len(operands) != _ARITIES.get(function) and self.accept(","):
             operands.append(self.expression())
+        if function in _COUNTS:
+            self.expect(")")
+            ones: list[Expression] = [("ite", truth, 1, 0) for truth in operands]
+            return (_COUNTS[function], reduce(lambda a, b: ("+", a, b), ones), 1)
         if len(operands) < (_ARITIES[function] or 2):
             raise self.unexpected("','")
         self.expect(")")

@@ -67,6 +67,12 @@ CONDITIONS = {
     "y*tenth/x >= 0.1": lambda x, y: F(y, x) >= 1 if x else y > 0,  # 1/0 is ∞, and 0/0 is NaN
     "x > 0 & floor(log(pow(10, x), 10)) = 3": lambda x, y: x == 3,
     "pow(x*x + y*y, 0.5) <= 5": lambda x, y: x * x + y * y <= 25,
+    "pow(x*x + y*y, 0.5) <= pow(5, 0.5)": lambda x, y: x * x + y * y <= 5,  # equal at (1, 2)
+    "y * pow(2, 0.5) > 0": lambda x, y: y > 0,
+    "floor(log(x, 2)) < 1": lambda x, y: x in (0, 1),  # log 0 is −∞, and below that it is NaN
+    "pow(y, -1) > log(3, 2)": lambda x, y: y == 0,
+    "mod(6, y) = 0": lambda x, y: y > 0,
+    "exactlyOneOf(x = 1, y = 1, x > y)": lambda x, y: (x == 1) + (y == 1) + (x > y) == 1,
 }
 
 
@@ -118,7 +124,7 @@ def test_a_renamed_module_renames_inside_its_formulas(tmp_path):
     ("command", "cause"),
     [
         ("[] true -> (x' = x/2);", "'x/2' is 3/2, which is no integer, at state x=3"),
-        ("[] true -> (x' = floor(1/(x-3)));", "'floor(1/(x-3))' has no exact rational value at"),
+        ("[] true -> (x' = floor(1/(x-3)));", "'floor(1/(x-3))' divides by zero"),
         ("[] true -> log(x,4) : true + 1-log(x,4) : (x'=1);", "'log(x, 4)' has no exact rational"),
         ("[] pow(x,0.5)*pow(x,0.5) = x -> true;", "has no exact rational value at state x=3"),
     ],
@@ -132,6 +138,30 @@ def test_a_value_that_is_never_used_need_not_exist(tmp_path):
     text = one_module(body, tail='rewards "r" x > 1 : log(x, 2); endrewards')
     text += "module n [go] x > 1 -> true; endmodule"
     assert [row.reward for row in rows_of(tmp_path, text).values()] == [3, 2, 1, 0]
+
+
+def test_a_branch_of_probability_zero_needs_no_update(tmp_path):
+    body = "x : [0..3]; [] true -> x/3 : (x' = floor(3/x)) + 1 - x/3 : (x' = 2);"
+    assert rows_of(tmp_path, one_module(body))["x=2", "0"].next == {"x=1": F(2, 3), "x=2": F(1, 3)}
+
+
+def test_rewards_and_labels_that_are_not_asked_about_need_no_value(tmp_path):
+    tail = """rewards "log" true : log(x, 2); endrewards rewards "r" true : x; endrewards
+        label "odd" = pow(x, 0.5) * pow(x, 0.5) = x; label "three" = x = 3;"""
+    path = written(tmp_path, "m.nm", one_module("x : [0..3] init 3; [] true -> true;", tail=tail))
+    assert solve(load(path, horizon=2, maximize="r", limit="reach:three>=1")).value == 6
+    assert solve(load(path, property="R{2}max=? [C<=2]")).value == 6
+    for name in ("log", "reach:odd"):
+        assert "no exact rational value" in refusal(load, path, horizon=2, maximize=name)
+    message = refusal(load, path, horizon=2, maximize="other")
+    assert "'log', 'r'" in message and "'reach:odd'" in message
+
+
+def test_an_initial_condition_over_wide_ranges(tmp_path):
+    text = one_module("x : [0..200]; y : [0..200]; [] true -> true;")
+    assert list(rows_of(tmp_path, text + "init y/(x+1) = 0.5 & y = 7 endinit")) == [
+        ("x=13,y=7", "0")
+    ]
 
 
 def test_a_variable_past_the_doubles_is_refused(tmp_path):
@@ -198,6 +228,37 @@ def test_jani_with_functions_arrays_and_local_variables(tmp_path):
     assert [(state, row.reward) for (state, _), row in rows.items()] == [
         (f"m_x={x},seen_at_0=0,seen_at_1={max(x - 1, 0)}", -(x % 2) * TENTH**30) for x in range(5)
     ]
+
+
+def test_jani_with_an_unused_reward_of_pi_and_an_uncalled_function(tmp_path):
+    document = json.loads((FILES / "pi.jani").read_text("utf-8"))
+    document["variables"] += [{"name": "s", "type": "real", "transient": True, "initial-value": 0}]
+    document["functions"] = [{"name": "f", "type": "int", "parameters": [], "body": "x"}]
+    automaton = document["automata"][0]
+    automaton["variables"] = [document["variables"][0]]  # it hides the function's x
+    automaton["locations"][0]["transient-values"] += [{"ref": "s", "value": "x"}]
+    path = written(tmp_path, "m.jani", json.dumps(document))
+    assert solve(load(path, horizon=2, maximize="s")).value == F(7, 10)
+    automaton["edges"][0]["guard"] = {
+        "exp": op("=", {"op": "call", "function": "f", "args": []}, 0)
+    }
+    assert "hides 'x'" in refusal(rows_of, tmp_path, json.dumps(document), "jani", maximize="s")
+
+
+def test_a_later_assignment_needs_a_value_only_where_it_is_used(tmp_path):
+    document = json.loads((FILES / "pi.jani").read_text("utf-8"))
+    document["variables"][0]["type"]["upper-bound"] = 3
+    automaton = document["automata"][0]
+    automaton["locations"][0]["transient-values"] = [{"ref": "r", "value": "x"}]
+    first = {"ref": "x", "value": 1}
+    automaton["edges"][0]["destinations"][0]["assignments"] = [
+        first,
+        {"ref": "x", "value": {"op": "floor", "exp": op("/", 3, "x")}, "index": 1},
+        {"ref": "x", "value": op("max", "x", 1), "index": 2},
+    ]
+    assert list(rows_of(tmp_path, json.dumps(document), "jani")) == [("x=0", "0"), ("x=3", "0")]
+    first["value"] = 0
+    assert "'floor(3/x)' is no integer" in refusal(rows_of, tmp_path, json.dumps(document), "jani")
 
 
 def test_jani_reads_transient_variables(tmp_path):

@@ -133,7 +133,7 @@ def test_a_file_from_notepad_and_constants_of_each_type(tmp_path, in_process):
         ("init 0;", "init 0", {}, 'line 6, column 3: a syntax error, expecting ";"'),
         ("mdp", "pta", {}, "the model's type is pta; only an mdp or a dtmc can be read"),
         ("N - 1", "N + 1", {}, "out-of-bounds value (5) for the variable 'x'"),
-        ("1/7", "1/(x - 1)", {}, "an expression divides by zero"),
+        ("1/7", "1/(x - 1)", {"limit": "fuel<=9"}, "an expression divides by zero"),
         (COURIER, "\n", {}, "the file is empty"),
     ],
 )
