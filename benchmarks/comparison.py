@@ -193,12 +193,6 @@ class Comparison:
         line.correct = line.answer == "valid"
         return line
 
-    def beside_start_up(self, model: Named) -> Line:
-        line = self._line("solve", model)
-        line.compare(_optimum(line.ours), {})
-        line.peers["start-up"] = self.start_up().ours
-        return line
-
     def beside_floats(self, N: int, label: str, **length: object) -> Line:
         """A slippery grid, beside HiGHS, which gives neither an exact answer nor a proof."""
         N = N // 10 if self.quick else N
@@ -308,8 +302,8 @@ ROWS: dict[str, Callable[[Comparison], Line]] = {
     "discounted-100": lambda c: c.solve(c.family(100, None, discount=_GAMMA)),
     "discounted-200": lambda c: c.solve(c.family(200, None, discount=_GAMMA)),
     "discounted-500": lambda c: c.solve(c.family(500, None, discount=_GAMMA, branching=3)),
-    "discounted-lake": lambda c: c.beside_start_up(c.gym("8x8", None, "--budget=1/20")),
-    "discounted-taxi": lambda c: c.beside_start_up(c.gym("Taxi", None)),
+    "discounted-lake": lambda c: c.beside_baseline("solve", c.gym("8x8", None, "--budget=1/20")),
+    "discounted-taxi": lambda c: c.beside_baseline("solve", c.gym("Taxi", None)),
     **{f"public-{name}": partial(Comparison.solve_public, name=name) for name in QUERIES},
     "public-all": Comparison.solve_all_public,
     "discounted-grid-40": lambda c: c.beside_floats(40, f"γ = {_GAMMA}", discount=_GAMMA),

@@ -37,7 +37,7 @@ def to_samples(samples: object, theorem_N: int | None = None) -> int | None:
     if word == "theorem":
         if theorem_N is None:
             raise InputError(
-                "samples: give a number; only learn has a theorem's N, and not if it is discounted"
+                "samples: give a number; a theorem's N is only for learn on an undiscounted model"
             )
         with located("the theorem's N"):
             return to_samples(theorem_N)

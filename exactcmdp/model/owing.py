@@ -23,8 +23,9 @@ def with_owing(model: Built, owes: object) -> DiscountedModel:
         if not isinstance(owes, Mapping) or not owes.keys() <= {"reward", "cost"}:
             raise InputError(f'expected "reward", "cost" or both as keys, not {quoted(owes)}')
         names, given = [c.name for c in model.constraints], owes.get("cost", {})
-        costs = {to_name(k): x for k, x in given.items()} if isinstance(given, Mapping) else {}
-        by_name: Mapping[str | None, object] = {**costs} if costs or not given else {None: given}
+        by_name: dict[str | None, object] = {None: given} if given else {}
+        if isinstance(given, Mapping):
+            by_name = {to_name(name): states for name, states in given.items()}
         for name in by_name:
             if name is None and names != [None]:
                 raise InputError("cost: expected {a constraint's name: its states}")

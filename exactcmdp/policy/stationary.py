@@ -191,8 +191,8 @@ def read_for(model: DiscountedModel, policy: object) -> ReadPolicy:
             settled = {state: min(row) for state, row in rows.items()}
     is_read = isinstance(actions, Policy) and actions is not policy
     (given,) = (cast(Policy, actions) if is_read else as_policy(model, actions)).on_rows(model)
-    for state, row in enumerate(layer.starts[:-1]):
-        if layer.actions[row : layer.starts[state + 1]] == (TERMINAL_ACTION,):
-            given.setdefault(state, {row: _ONE})  # the reader added it, so its user never saw it
-            settled.setdefault(state, row)
+    for s, row in enumerate(layer.starts[:-1]):
+        if layer.actions[row : layer.starts[s + 1]] == (TERMINAL_ACTION,):
+            given.setdefault(s, {row: _ONE})  # the reader added it, so its user never saw it
+            settled.setdefault(s, row)
     return ReadPolicy([given.get(s, {}) for s in range(len(layer.states))], settle, settled)

@@ -80,7 +80,7 @@ def test_a_discounted_model_survives_conversion(tmp_path, ending, options):
     assert run_json("solve", back) == run_json("solve", source)
 
 
-@pytest.mark.parametrize("command", ["check", "learn", "precision"])
+@pytest.mark.parametrize("command", ["check", "precision", "samples"])
 def test_commands_about_the_horizon_refuse_a_discounted_model(command):
     assert f"{command} is about the paper's finite horizon" in error(
         command, "builtin:gridworld", "--discount", "9/10"
