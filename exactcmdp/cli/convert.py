@@ -48,6 +48,7 @@ def command(model: Problem, output: str, as_json: bool) -> None:
             return f"wrote {printable(output)}"
         path = os.path.join(os.curdir, output) if output.startswith("-") else output
         words = " ".join(map(_shell_word, [path, *flags]))
-        return f"wrote {printable(output)}\nload it with: exactcmdp solve {words}"
+        use = "frontier" if any(c.budget is None for c in model.constraints) else "solve"
+        return f"wrote {printable(output)}\nload it with: exactcmdp {use} {words}"
 
     emit(as_json, lambda: {"output": output, "flags": flags}, summary)

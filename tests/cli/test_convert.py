@@ -39,6 +39,13 @@ def test_the_printed_command_solves_the_file(tmp_path, ending):
     assert run_json(*words)["value"] == "33/40"
 
 
+def test_without_a_budget_the_printed_command_gives_the_frontier(tmp_path):
+    source = written(tmp_path, "m.csv", "state,action,reward,cost,next,probability\ns,a,3,2,s,1\n")
+    flags = "--horizon", "1", "--initial", "s", "-o", tmp_path / "out.json"
+    printed = run_cli("convert", source, *flags).stdout
+    assert len(run_json(*shlex.split(printed.partition("with: exactcmdp")[2]))["vertices"]) == 1
+
+
 @pytest.mark.filterwarnings("ignore:.*two different", "ignore:.*name is empty")
 def test_control_characters_are_not_printed(tmp_path):
     save(awkward_model(), tmp_path / "m.json")
