@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple, cast
 
 from flint import fmpq
@@ -85,7 +85,8 @@ class Optimum(NamedTuple):
 
 def _texts(column: Column, states: Sequence[int], sign: int = 1) -> Iterator[str]:
     numerators, denominator = column.numerators, sign * column.denominator
-    return (str(fmpq(numerators[s], denominator)) for s in progress.track(states, "writing values"))
+    text = cache(lambda numerator: str(fmpq(numerator, denominator)))  # many states share a value
+    return (text(numerators[s]) for s in progress.track(states, "writing values"))
 
 
 def add_texts(
