@@ -194,6 +194,11 @@ def _cause(error: Exception) -> str:
         return f"line {line}, column {column}: a syntax error, {expected}, in {excerpt!r}"
     if syntax := re.search(r"parse error at (line \d+, column \d+): .*? - (.*)", text):
         return f"{syntax[1]}: a syntax error in the JSON, {syntax[2][:200]}"
+    if long := re.search(r"Value (\S+) cannot be encoded in 64 bits", text):
+        return (
+            f"Storm keeps a numerator or a denominator in 64 bits, where {long[1][:40]} does not "
+            "fit. If it is a reward in a JANI location, assign it on the edges"
+        )
     if "bad_any_cast" in text:
         return "Storm cannot evaluate a logarithm, a sine or a cosine in rationals"
     text = re.sub(r"(in file )?'?/dev/fd/\d+'?,? ?", "", " ".join(text.split()))

@@ -261,6 +261,15 @@ def test_a_later_assignment_needs_a_value_only_where_it_is_used(tmp_path):
     assert "'floor(3/x)' is no integer" in refusal(rows_of, tmp_path, json.dumps(document), "jani")
 
 
+def test_a_reward_too_long_for_a_location_fits_an_edge(tmp_path):
+    document = json.loads((FILES / "pi.jani").read_text("utf-8"))
+    automaton, paid = document["automata"][0], [{"ref": "r", "value": 1e-30}]
+    automaton["locations"][0]["transient-values"] = paid
+    assert "assign it on the edges" in refusal(rows_of, tmp_path, json.dumps(document), "jani")
+    automaton["edges"][0]["assignments"] = automaton["locations"][0].pop("transient-values")
+    assert rows_of(tmp_path, json.dumps(document), "jani")["x=0", "0"].reward == TENTH**30
+
+
 def test_jani_reads_transient_variables(tmp_path):
     document = json.loads((FILES / "pi.jani").read_text("utf-8"))
     document["variables"][0]["type"]["upper-bound"] = 9
