@@ -10,6 +10,10 @@ class InputError(ValueError):
     """Bad input. The message names the place and the cause."""
 
 
+class GainingCycle(InputError):
+    """A model without a horizon is refused, since a cycle may leave it without an optimum."""
+
+
 class LimitReached(RuntimeError):
     """A stated cap, or the memory at hand, leaves the answer undecided. Commands exit with 3."""
 

@@ -8,7 +8,7 @@ import click
 from exactcmdp.api import evaluate
 from exactcmdp.cli.model_input import model_arguments, takes_any_model
 from exactcmdp.cli.output import emit, filters_option, json_option
-from exactcmdp.errors import located, quoted
+from exactcmdp.errors import GainingCycle, InputError, quoted
 from exactcmdp.formats import load_policy
 from exactcmdp.learning.grade import shortfall
 from exactcmdp.model import Model
@@ -93,8 +93,11 @@ def command(
     is_for_model_alone = policy_file.lower().endswith(".npy") and os.path.exists(source or "")
     encoding = policy_encoding or (None if is_for_model_alone else flags["encoding"])
     policy = load_policy(policy_file, encoding=encoding)
-    with located(policy_file):
+    try:
         grade = evaluate(model, policy, fill=fill)
+    except InputError as error:
+        place = source if isinstance(error, GainingCycle) else policy_file
+        raise InputError(f"{place}: {error}") from None
     emit(
         as_json,
         lambda: grade.to_json(values=values),

@@ -61,6 +61,13 @@ def test_a_gaining_cycle_under_a_budget_is_refused(tmp_path):
         assert answer.exit_code == 2 and message in answer.stderr
 
 
+def test_evaluate_blames_the_model_for_its_gaining_cycle(tmp_path):
+    (policy := tmp_path / "p.csv").write_text("state,action\ns,home\nend,stay\n", "utf-8")
+    for flags in [], ["--fill", "first"]:
+        answer = run_cli("evaluate", TRAPS / "gaining-cycle.json", policy, *flags)
+        assert answer.exit_code == 2 and "gaining-cycle.json: action 'dig'" in answer.stderr
+
+
 MISSED = [
     Row("s", "try", 1, next={"goal": "1/2", "pit": "1/2"}),
     Row("s", "sure", 4, next={"goal": 1}),

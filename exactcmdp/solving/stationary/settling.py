@@ -15,7 +15,7 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from exactcmdp.arithmetic.column import Column
-from exactcmdp.errors import InputError, quoted
+from exactcmdp.errors import GainingCycle, quoted
 from exactcmdp.model import DiscountedModel, Distribution, Layer
 from exactcmdp.planning.steps import Indexes, Mask, numbers
 from exactcmdp.policy.stationary import MostlySure, StationaryPolicy
@@ -86,7 +86,7 @@ class Cycles:
             if model.constraints or graph.loops(self.live, self.live & hurts).any():
                 raise self._refusal(int(helps[:, self.gaining].argmax()))
 
-    def _refusal(self, column: int) -> InputError:
+    def _refusal(self, column: int) -> GainingCycle:
         """Why `gaining`, which helps that column, leaves the model without a sure optimum."""
         assert self.gaining is not None
         model, row, layer = self.model, self.gaining, self.model.layer
@@ -98,12 +98,12 @@ class Cycles:
         name = model.constraints[column - 1].name if column else None
         total = "the objective" if not column else "the cost" if name is None else quoted(name)
         if state in model.owed_at(column) and model.constraints:
-            return InputError(
+            return GainingCycle(
                 f"{start}, so the target can be missed, which makes {total} infinite; it cannot be "
                 "bounded from below, or maximised under constraints"
             )
         effect = f"eases the budget on {total}" if column else f"improves {total}"
-        return InputError(
+        return GainingCycle(
             f"{start}, and each time it {effect}; give a horizon or a discount below 1"
         )
 
