@@ -84,7 +84,7 @@ def _load(
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """For reading a large file: its millions of objects live to the end, so need no scanning."""
+    """For reading or checking a large file, which makes millions of objects and no cycles."""
     gc.disable()
     try:
         yield

@@ -42,7 +42,7 @@ def command(model: Problem, result: str, coq: str | None, as_json: bool) -> None
     """
     with without_collection():
         document = read_result(result)
-    verdict = verify_document(model, document, coq)
+        verdict = verify_document(model, document, coq)
     summary, budget = f"{'valid' if verdict else 'rejected'}: {verdict.reason}", None
     if not is_about_lemmas(document):  # the lemmas do not depend on the budget
         model = model.for_solving()
