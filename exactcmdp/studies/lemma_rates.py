@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeAlias, Unpack
 
 from exactcmdp.arithmetic.rationals import Number, Rational, to_count
-from exactcmdp.breakpoints.sweep.cap import capped
+from exactcmdp.breakpoints.sweep.cap import capped, to_cap
 from exactcmdp.errors import InputError, LimitReached, located
 from exactcmdp.formats.result_table import TableRow, require_table, with_table
 from exactcmdp.formats.text import PathLike
@@ -214,12 +214,10 @@ def lemma_rates(
     """One row of `failure_rates`, for constants that are known already."""
     with located("trials"):
         count = to_count(trials, least=1)
-    trial, identity = partial(_trial, model, chosen, max_breakpoints), (_LABEL, 1, model, chosen)
-    with capped(model, max_breakpoints):  # refuses a bad cap before any trial
-        cap = () if max_breakpoints is None else (to_count(max_breakpoints),)
-    verdicts = (runner or Runner()).run(
-        trial, count, seed=seed, label=_LABEL, identity=(*identity, *cap)
-    )
+    cap = to_cap(model, max_breakpoints)
+    trial = partial(_trial, model, chosen, cap)
+    identity = (_LABEL, 1, model, chosen) + (() if cap is None else (cap,))
+    verdicts = (runner or Runner()).run(trial, count, seed=seed, label=_LABEL, identity=identity)
     return LemmaRates(chosen, *map(FailureCount.of, zip(*verdicts, strict=True)))
 
 
@@ -238,6 +236,6 @@ def verdicts_of(model: Model) -> Verdicts:
     return result.lemma1.holds, result.lemma2.holds
 
 
-def _trial(model: Model, chosen: Parameters, max_breakpoints: object, seed: Seed) -> Verdicts:
-    with capped(model, max_breakpoints):
+def _trial(model: Model, chosen: Parameters, cap: int | None, seed: Seed) -> Verdicts:
+    with capped(model, cap):
         return verdicts_of(perturb_with(model, chosen, seed))

@@ -13,16 +13,21 @@ _LEAST_DEFAULT, _DEFAULT_PER_TRIPLE = 500_000, 10
 _given: ContextVar[int | None] = ContextVar("max_breakpoints", default=None)
 
 
+def to_cap(model: Problem, max_breakpoints: object) -> int | None:
+    """The cap that a user gave, or None. It is refused for a model that is never swept."""
+    if max_breakpoints is None:
+        return None
+    with located("max_breakpoints"):
+        if not isinstance(model, Model) or len(model.constraints) != 1:
+            raise InputError("it is for a model with a horizon and one constraint")
+        return to_count(max_breakpoints)
+
+
 @contextmanager
 def capped(model: Problem, max_breakpoints: object) -> Iterator[None]:
-    """In this block, a sweep stops past that many breakpoints. None keeps the present cap."""
-    cap = _given.get()
-    if max_breakpoints is not None:
-        with located("max_breakpoints"):
-            if not isinstance(model, Model) or len(model.constraints) != 1:
-                raise InputError("it is for a model with a horizon and one constraint")
-            cap = to_count(max_breakpoints)
-    token = _given.set(cap)
+    """Inside, a sweep of `model` stops past that many breakpoints. None keeps the present cap."""
+    cap = to_cap(model, max_breakpoints)
+    token = _given.set(_given.get() if cap is None else cap)
     try:
         yield
     finally:
